@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV   ?= .venv
+TESTS  ?= tests
+
+BIN     := $(VENV)/bin
+READY   := $(VENV)/.ready
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+NATIVE  := torch-cluster torch-scatter
+
+# A compiled wheel fits only the torch and the Python that it was built with.
+TAG    = import sys, importlib.metadata as m; \
+         print("torch%s-cp%d%d" % (m.version("torch").removesuffix("+cpu"), *sys.version_info[:2]))
+WHEELS = $(HOME)/.cache/hsrec-geo/wheels/$(shell $(BIN)/python -c '$(TAG)')
+
+.PHONY: demo install test lint format native
+
+# Train on generated data and print explained recommendations.
+demo: $(READY)
+	$(BIN)/hsrec demo
+
+install: $(READY)
+
+test: $(READY)
+	$(BIN)/pytest $(TESTS)
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+# Compile the optional extensions side by side: a quarter of an hour, unless the wheels are cached.
+# pip's own cache is off because it would offer a wheel built for another torch.
+native: $(READY)
+	mkdir -p "$(WHEELS)"
+	echo $(NATIVE) | xargs -n 1 -P 2 $(BIN)/pip wheel --constraint constraints.txt --no-deps \
+		--no-build-isolation --no-cache-dir --find-links "$(WHEELS)" --wheel-dir "$(WHEELS)"
+	$(INSTALL) --find-links "$(WHEELS)" $(NATIVE)
+
+# torch goes first and alone, so that no other package chooses its build.
+$(READY): setup.cfg constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) torch
+	$(INSTALL) --editable ".[dev]"
+	touch $@

@@ -1,0 +1,25 @@
+"""Next-item recommendation with a knowledge graph, explained by its paths."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hsrec_geo.dataset import Dataset
+    from hsrec_geo.errors import InputError
+    from hsrec_geo.recommender import Recommender
+
+__version__ = "0.1.0"
+__all__ = ["Dataset", "InputError", "Recommender", "__version__"]
+
+# Importing torch takes seconds, which `hsrec --help` should not wait for.
+_MODULES = {"Dataset": "dataset", "InputError": "errors", "Recommender": "recommender"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
