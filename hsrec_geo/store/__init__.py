@@ -1,0 +1,15 @@
+"""Model folders and checkpoints: saved atomically, verified on loading, and free of code."""
+
+from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, load_checkpoint, save_checkpoint
+from hsrec_geo.store.contents import Contents
+from hsrec_geo.store.folder import check_writable, read_folder, write_folder
+
+__all__ = [
+    "CHECKPOINT_NAME",
+    "Contents",
+    "check_writable",
+    "load_checkpoint",
+    "read_folder",
+    "save_checkpoint",
+    "write_folder",
+]

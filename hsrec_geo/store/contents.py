@@ -1,0 +1,57 @@
+"""What a model folder holds, and the bytes of each of its parts."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import safetensors.torch
+import torch
+from torch import Tensor
+
+META = "meta.json"
+TENSORS = "tensors.safetensors"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A model as plain data.
+
+    Args:
+        meta: Anything that JSON can hold.
+        tensors: Dense tensors, on any device and with any strides. They come back on the CPU.
+        tables: Arrow tables, under names made of ASCII letters, digits, ``_``, ``-`` and ``.``.
+    """
+
+    meta: dict[str, Any]
+    tensors: dict[str, Tensor]
+    tables: dict[str, pa.Table]
+
+    def to_parts(self) -> Iterator[tuple[str, bytes]]:
+        """Yields each part's name and bytes, one at a time to spare memory."""
+        yield META, json.dumps(self.meta, indent=2).encode()
+        yield TENSORS, safetensors.torch.save({k: cpu_copy(v) for k, v in self.tensors.items()})
+        for name, table in self.tables.items():
+            sink = pa.BufferOutputStream()
+            pq.write_table(table, sink)
+            yield f"{name}.parquet", sink.getvalue().to_pybytes()
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, bytes]) -> Self:
+        """The inverse of :meth:`to_parts`."""
+        return cls(
+            meta=json.loads(parts[META]),
+            tensors=dict(sorted(safetensors.torch.load(parts[TENSORS]).items())),
+            tables={
+                name.removesuffix(".parquet"): pq.ParquetFile(pa.BufferReader(data)).read()
+                for name, data in parts.items()
+                if name.endswith(".parquet")
+            },
+        )
+
+
+def cpu_copy(tensor: Tensor) -> Tensor:
+    """A contiguous copy, because safetensors refuses views and tied weights."""
+    return tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)

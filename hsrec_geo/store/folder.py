@@ -1,0 +1,126 @@
+"""Saving and loading a model folder.
+
+A save writes the new parts beside the old ones, switches the manifest in one atomic step, and only
+then removes the old parts. Wherever it stops, the manifest names one whole model. The folder itself
+is never moved or removed, so a user's files in it are safe and it may be a link or a mount point.
+"""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+import pyarrow as pa
+from filelock import FileLock
+from safetensors import SafetensorError
+
+from hsrec_geo.errors import InputError
+from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, check_replaceable
+from hsrec_geo.store.contents import Contents
+from hsrec_geo.store.files import reporting, write_atomically
+from hsrec_geo.store.manifest import (
+    MANIFEST,
+    damaged,
+    is_part_file,
+    part_file,
+    read_manifest,
+    write_manifest,
+)
+
+_LOCK = ".hsrec-lock"
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raises :class:`InputError` unless a model can be saved at ``path``. Changes nothing.
+
+    A model may go into a new or empty folder, replace another model, or join a checkpoint.
+    """
+    folder = Path(path)
+    with reporting(folder, "save a model"):
+        nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
+        if not nearest.is_dir():
+            raise InputError(f"{nearest} is not a folder, so no model can be saved in it")
+        if nearest == folder:
+            _check_occupants(folder)
+        tempfile.TemporaryFile(dir=nearest, prefix=".").close()
+
+
+def write_folder(path: str | os.PathLike[str], contents: Contents) -> None:
+    """Saves a model atomically, in place of any model at ``path``, and touches no other file."""
+    folder = Path(path)
+    check_writable(folder)
+    with reporting(folder, "save a model"):
+        folder.mkdir(parents=True, exist_ok=True)
+        # Without the lock, one save would sweep away the parts that another has just written.
+        with FileLock(folder / _LOCK):
+            try:
+                checksums = {}
+                for part, data in contents.to_parts():
+                    checksums[part] = hashlib.sha256(data).hexdigest()
+                    write_atomically(folder / part_file(part, checksums[part]), data)
+                write_manifest(folder, checksums)
+            finally:
+                _sweep(folder)
+
+
+def read_folder(path: str | os.PathLike[str]) -> Contents:
+    """Loads a model. Raises :class:`InputError` if it is missing, foreign, newer or damaged."""
+    folder = Path(path)
+    with reporting(folder, "load a model"):
+        if not (folder / MANIFEST).is_file():
+            raise InputError(f"{folder} is not an hsrec-geo model: {_why_no_model(folder)}")
+        parts = _read_parts(folder)
+    try:
+        return Contents.from_parts(parts)
+    except (ValueError, OSError, SafetensorError, pa.ArrowException) as error:
+        raise damaged(folder, str(error)) from error
+
+
+def _check_occupants(folder: Path) -> None:
+    check_replaceable(folder / CHECKPOINT_NAME)
+    names = sorted(entry.name for entry in folder.iterdir())
+    if MANIFEST in names:
+        read_manifest(folder)
+        return
+    for name in names:
+        if not (name.startswith(".") or name == CHECKPOINT_NAME or is_part_file(name)):
+            raise InputError(
+                f"{folder} is not an hsrec-geo model and holds other files, such as {name}. "
+                "Save to a new or empty folder"
+            )
+
+
+def _sweep(folder: Path) -> None:
+    """Removes the parts of replaced models and of saves that did not finish."""
+    checksums = read_manifest(folder) if (folder / MANIFEST).exists() else {}
+    current = {part_file(part, checksum) for part, checksum in checksums.items()}
+    for entry in folder.iterdir():
+        if is_part_file(entry.name) and entry.name not in current:
+            entry.unlink()
+
+
+def _why_no_model(folder: Path) -> str:
+    if not folder.is_dir():
+        return "there is no such folder"
+    if (folder / CHECKPOINT_NAME).exists():
+        return "its training has not finished. Continue it with `hsrec train --resume`"
+    return f"it has no {MANIFEST}. Name the folder that `hsrec train --out` wrote"
+
+
+def _read_parts(folder: Path) -> dict[str, bytes]:
+    while True:
+        checksums = read_manifest(folder)
+        try:
+            return {part: _read_part(folder, part, sha) for part, sha in checksums.items()}
+        except FileNotFoundError as error:
+            # Readers take no lock, as the folder may be read-only, so a save can overtake them.
+            if read_manifest(folder) == checksums:
+                raise damaged(folder, f"{Path(error.filename).name} is missing") from error
+
+
+def _read_part(folder: Path, part: str, checksum: str) -> bytes:
+    name = part_file(part, checksum)
+    data = (folder / name).read_bytes()
+    if hashlib.sha256(data).hexdigest() != checksum:
+        raise damaged(folder, f"{name} does not match its checksum")
+    return data
