@@ -1,0 +1,15 @@
+"""Why an item was recommended: as data, in words and as a page."""
+
+from hsrec_geo.explain.path import AttendedPath, GraphPath, Node, Relation, ScoredPath
+from hsrec_geo.explain.report import Explanation, PastEvent, Report
+
+__all__ = [
+    "AttendedPath",
+    "Explanation",
+    "GraphPath",
+    "Node",
+    "PastEvent",
+    "Relation",
+    "Report",
+    "ScoredPath",
+]

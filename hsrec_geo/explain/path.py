@@ -1,0 +1,87 @@
+"""A path through the knowledge graph, in the user's own ids and names."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Node:
+    """A user, an item or an entity.
+
+    Args:
+        type: Its node type in the graph.
+        id: Its id, as written in the input.
+        label: Its title, where known.
+    """
+
+    type: Literal["user", "item", "entity"]
+    id: str
+    label: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"type": self.type, "id": self.id, "label": self.label}
+
+
+@dataclass(frozen=True)
+class Relation:
+    """One hop of a path.
+
+    Args:
+        name: The relation's name, as written in the input.
+        forward: Whether the hop goes from the fact's head to its tail.
+    """
+
+    name: str
+    forward: bool = True
+
+
+@dataclass(frozen=True)
+class GraphPath:
+    """``user -interact-> earlier item -> ... -> item``, or only ``user -interact-> item``.
+
+    Args:
+        nodes: The nodes, from the user to the item.
+        relations: The hops between them, starting with ``interact``.
+    """
+
+    nodes: tuple[Node, ...]
+    relations: tuple[Relation, ...]
+
+    def __post_init__(self) -> None:
+        if not self.relations or len(self.nodes) != len(self.relations) + 1:
+            raise ValueError(
+                "a path needs at least one relation, and one node more than relations; "
+                f"got {len(self.nodes)} nodes and {len(self.relations)} relations"
+            )
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the path joins the user to the item without any fact."""
+        return len(self.relations) == 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "nodes": [node.to_dict() for node in self.nodes],
+            "relations": [hop.name for hop in self.relations],
+            "directions": ["forward" if hop.forward else "backward" for hop in self.relations],
+        }
+
+
+@dataclass(frozen=True)
+class ScoredPath(GraphPath):
+    """A path to a candidate, with the exact amount that it adds to the candidate's score."""
+
+    contribution: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"contribution": self.contribution}
+
+
+@dataclass(frozen=True)
+class AttendedPath(GraphPath):
+    """A path to a past event's item, with its share of that event's attention."""
+
+    attention: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"attention": self.attention}

@@ -1,0 +1,100 @@
+"""Nodes, relations, paths and amounts in plain English."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from hsrec_geo.explain.path import GraphPath, Node, Relation
+
+# Terminal controls, overrides of the writing direction, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NAMESPACE = re.compile(r"^(?:(?:\w+:/)?/\S*[/#]|[\w.]+[.:])(?=[^\W\d][\w-]*$)")
+_WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])")
+_PREPOSITION = re.compile(r" (?:as|at|by|for|from|in|of|on|to|with)$")
+_VERB = re.compile(r"^(?:also|has|is|was)\b|\b(?:\w{2,}[^e\W]ed|bought|starring|together|wrote)$")
+
+
+def printable(text: str) -> str:
+    """The text on one line, without anything that a terminal would obey."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def name(node: Node) -> str:
+    """A node's label, or else its id."""
+    return printable(node.label or "") or printable(node.id)
+
+
+def relation_name(relation: Relation) -> str:
+    """``directed by`` for ``film.film.directed_by``, ``dbo:directedBy`` or ``Directed By``."""
+    words = _WORD_BREAK.sub(" ", _NAMESPACE.sub("", printable(relation.name))).split()
+    phrase = " ".join(word.lower() if word[1:].islower() else word for word in words)
+    return phrase if _PREPOSITION.search(phrase) else phrase.removeprefix("has ")
+
+
+def amount(value: float, *, signed: bool = True) -> str:
+    """A score or a part of one, to two decimals at most."""
+    return f"{value:{'+' if signed else ''}z.2f}".rstrip("0").rstrip(".")
+
+
+def moment(time: datetime) -> str:
+    """A time to the minute, or only its date if it is midnight."""
+    return f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def reason(path: GraphPath) -> str:
+    """Why the path's last item suits its user: ``you chose Alien, which has the same ...``."""
+    if path.is_direct:
+        return "no link to an earlier choice"
+    nodes, hops = [name(node) for node in path.nodes[1:]], path.relations[1:]
+    if len(hops) == 2 and _turns_back(*hops):
+        return f"you chose {nodes[0]}, which {_in_common(hops[0], nodes[1])}"
+    *others, last = _statements(nodes, hops)
+    if not others:
+        return f"you chose {nodes[0]}, and {last}"
+    return f"you chose {nodes[0]}; {'; '.join(others)}; and {last}"
+
+
+def _turns_back(first: Relation, second: Relation) -> bool:
+    return first.name == second.name and first.forward != second.forward
+
+
+def _is_noun(phrase: str) -> bool:
+    return not (_PREPOSITION.search(phrase) or _VERB.search(phrase))
+
+
+def _predicate(phrase: str) -> str:
+    """``is directed by`` for ``directed by``; ``belongs to`` has its verb already."""
+    return (
+        phrase if re.match(r"\w+[^s\W]s ", phrase) or phrase.startswith("is ") else f"is {phrase}"
+    )
+
+
+def _in_common(hop: Relation, shared: str) -> str:
+    phrase = relation_name(hop)
+    if hop.forward and _is_noun(phrase):
+        return f"has the same {phrase}, {shared}"
+    if hop.forward and _PREPOSITION.search(phrase):
+        return f"also {_predicate(phrase)} {shared}".replace("also is ", "is also ", 1)
+    return f'is also linked to {shared} by "{phrase}"'
+
+
+def _statements(nodes: list[str], hops: tuple[Relation, ...]) -> Iterator[str]:
+    """One statement a fact, or one for two facts that share their relation and their tail."""
+    i = 0
+    while i < len(hops):
+        hop, phrase = hops[i], relation_name(hops[i])
+        if i + 1 < len(hops) and hop.forward and _turns_back(hop, hops[i + 1]) and _is_noun(phrase):
+            yield f"{nodes[i]} and {nodes[i + 2]} have the same {phrase}, {nodes[i + 1]}"
+            i += 2
+        else:
+            head, tail = (nodes[i], nodes[i + 1]) if hop.forward else (nodes[i + 1], nodes[i])
+            yield _fact(head, phrase, tail)
+            i += 1
+
+
+def _fact(head: str, phrase: str, tail: str) -> str:
+    if _is_noun(phrase):
+        return f"the {phrase} of {head} is {tail}"
+    if _PREPOSITION.search(phrase):
+        return f"{head} {_predicate(phrase)} {tail}"
+    return f'{head} is linked to {tail} by "{phrase}"'
