@@ -1,0 +1,27 @@
+"""Reading tables, numbering their ids and building the graph."""
+
+from hsrec_geo.data.corpus import Corpus
+from hsrec_geo.data.events import Events, read_events
+from hsrec_geo.data.facts import Facts, fact_types
+from hsrec_geo.data.interactions import INTERACT, Interactions, encode_events
+from hsrec_geo.data.report import Report
+from hsrec_geo.data.schema import Schema
+from hsrec_geo.data.sources import Source
+from hsrec_geo.data.summary import summarise
+from hsrec_geo.data.vocabulary import Vocabulary
+
+__all__ = [
+    "INTERACT",
+    "Corpus",
+    "Events",
+    "Facts",
+    "Interactions",
+    "Report",
+    "Schema",
+    "Source",
+    "Vocabulary",
+    "encode_events",
+    "fact_types",
+    "read_events",
+    "summarise",
+]

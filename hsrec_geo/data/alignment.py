@@ -1,0 +1,70 @@
+"""Decides which ids in a user's triples are items."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hsrec_geo.data.cells import flags, matches, sample
+from hsrec_geo.data.report import Report
+from hsrec_geo.data.vocabulary import Vocabulary
+
+_JOINS_ITEMS = re.compile(
+    "also|similar|related|together|sequel|prequel|remake|spin.?off|follow|preced|variant"
+    "|accessor|compatible|substitut|complement|replace",
+    re.IGNORECASE,
+)
+# Fewer matches than this among a relation's tails are namesakes: the city and the film "Chicago".
+_NAMESAKES = 0.1
+
+
+def is_number(ids: pa.Array) -> np.ndarray:
+    """Marks the ids that are plain numbers, which unrelated id spaces share by accident."""
+    return matches(ids, r"^\d{1,8}$")
+
+
+def linked_items(ids: pa.Array, links: pa.Table, items: Vocabulary) -> np.ndarray:
+    """Returns the item that the links give each entity id (the first, if several), or -1."""
+    item = items.indices(links["item"])
+    link = pc.index_in(ids, links["entity"].combine_chunks().filter(item >= 0))
+    return np.append(item[item >= 0], -1)[link.fill_null(-1).to_numpy()]
+
+
+def align(
+    triples: pa.Table, items: Vocabulary, item_relations: Collection[str], report: Report
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the item that each head and each tail is, or -1, where no link table says so.
+
+    A head with an item's id is that item. A tail with one may be a namesake (director 7 is not
+    film 7), so each relation is judged as a whole, and what stays in doubt is reported.
+
+    Args:
+        triples: The text columns ``head``, ``relation`` and ``tail``.
+        items: The catalogue.
+        item_relations: Relations already known to end at items.
+        report: Takes the doubts.
+    """
+    head, tail = items.indices(triples["head"]), items.indices(triples["tail"])
+    relations, tails = triples["relation"].combine_chunks(), triples["tail"].combine_chunks()
+    anchored = (head >= 0) | flags(pc.is_in(triples["head"].combine_chunks(), tails))
+    for name in relations.filter(tail >= 0).unique().to_pylist():
+        rows = flags(pc.equal(relations, name))
+        shared = tails.filter(rows & (tail >= 0))
+        numbers = is_number(shared).all()
+        if name in item_relations or _JOINS_ITEMS.search(name):
+            continue
+        # A relation whose heads lead nowhere can reach the catalogue only by its tails.
+        are_items = not anchored[rows].any() or (
+            not numbers and len(shared) >= _NAMESAKES * rows.sum()
+        )
+        if not are_items:
+            tail[rows] = -1
+        if numbers or not are_items:
+            report.note(
+                f'Tails of "{name}" have the ids of items ({sample(shared)}), and were taken for'
+                f" {'those items' if are_items else 'separate entities'}."
+                " To settle which ids are items, give --links"
+            )
+    return head, tail

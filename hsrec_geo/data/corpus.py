@@ -1,0 +1,202 @@
+"""One graph of events and facts, with the ids behind its numbers."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import torch
+from torch_geometric.data import HeteroData
+
+from hsrec_geo.data.cells import TEXT, sample
+from hsrec_geo.data.facts import EdgeType, Facts, fact_types
+from hsrec_geo.data.interactions import INTERACT, Interactions
+from hsrec_geo.data.report import Report
+from hsrec_geo.data.schema import Schema
+from hsrec_geo.data.sources import Source
+from hsrec_geo.data.triples import NO_LINKS
+from hsrec_geo.data.vocabulary import Vocabulary
+from hsrec_geo.errors import InputError
+
+
+def _empty_graph() -> HeteroData:
+    nothing = torch.empty(0, dtype=torch.long)
+    interactions = Interactions(nothing, nothing, nothing, nothing, nothing, nothing.bool())
+    return _graph({"user": 0, "item": 0, "entity": 0}, interactions, {})
+
+
+@dataclass(eq=False, repr=False)
+class Corpus:
+    """Events and facts. No method changes a corpus: each returns a new one.
+
+    Attributes:
+        graph: Nodes ``user``, ``item`` and ``entity``. The ``INTERACT`` edges carry the fields
+            of :class:`Interactions`. Every other edge type holds distinct facts, in one direction.
+        users: The ids of the ``user`` nodes.
+        items: The ids of the ``item`` nodes: the catalogue.
+        entities: The ids of the ``entity`` nodes.
+        event_types: The names behind the edges' ``kind``. Empty without a type column.
+        relations: The user's name for each relation, by its name in the graph.
+        titles: Each item's title, or ``None``.
+        available: Whether each item may be recommended.
+        timed: Whether ``time`` holds Unix nanoseconds, not row numbers.
+        schema: The columns and formats that were chosen.
+        report: What was dropped, and why.
+        links: The user's table of items and the entities that they are, if one was given.
+    """
+
+    graph: HeteroData = field(default_factory=_empty_graph)
+    users: Vocabulary = field(default_factory=Vocabulary)
+    items: Vocabulary = field(default_factory=Vocabulary)
+    entities: Vocabulary = field(default_factory=Vocabulary)
+    event_types: Vocabulary = field(default_factory=Vocabulary)
+    relations: dict[str, str] = field(default_factory=dict)
+    titles: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+    available: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    timed: bool = False
+    schema: Schema = field(default_factory=Schema)
+    report: Report = field(default_factory=Report)
+    links: pa.Table = field(default_factory=lambda: NO_LINKS)
+
+    def __repr__(self) -> str:
+        events = self.graph[INTERACT].num_edges
+        return (
+            f"{type(self).__name__}({len(self.users):,} users, {len(self.items):,} items,"
+            f" {events:,} events, {self.graph.num_edges - events:,} facts)"
+        )
+
+    @property
+    def interactions(self) -> Interactions:
+        """The graph's events."""
+        return Interactions.of(self.graph)
+
+    @property
+    def facts(self) -> Facts:
+        """The graph's facts, as one list."""
+        return Facts.of(self.graph, self.relations)
+
+    def label(self, node_type: str, index: int) -> str:
+        """Names a node for a reader: an item by its title, ``director:Ann Lee`` as ``Ann Lee``."""
+        if node_type == "user":
+            return str(self.users.ids(index))
+        if node_type == "item":
+            return str(self.titles[index] or self.items.ids(index))
+        entity = str(self.entities.ids(index))
+        prefixes = [name for name in self.relations.values() if entity.startswith(f"{name}:")]
+        return entity[len(max(prefixes, key=len)) + 1 :] if prefixes else entity
+
+    def extend(
+        self,
+        events: Source | None = None,
+        kg: Source | None = None,
+        items: Source | None = None,
+        links: Source | None = None,
+    ) -> Self:
+        """Adds tables. Every node, event type and edge type keeps its number.
+
+        Args:
+            events: Who did what, and when. Events that are already held are not doubled.
+            kg: Facts as triples: head, relation, tail.
+            items: An item table, whose titles and availability replace those held.
+            links: Items, and the entities of ``kg`` that they are.
+        """
+        from hsrec_geo.data.growth import grow  # It builds on this class.
+
+        return grow(self, events, kg, items, links)
+
+    def forget(self, users: Iterable[Any] | None = None) -> Self:
+        """Erases the events and ids of some users, or of all. The others keep their numbers."""
+        erased = np.full(len(self.users), users is None)
+        if users is not None:
+            ids = [users] if isinstance(users, str) else list(users)
+            indices = self.users.indices(ids)
+            if (indices < 0).any():
+                raise InputError(f"unknown user {sample([ids[indices.argmin()]])}")
+            erased[indices] = True
+        kept = self.interactions.select(~erased[self.interactions.user.numpy()])
+        return self.rebuild(kept, users=self.users.erase(erased))
+
+    def rebuild(
+        self, interactions: Interactions | None = None, facts: Facts | None = None, **fields: Any
+    ) -> Self:
+        """Returns a corpus with other events, facts or fields, and a graph that fits them.
+
+        Edge types keep their order, and new ones follow.
+        """
+        corpus = replace(self, **fields)
+        edges = {key: self.graph[key].edge_index for key in fact_types(self.graph)}
+        if facts is not None:
+            edges = {key: edge_index[:, :0] for key, edge_index in edges.items()}
+            edges |= facts.edges(corpus.relations)
+        sizes = {"user": corpus.users, "item": corpus.items, "entity": corpus.entities}
+        corpus.graph = _graph(
+            {node_type: len(ids) for node_type, ids in sizes.items()},
+            self.interactions if interactions is None else interactions,
+            edges,
+        )
+        return corpus
+
+    def to_tables(self) -> tuple[dict[str, Any], dict[str, pa.Table]]:
+        """Returns the corpus as values for JSON and tables for Parquet."""
+        meta = {
+            "event_types": self.event_types.ids().tolist(),
+            "relations": [list(names) for names in self.relations.items()],
+            "edge_types": [list(edge_type) for edge_type in fact_types(self.graph)],
+            "timed": self.timed,
+            "schema": asdict(self.schema),
+            "report": asdict(self.report),
+        }
+        titles = pa.array(self.titles, TEXT)
+        events = {name: x.numpy() for name, x in vars(self.interactions).items() if x is not None}
+        return meta, {
+            "users": pa.table({"id": self.users.array}),
+            "items": pa.table(
+                {"id": self.items.array, "title": titles, "available": self.available}
+            ),
+            "entities": pa.table({"id": self.entities.array}),
+            "events": pa.table(events),
+            "facts": pa.table(vars(self.facts)),
+            "links": self.links,
+        }
+
+    @classmethod
+    def from_tables(cls, meta: dict[str, Any], tables: dict[str, pa.Table]) -> Self:
+        """Restores what :meth:`to_tables` returned."""
+
+        def arrays(name: str) -> dict[str, np.ndarray]:
+            table = tables[name]
+            return {column: table[column].to_numpy().copy() for column in table.column_names}
+
+        corpus, items = cls(), arrays("items")
+        for edge_type in meta["edge_types"]:
+            corpus.graph[tuple(edge_type)].edge_index = torch.empty(2, 0, dtype=torch.long)
+        return corpus.rebuild(
+            Interactions(**{name: torch.from_numpy(x) for name, x in arrays("events").items()}),
+            Facts(**arrays("facts")),
+            users=Vocabulary(tables["users"]["id"]),
+            items=Vocabulary(tables["items"]["id"]),
+            entities=Vocabulary(tables["entities"]["id"]),
+            event_types=Vocabulary(meta["event_types"]),
+            relations=dict(meta["relations"]),
+            titles=items["title"],
+            available=items["available"],
+            timed=meta["timed"],
+            schema=Schema(**meta["schema"]),
+            report=Report(**meta["report"]),
+            links=tables["links"],
+        )
+
+
+def _graph(
+    sizes: dict[str, int], interactions: Interactions, facts: dict[EdgeType, torch.Tensor]
+) -> HeteroData:
+    graph = HeteroData()
+    for node_type, size in sizes.items():
+        graph[node_type].num_nodes = size
+    fields = {name: x for name, x in vars(interactions).items() if x is not None}
+    graph[INTERACT].edge_index = torch.stack([fields.pop("user"), fields.pop("item")])
+    graph[INTERACT].update(fields)
+    for edge_type, edge_index in facts.items():
+        graph[edge_type].edge_index = edge_index
+    return graph

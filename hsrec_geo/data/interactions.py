@@ -1,0 +1,165 @@
+"""Events as tensors, in the order in which each user made them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from hsrec_geo.data.events import Events
+from hsrec_geo.data.vocabulary import Vocabulary
+
+INTERACT = ("user", "interact", "item")
+
+
+@dataclass(frozen=True)
+class Interactions:
+    """Numbered events, sorted stably by user and time. Every tensor has the shape ``[E]``.
+
+    Attributes:
+        user: User numbers.
+        item: Item numbers.
+        time: Unix nanoseconds, or row numbers if the events have no time.
+        step: Rises by one wherever the user or the time changes.
+        kind: Event type numbers, 0 if there are no types.
+        target: Whether the event is predicted and counts as seen.
+        rating: Ratings, if there are any.
+    """
+
+    user: Tensor
+    item: Tensor
+    time: Tensor
+    step: Tensor
+    kind: Tensor
+    target: Tensor
+    rating: Tensor | None = None
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    @classmethod
+    def of(cls, graph: HeteroData) -> "Interactions":
+        """Returns a view of a graph's interaction edges."""
+        edges = graph[INTERACT]
+        user, item = edges.edge_index
+        return cls(
+            user, item, edges.time, edges.step, edges.kind, edges.target, edges.get("rating")
+        )
+
+    @classmethod
+    def sort(cls, **columns: np.ndarray) -> "Interactions":
+        """Sorts events, given as one array for each field but ``step``, and numbers their steps."""
+        order = np.lexsort((columns["time"], columns["user"]))
+        columns = {name: column[order] for name, column in columns.items()}
+        user, time = columns["user"], columns["time"]
+        columns["step"] = np.zeros(len(order), np.int64)
+        np.cumsum((user[1:] != user[:-1]) | (time[1:] != time[:-1]), out=columns["step"][1:])
+        return cls(**{name: torch.from_numpy(column) for name, column in columns.items()})
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """Returns what :meth:`sort` takes."""
+        fields = vars(self).items()
+        return {name: x.numpy() for name, x in fields if x is not None and name != "step"}
+
+    def select(self, keep: np.ndarray) -> "Interactions":
+        """Returns the events under a mask."""
+        mask = torch.from_numpy(keep)
+        kept: dict[str, Any] = {name: x[mask] for name, x in vars(self).items() if x is not None}
+        kept["step"] = kept["step"].unique_consecutive(return_inverse=True)[1]
+        return Interactions(**kept)
+
+
+def encode_events(
+    events: Events, items: Vocabulary, event_types: Vocabulary, users: Vocabulary | None = None
+) -> Interactions:
+    """Numbers and sorts events. Those with an id outside the vocabularies are left out.
+
+    Args:
+        events: What :func:`read_events` returned. Without event types, all have the first target
+            type. The lines of an order all take the time of its first, and so form one step.
+        items: Numbers the items.
+        event_types: Numbers the event types.
+        users: Numbers the users. Without it, or without a user column, all events are user 0's.
+    """
+    user, kind = np.zeros(len(events), np.int64), np.zeros(len(events), np.int64)
+    if users is not None and events.user is not None:
+        user = users.indices(events.user)
+    if events.kind is not None:
+        kind = event_types.indices(events.kind)
+    elif events.schema.target:
+        kind += event_types.indices(events.schema.target[:1])
+    time = np.arange(len(events)) if events.time is None else events.time
+    if events.order is not None:
+        order = events.order.dictionary_encode().indices.fill_null(-1).to_numpy()
+        time = _start_of_order(time, order, user, kind)
+
+    item = items.indices(events.item)
+    columns = {"user": user, "item": item, "time": time, "kind": kind, "target": events.target}
+    if events.rating is not None:
+        columns["rating"] = events.rating.astype(np.float32)
+    known = (user >= 0) & (item >= 0) & (kind >= 0)
+    if not known.all():
+        columns = {name: column[known] for name, column in columns.items()}
+    return Interactions.sort(**columns)
+
+
+def merge(held: Interactions, new: Interactions, *, timed: bool) -> Interactions:
+    """Adds to the held events those new ones that are not among them.
+
+    Args:
+        held: The events so far.
+        new: More events, which may restate some of them.
+        timed: Whether both have real times, by which an event is known again. If not, the new
+            events come last, and count as restated only if a user's whole history is.
+    """
+    if not len(held):
+        return new
+    old, fresh = held.columns(), new.columns()
+    keys = ("user", "item", "kind", "time") if timed else ("user", "item", "kind")
+    involved = np.isin(old["user"], fresh["user"])
+    group = _groups(*(np.concatenate([old[key][involved], fresh[key]]) for key in keys))
+    old_group, new_group = np.split(group, [involved.sum()])
+    restated = _occurrence(new_group) < np.bincount(old_group, minlength=len(group))[new_group]
+    if not timed:
+        size = fresh["user"].max(initial=0) + 1
+        matched = np.bincount(fresh["user"][restated], minlength=size)
+        restated &= (matched == np.bincount(old["user"], minlength=size)[:size])[fresh["user"]]
+        fresh["time"] = old["time"].max() + 1 + np.unique(fresh["time"], return_inverse=True)[1]
+
+    if "rating" in old.keys() | fresh.keys():
+        for columns in (old, fresh):
+            columns.setdefault("rating", np.full(len(columns["item"]), np.nan, np.float32))
+    return Interactions.sort(
+        **{name: np.concatenate([old[name], fresh[name][~restated]]) for name in old}
+    )
+
+
+def _start_of_order(
+    time: np.ndarray, order: np.ndarray, user: np.ndarray, kind: np.ndarray
+) -> np.ndarray:
+    # A return may carry the id of its order, but must not move back to the day of the purchase.
+    group = _groups(order, user, kind)
+    start = np.full(len(time), np.iinfo(np.int64).max)
+    np.minimum.at(start, group, time)
+    return np.where(order < 0, time, start[group])
+
+
+def _groups(*keys: np.ndarray) -> np.ndarray:
+    """Numbers the rows, alike where all their keys are."""
+    order = np.lexsort(keys[::-1])
+    changes = np.zeros(len(order), bool)
+    for key in keys:
+        changes[1:] |= np.diff(key[order]) != 0
+    group = np.empty_like(order)
+    group[order] = changes.cumsum()
+    return group
+
+
+def _occurrence(group: np.ndarray) -> np.ndarray:
+    """Counts, for each row, the earlier rows of its group."""
+    order = group.argsort(kind="stable")
+    count = np.empty_like(order)
+    count[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+    return count

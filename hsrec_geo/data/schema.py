@@ -1,0 +1,50 @@
+"""How a user's tables are read."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns and formats of a user's tables: first as asked for, then as chosen.
+
+    Whatever is left at ``None`` is recognised from the table.
+
+    Attributes:
+        user_column: Who acted.
+        item_column: On which item.
+        time_column: When. Without one, the order of the rows counts.
+        rating_column: A number that ``min_rating`` applies to.
+        order_column: Joins a user's rows into one step.
+        type_column: View, purchase, return and so on.
+        quantity_column: A row with a negative one is never a positive.
+        session_column: Stands in for the user in rows that have none.
+        target: The event types that are predicted and that count as seen.
+        min_rating: Events rated lower are dropped.
+        date_format: A ``strptime`` format, ``ISO8601``, or the unit of a number (``s``, ``ms``,
+            ``us``, ``ns``, ``excel``).
+        encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+        available_column: The column of the item table that says what may be recommended.
+        item_columns: How each column of the item table is used.
+        separators: What parts the values of a cell, by column of the item table.
+        bins: The inner edges of the bins, by numeric column of the item table.
+        settled: Whether the choices were made on an earlier table. They are then preferences,
+            so that a later table may name its columns and write its times in another usual way.
+    """
+
+    user_column: str | None = None
+    item_column: str | None = None
+    time_column: str | None = None
+    rating_column: str | None = None
+    order_column: str | None = None
+    type_column: str | None = None
+    quantity_column: str | None = None
+    session_column: str | None = None
+    target: list[str] = field(default_factory=list)
+    min_rating: float | None = None
+    date_format: str | None = None
+    encoding: str | None = None
+    available_column: str | None = None
+    item_columns: dict[str, str] = field(default_factory=dict)
+    separators: dict[str, str] = field(default_factory=dict)
+    bins: dict[str, list[float]] = field(default_factory=dict)
+    settled: bool = False

@@ -1,0 +1,73 @@
+"""What a person needs to know about a corpus before training on it."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from hsrec_geo.data.corpus import Corpus
+from hsrec_geo.data.names import EVENTS
+
+_HUBS = 10
+
+
+def summarise(corpus: Corpus) -> dict[str, Any]:
+    """Returns counts, history lengths, repeats, coverage, hubs and losses, as values for JSON."""
+    events, facts = corpus.interactions.columns(), corpus.facts
+    item_degree, entity_degree = facts.degrees(len(corpus.items), len(corpus.entities))
+    user, item, target = events["user"], events["item"], events["target"]
+    lengths = np.bincount(user)
+    lengths = lengths[lengths > 0]
+    pairs = np.sort(user[target] * len(corpus.items) + item[target])
+    kinds = np.bincount(events["kind"], minlength=len(corpus.event_types))
+    return {
+        "users": len(lengths),
+        "items": len(corpus.items),
+        "events": len(user),
+        "triples": len(facts),
+        "items_with_facts": int(np.count_nonzero(item_degree)),
+        "items_with_events": int(np.count_nonzero(np.bincount(item))),
+        "items_with_titles": int(corpus.titles.astype(bool).sum()),
+        "items_available": int(corpus.available.sum()),
+        "entities": int(np.count_nonzero(entity_degree)),
+        "steps": int(corpus.interactions.step[-1]) + 1 if len(user) else 0,
+        "targets": len(pairs),
+        "repeats": int(np.count_nonzero(np.diff(pairs) == 0)),
+        "event_types": dict(zip(corpus.event_types.ids(), kinds.tolist(), strict=False)),
+        "period": _period(events["time"]) if corpus.timed and len(user) else None,
+        "history_length": _spread(lengths),
+        "relations": _coverage(corpus),
+        "hubs": [
+            {"entity": corpus.entities.ids(hub), "degree": int(entity_degree[hub])}
+            for hub in np.argsort(-entity_degree, kind="stable")[:_HUBS]
+            if entity_degree[hub] > 1
+        ],
+        "columns": {
+            role: column for role in EVENTS if (column := getattr(corpus.schema, f"{role}_column"))
+        },
+        "date_format": corpus.schema.date_format,
+        "item_columns": dict(corpus.schema.item_columns),
+        **asdict(corpus.report),
+    }
+
+
+def _period(time: np.ndarray) -> dict[str, str]:
+    first, last = np.datetime_as_string(np.array([time.min(), time.max()], "datetime64[ns]"), "s")
+    return {"first": str(first), "last": str(last)}
+
+
+def _spread(lengths: np.ndarray) -> dict[str, float]:
+    lengths = lengths if len(lengths) else np.zeros(1, np.int64)
+    least, median, high, most = np.quantile(lengths, [0, 0.5, 0.9, 1], method="lower").tolist()
+    mean = round(float(lengths.mean()), 2)
+    return {"min": least, "median": median, "mean": mean, "p90": high, "max": most}
+
+
+def _coverage(corpus: Corpus) -> dict[str, dict[str, float]]:
+    facts, coverage = corpus.facts, {}
+    for number, name in enumerate(corpus.relations.values()):
+        if len(own := facts[facts.relation == number]):
+            items = int(np.count_nonzero(own.degrees(0, 0)[0]))
+            share = round(items / len(corpus.items), 4)
+            coverage[name] = {"triples": len(own), "items": items, "coverage": share}
+    return coverage

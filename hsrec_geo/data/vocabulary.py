@@ -1,0 +1,77 @@
+"""The map between a user's own ids and the integers that tensors hold."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+
+from hsrec_geo.data.cells import as_text, to_arrow
+
+# Arrow hashes the whole vocabulary at each call, which only a long query repays.
+_LONG_QUERY = 2_000
+
+
+class Vocabulary:
+    """Numbers string ids from zero. It never changes, so threads can share it.
+
+    Args:
+        ids: Distinct ids, in the order of their numbers.
+
+    Example:
+        >>> items = Vocabulary().extend(["b", "007", "b"]).extend(["a"])
+        >>> items.indices(["007", "7", "a"]).tolist()
+        [0, -1, 2]
+    """
+
+    def __init__(self, ids: Iterable[Any] = ()) -> None:
+        self.array = as_text(to_arrow(ids))
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __contains__(self, id_: object) -> bool:
+        return str(id_) in self._numbers
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and self.array.equals(other.array)
+
+    def __repr__(self) -> str:
+        return f"Vocabulary({len(self):,} ids)"
+
+    def indices(self, ids: Iterable[Any]) -> np.ndarray:
+        """Returns the number of each id, or -1 for an unknown one."""
+        query = as_text(to_arrow(ids))
+        if len(query) < _LONG_QUERY:
+            return np.array([self._numbers.get(id_, -1) for id_ in query.to_pylist()], np.int64)
+        found = pc.index_in(query, self.array, skip_nulls=True)
+        return found.fill_null(-1).to_numpy().astype(np.int64)
+
+    def ids(self, indices: ArrayLike | None = None) -> np.ndarray:
+        """Returns the ids with these numbers (all by default), ``None`` for an erased one."""
+        return self._ids.copy() if indices is None else self._ids[np.asarray(indices, np.int64)]
+
+    def extend(self, ids: Iterable[Any]) -> "Vocabulary":
+        """Returns a vocabulary in which the new ones among ``ids`` follow, in sorted order."""
+        distinct = as_text(to_arrow(ids)).unique().drop_null()
+        new = distinct.filter(self.indices(distinct) < 0)
+        return Vocabulary(pa.concat_arrays([self.array, new.sort()])) if len(new) else self
+
+    def select(self, keep: np.ndarray) -> "Vocabulary":
+        """Returns the ids under a mask, numbered anew in the same order."""
+        return Vocabulary(self.array.filter(keep))
+
+    def erase(self, mask: np.ndarray) -> "Vocabulary":
+        """Returns a vocabulary without the ids under a mask. All others keep their numbers."""
+        return Vocabulary(pc.if_else(mask, None, self.array))
+
+    @cached_property
+    def _ids(self) -> np.ndarray:
+        return self.array.to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {id_: number for number, id_ in enumerate(self._ids) if id_ is not None}

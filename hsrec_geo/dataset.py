@@ -1,0 +1,96 @@
+"""The front door for data."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from hsrec_geo import transforms
+from hsrec_geo.data import Corpus, Schema, Source, summarise
+
+
+class Dataset(Corpus):
+    """Events, and facts about their items, in one graph. See :class:`~hsrec_geo.data.Corpus`.
+
+    Example:
+        >>> from hsrec_geo.datasets import synthetic
+        >>> data = Dataset.from_frames(*synthetic(users=50, items=120))
+        >>> data.summary()["items_with_facts"]
+        120
+    """
+
+    @classmethod
+    def from_files(
+        cls,
+        events: Source,
+        kg: Source | None = None,
+        items: Source | None = None,
+        links: Source | None = None,
+        *,
+        require_facts: bool = False,
+        min_count: int | None = None,
+        user_column: str | None = None,
+        item_column: str | None = None,
+        time_column: str | None = None,
+        rating_column: str | None = None,
+        order_column: str | None = None,
+        type_column: str | None = None,
+        quantity_column: str | None = None,
+        target: str | Sequence[str] | None = None,
+        min_rating: float | None = None,
+        date_format: str | None = None,
+        encoding: str | None = None,
+        available_column: str | None = None,
+    ) -> Self:
+        """Reads tables: CSV, TSV, Parquet or JSON Lines, compressed or not, or data frames.
+
+        Columns with usual names are found by themselves. An empty name turns a column off.
+
+        Args:
+            events: Who did what, and when.
+            kg: Facts as triples: head, relation, tail.
+            items: An item table, whose columns become titles and facts.
+            links: Items, and the entities of ``kg`` that they are.
+            require_facts: Drop the items that have no facts.
+            min_count: Then keep the part in which all users and items have this many events.
+            user_column: Who acted.
+            item_column: On which item.
+            time_column: When. Without one, the order of the rows counts.
+            rating_column: A number that ``min_rating`` applies to.
+            order_column: Joins a user's rows into one step.
+            type_column: View, purchase, return and so on.
+            quantity_column: A row with a negative one is never a positive.
+            target: The event types that are predicted and that count as seen.
+            min_rating: Drop the events that are rated lower.
+            date_format: A ``strptime`` format, or the unit of a numeric time.
+            encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+            available_column: The column of ``items`` that says what may be recommended.
+
+        Raises:
+            InputError: If a table cannot be used.
+        """
+        schema = Schema(
+            user_column=user_column,
+            item_column=item_column,
+            time_column=time_column,
+            rating_column=rating_column,
+            order_column=order_column,
+            type_column=type_column,
+            quantity_column=quantity_column,
+            target=[target] if isinstance(target, str) else list(map(str, target or ())),
+            min_rating=min_rating,
+            date_format=date_format,
+            encoding=encoding,
+            available_column=available_column,
+        )
+        data = cls(schema=schema).extend(events, kg, items, links)
+        data = transforms.require_facts(data) if require_facts else data
+        return transforms.k_core(data, min_count) if min_count else data
+
+    from_frames = from_files
+
+    def split(self, name: str = "last-step") -> transforms.Split:
+        """Holds events out by ``last-step``, ``last-event`` or ``global-time``."""
+        return transforms.split(self, name)
+
+    def summary(self) -> dict[str, Any]:
+        """Returns counts, history lengths, repeats, coverage, hubs and what was dropped."""
+        return summarise(self)

@@ -1,0 +1,7 @@
+"""Filters, splits and controls: functions from a corpus to a corpus, or to a split of it."""
+
+from hsrec_geo.transforms.filters import k_core, require_facts
+from hsrec_geo.transforms.shuffle import shuffle_facts
+from hsrec_geo.transforms.splits import SPLITS, Split, for_use, split
+
+__all__ = ["SPLITS", "Split", "for_use", "k_core", "require_facts", "shuffle_facts", "split"]

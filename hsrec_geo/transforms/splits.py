@@ -1,0 +1,120 @@
+"""Ways to hold events out of training."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from hsrec_geo.data import Corpus, Interactions
+from hsrec_geo.errors import InputError
+
+Masks = tuple[Tensor, Tensor, Tensor]
+
+_NEVER = torch.iinfo(torch.long).max
+_VALID_SHARE, _MOST_VALID_USERS = 0.1, 2_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split:
+    """A corpus, and three masks over its ``INTERACT`` edges.
+
+    In ``valid`` and in ``test``, each marked event is a target, and all that precedes the user's
+    first marked event is its history, which is never empty.
+
+    Attributes:
+        data: The whole corpus, held-out events included.
+        name: The protocol.
+        train: The events to learn from, of any type: a prefix of each user's history.
+        valid: The targets that decide when to stop.
+        test: The targets to report on.
+    """
+
+    data: Corpus
+    name: str
+    train: Tensor
+    valid: Tensor
+    test: Tensor
+
+    def __repr__(self) -> str:
+        train, valid, test = (int(mask.sum()) for mask in (self.train, self.valid, self.test))
+        return f"Split({self.name!r}, train={train:,}, valid={valid:,}, test={test:,})"
+
+
+def split(corpus: Corpus, name: str = "last-step") -> Split:
+    """Splits a corpus for evaluation. Users too short to hold out from only train.
+
+    Args:
+        corpus: The events.
+        name: ``last-step`` tests on each user's last order or timestamp, whole, and validates on
+            the one before. ``last-event`` does so with single events, as papers do.
+            ``global-time`` trains on the first 80% of all targets by one clock, and marks each
+            user's first step with a history in each of the next two tenths.
+    """
+    if name not in SPLITS:
+        raise InputError(f'unknown --split "{name}": choose from {", ".join(SPLITS)}')
+    return Split(corpus, name, *SPLITS[name](corpus.interactions))
+
+
+def for_use(corpus: Corpus, seed: int = 0) -> Split:
+    """Holds back only what early stopping needs: the last step of a tenth of the users.
+
+    They are at most 2,000, and the test set is empty.
+    """
+    events = corpus.interactions
+    last = _last(events, events.step, events.target)
+    eligible = events.user[events.target & (events.step < last)].unique_consecutive()
+    count = min(math.ceil(_VALID_SHARE * len(corpus.users)), _MOST_VALID_USERS)
+    order = torch.randperm(len(eligible), generator=torch.Generator().manual_seed(seed))
+    chosen = torch.isin(events.user, eligible[order[:count]])
+    valid = chosen & events.target & (events.step == last)
+    return Split(corpus, "for-use", ~chosen | (events.step < last), valid, torch.zeros_like(valid))
+
+
+def _last_step(events: Interactions) -> Masks:
+    return _last_two(events, events.step)
+
+
+def _last_event(events: Interactions) -> Masks:
+    return _last_two(events, torch.arange(len(events)))
+
+
+def _last_two(events: Interactions, unit: Tensor) -> Masks:
+    """Holds out the last two units with a target, of each user who has three."""
+    test = _last(events, unit, events.target)
+    valid = _last(events, unit, events.target & (unit < test))
+    long_enough = _first(events, unit, events.target) < valid
+    held_out = long_enough & events.target
+    return ~long_enough | (unit < valid), held_out & (unit == valid), held_out & (unit == test)
+
+
+def _global_time(events: Interactions) -> Masks:
+    times = events.time[events.target].sort().values
+    valid_from, test_from = times[len(times) * 8 // 10], times[len(times) * 9 // 10]
+    has_history = events.step > _first(events, events.step, torch.ones_like(events.target))
+
+    def first_step(period: Tensor) -> Tensor:
+        candidates = period & events.target & has_history
+        return candidates & (events.step == _first(events, events.step, candidates))
+
+    train, late = events.time < valid_from, events.time >= test_from
+    return train, first_step(~train & ~late), first_step(late)
+
+
+def _first(events: Interactions, values: Tensor, among: Tensor) -> Tensor:
+    """Gives each event the least value among its user's marked events."""
+    users = int(events.user[-1]) + 1 if len(events) else 0
+    least = values.new_full((users,), _NEVER)
+    return least.scatter_reduce_(0, events.user[among], values[among], "amin")[events.user]
+
+
+def _last(events: Interactions, values: Tensor, among: Tensor) -> Tensor:
+    return -_first(events, -values, among)
+
+
+SPLITS: dict[str, Callable[[Interactions], Masks]] = {
+    "last-step": _last_step,
+    "last-event": _last_event,
+    "global-time": _global_time,
+}
