@@ -73,6 +73,11 @@ class ScoredPath(GraphPath):
 
     contribution: float
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.is_direct:
+            raise ValueError("a path to a candidate needs a fact; a repeat is a term of its own")
+
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"contribution": self.contribution}
 

@@ -11,6 +11,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-
 _NAMESPACE = re.compile(r"^(?:(?:\w+:/)?/\S*[/#]|[\w.]+[.:])(?=[^\W\d][\w-]*$)")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])")
 _PREPOSITION = re.compile(r" (?:as|at|by|for|from|in|of|on|to|with)$")
+_FINITE_VERB = re.compile(r"\w*[^s\W]s ")
 _VERB = re.compile(r"^(?:also|has|is|was)\b|\b(?:\w{2,}[^e\W]ed|bought|starring|together|wrote)$")
 
 
@@ -46,11 +47,11 @@ def reason(path: GraphPath) -> str:
     if path.is_direct:
         return "no link to an earlier choice"
     nodes, hops = [name(node) for node in path.nodes[1:]], path.relations[1:]
+    if len(hops) == 1:
+        return f"you chose {nodes[0]}, {_directly(hops[0], nodes[1])}"
     if len(hops) == 2 and _turns_back(*hops):
         return f"you chose {nodes[0]}, which {_in_common(hops[0], nodes[1])}"
     *others, last = _statements(nodes, hops)
-    if not others:
-        return f"you chose {nodes[0]}, and {last}"
     return f"you chose {nodes[0]}; {'; '.join(others)}; and {last}"
 
 
@@ -64,9 +65,17 @@ def _is_noun(phrase: str) -> bool:
 
 def _predicate(phrase: str) -> str:
     """``is directed by`` for ``directed by``; ``belongs to`` has its verb already."""
-    return (
-        phrase if re.match(r"\w+[^s\W]s ", phrase) or phrase.startswith("is ") else f"is {phrase}"
-    )
+    return phrase if _FINITE_VERB.match(phrase) else f"is {phrase}"
+
+
+def _directly(hop: Relation, item: str) -> str:
+    phrase = relation_name(hop)
+    if _is_noun(phrase):
+        return f"whose {phrase} is {item}" if hop.forward else f"which is the {phrase} of {item}"
+    if _PREPOSITION.search(phrase):
+        predicate = _predicate(phrase)
+        return f"which {predicate} {item}" if hop.forward else f"which {item} {predicate}"
+    return f'which is linked to it by "{phrase}"'
 
 
 def _in_common(hop: Relation, shared: str) -> str:

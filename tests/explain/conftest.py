@@ -71,7 +71,7 @@ def crowded(scored, attended):
             f"{titles[4]}. | director> | Ridley Scott | <director": 0.62,
             f"{titles[2]}. | also_bought>": 0.4,
             "Top Gun | directed_by> | Tony Scott | <sibling | Ridley Scott | <director": 0.31,
-            f"{titles[5]}. | by> | Ghibli | {titles[3]}> | Japan | <country | Toho | <studio": 0.2,
+            f"{titles[5]}. | maker> | Ghibli | {titles[3]}> | Japan | <home | Toho | <maker": 0.2,
             "Gladiator | genre> | Drama | <genre": 0.1,
             "Babe | genre> | Drama | <genre": 0.05,
             "Babe | year> | 1995 | <year": -0.3,
