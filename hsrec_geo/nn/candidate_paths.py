@@ -1,0 +1,144 @@
+"""Scores for the paths that lead from a history to each candidate."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from hsrec_geo.nn.bag import sum_rows
+from hsrec_geo.nn.table import lookup
+
+
+@dataclass(frozen=True)
+class PathProfile:
+    """What a batch of histories offers to any candidate that is linked to a node.
+
+    Entry `e` says: at each of the ``Q`` queries of history `row[e]`, a candidate that holds
+    `key[e]` gains `value[e]`. Keys are whole numbers below `num_keys`; -1 matches nothing.
+    """
+
+    row: Tensor
+    key: Tensor
+    value: Tensor
+    num_rows: int
+    num_keys: int
+
+    def score(self, keys: Tensor) -> Tensor:
+        """Scores ``[B, Q, N]`` of candidates with `keys` ``[N, K]`` or ``[B, Q, N, K]``."""
+        return self._score_shared(keys) if keys.dim() == 2 else self._score_each(keys)
+
+    def _score_shared(self, keys: Tensor) -> Tensor:
+        # A dense table over only those keys that both sides hold. Candidates gather from it, so
+        # a key costs the same however many of them hold it.
+        wanted = keys.new_zeros(self.num_keys + 1, dtype=torch.bool)
+        wanted[keys] = True
+        entry = wanted[self.key].nonzero().squeeze(1)
+        common, slot = self.key[entry].unique(return_inverse=True)
+        column = keys.new_full((self.num_keys + 1,), -1)
+        column[common] = torch.arange(len(common), device=keys.device)
+        found = lookup(column, keys % len(column))
+
+        queries = self.value.size(1)
+        table = self.value.new_zeros(len(common) * self.num_rows, queries)
+        table.index_add_(0, slot * self.num_rows + self.row[entry], lookup(self.value, entry))
+        total = sum_rows(table.view(len(common), self.num_rows * queries), found, found >= 0)
+        return total.T.unflatten(0, (self.num_rows, queries))
+
+    def _score_each(self, keys: Tensor) -> Tensor:
+        held, slot = (self.row * self.num_keys + self.key).unique(return_inverse=True)
+        table = self.value.new_zeros(len(held), self.value.size(1)).index_add_(0, slot, self.value)
+
+        row, query, candidate, link = (keys >= 0).nonzero(as_tuple=True)
+        sought = row * self.num_keys + keys[row, query, candidate, link]
+        place = torch.searchsorted(held, sought).clamp(max=len(held) - 1)
+        gain = lookup(table.flatten(), place * table.size(1) + query) * (held[place] == sought)
+        _, queries, candidates, _ = keys.shape
+        target = (row * queries + query) * candidates + candidate
+        total = gain.new_zeros(keys.shape[:3].numel()).index_add_(0, target, gain)
+        return total.view(keys.shape[:3])
+
+
+class CandidatePaths(torch.nn.Module):
+    r"""Scores the paths from the events of a history to a candidate.
+
+    Every item has a short list of links to nodes. A node on the lists of both the candidate
+    :math:`i` and the item of event :math:`j` is a path, and
+
+    .. math:: s_i = \sum_{j:\, i_j \ne i} \; \sum_{n \in N(i_j) \cap N(i)}
+        g_{r(j, n)}(\mathbf{h}) \, \delta_j \, w_n
+        + \sum_{j:\, i_j = i} g_\text{repeat}(\mathbf{h}) \, \rho_j
+
+    The gates :math:`g` are linear in the query :math:`\mathbf{h}`, and :math:`w_n` is the node's
+    rarity times a learned factor. The score is a sum, so each path's share of it is exact.
+
+    Args:
+        channels: Size of a query.
+        num_relations: Number of relation ids.
+        num_nodes: Number of nodes. Items come first among them.
+    """
+
+    def __init__(self, channels: int, num_relations: int, num_nodes: int) -> None:
+        super().__init__()
+        self.gate = torch.nn.Linear(channels, num_relations)
+        self.repeat_gate = torch.nn.Linear(channels, 1)
+        self.gain = torch.nn.Parameter(torch.empty(num_nodes))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        for parameter in self.parameters():
+            torch.nn.init.zeros_(parameter)
+
+    def forward(
+        self,
+        query: Tensor,
+        item: Tensor,
+        node: Tensor,
+        relation: Tensor,
+        rarity: Tensor,
+        decay: Tensor,
+        repeat_decay: Tensor,
+    ) -> PathProfile:
+        """The profile of a batch of histories; score candidates with `profile.score(keys(...))`.
+
+        Args:
+            query: ``[B, Q, C]``.
+            item: The item of each event ``[B, L]``.
+            node: The nodes that it links to ``[B, L, K]``, where -1 is none.
+            relation: The relation of each link ``[B, L, K]``.
+            rarity: The fixed part of each node's weight ``[V]``.
+            decay: How much each event counts for paths at each query ``[B, L, Q]``.
+            repeat_decay: The same, for repeats.
+        """
+        rows, length = item.shape
+        event, link, value = self.paths(query, node, relation, rarity, decay)
+        # An item shares every link with itself. Its own key takes those paths back.
+        own = self.repeats(query, repeat_decay).flatten(0, 1).index_add(0, event, value, alpha=-1)
+        every_event = torch.arange(rows * length, device=item.device)
+        return PathProfile(
+            row=torch.cat([event, every_event]) // length,
+            key=torch.cat([node.flatten(0, 1)[event, link], len(self.gain) + item.flatten()]),
+            value=torch.cat([value, own]),
+            num_rows=rows,
+            num_keys=2 * len(self.gain),
+        )
+
+    def keys(self, item: Tensor, node: Tensor) -> Tensor:
+        """What candidates ``[*]`` with links ``[*, K]`` look up in a profile: ``[*, K + 1]``."""
+        return torch.cat([node, len(self.gain) + item.unsqueeze(-1)], dim=-1)
+
+    def paths(
+        self, query: Tensor, node: Tensor, relation: Tensor, rarity: Tensor, decay: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Each link's event (of ``B * L``), place (of ``K``) and worth at every query."""
+        length = node.size(1)
+        node, relation = node.flatten(0, 1), relation.flatten(0, 1)
+        event, link = (node >= 0).nonzero(as_tuple=True)
+        node, relation = node[event, link], relation[event, link]
+        gates = self.gate(query).mT.flatten(0, 1)
+        gate = lookup(gates, event // length * self.gate.out_features + relation)
+        weight = rarity[node] * lookup(self.gain, node).exp()
+        return event, link, gate * lookup(decay.flatten(0, 1), event) * weight.unsqueeze(1)
+
+    def repeats(self, query: Tensor, decay: Tensor) -> Tensor:
+        """What each event adds to the score of its own item: ``[B, L, Q]``."""
+        return self.repeat_gate(query).mT * decay
