@@ -1,0 +1,83 @@
+"""The facts of a `HeteroData` as one adjacency structure."""
+
+import torch
+from torch import Tensor
+from torch_geometric.data import HeteroData
+from torch_geometric.utils import cumsum
+
+NO_RELATION = 0
+"""The relation id that ends a path and pads it."""
+
+INTERACTS = 1
+"""The relation id of the step from a user to an item."""
+
+
+def inverse(relation: Tensor) -> Tensor:
+    """The ids of facts read the other way round."""
+    return relation ^ 1
+
+
+class FactGraph(torch.nn.Module):
+    """Every fact, in both directions, in compressed sparse rows. It holds no events.
+
+    Items keep their numbers and entities follow them. The `t`-th fact type has the relation id
+    ``2 + 2 * t``, and its inverse the next. It is a module so that it follows a model from device
+    to device; it adds nothing to a state dict.
+
+    Args:
+        graph: A graph with `item` and `entity` nodes. Edges that touch users are ignored.
+    """
+
+    rowptr: Tensor
+    col: Tensor
+    relation: Tensor
+
+    def __init__(self, graph: HeteroData) -> None:
+        super().__init__()
+        self.num_items: int = graph["item"].num_nodes
+        self.num_entities: int = graph["entity"].num_nodes if "entity" in graph.node_types else 0
+        self.edge_types = [kind for kind in graph.edge_types if "user" not in (kind[0], kind[2])]
+
+        first = {"item": 0, "entity": self.num_items}
+        device = graph.edge_stores[0].edge_index.device if graph.edge_stores else None
+        triples = [torch.empty(3, 0, dtype=torch.int64, device=device)]
+        for number, (source, name, target) in enumerate(self.edge_types):
+            head, tail = graph[source, name, target].edge_index
+            head, tail = head + first[source], tail + first[target]
+            relation = torch.full_like(head, 2 + 2 * number)
+            triples.append(torch.stack([head, relation, tail]))
+            triples.append(torch.stack([tail, inverse(relation), head]))
+        head, relation, tail = torch.cat(triples, dim=1)
+
+        order = head.argsort(stable=True)
+        rowptr = cumsum(head.bincount(minlength=self.num_nodes))
+        self.register_buffer("rowptr", rowptr, persistent=False)
+        self.register_buffer("col", tail[order], persistent=False)
+        self.register_buffer("relation", relation[order], persistent=False)
+
+    @property
+    def num_nodes(self) -> int:
+        """Items and entities together."""
+        return self.num_items + self.num_entities
+
+    @property
+    def num_relations(self) -> int:
+        """The number of relation ids."""
+        return 2 + 2 * len(self.edge_types)
+
+    @property
+    def bipartite(self) -> bool:
+        """Whether every fact joins an item with an entity."""
+        return all(source != target for source, _, target in self.edge_types)
+
+    def describe_node(self, node: int) -> tuple[str, int]:
+        """A node's type, and its number within that type."""
+        return ("item", node) if node < self.num_items else ("entity", node - self.num_items)
+
+    def describe_relation(self, relation: int) -> tuple[str, bool]:
+        """A fact's name in the graph, and whether it is read from head to tail."""
+        return self.edge_types[relation // 2 - 1][1], relation % 2 == 0
+
+    def renumber(self, node: Tensor, grown: "FactGraph") -> Tensor:
+        """The numbers that these nodes have once the graph has `grown` by new items."""
+        return torch.where(node < self.num_items, node, node + grown.num_items - self.num_items)

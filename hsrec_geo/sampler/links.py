@@ -1,0 +1,88 @@
+"""Each item's short list of the nodes that describe it best."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch_geometric.utils import cumsum, lexsort
+
+from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
+
+
+class ItemLinks(torch.nn.Module):
+    """For every item: itself, then its rarest neighbours within two hops.
+
+    Direct neighbours come before those behind another entity, and nodes that no second item
+    reaches come last. The lists are bounded, so nothing built on them pays for a hub.
+
+    Args:
+        facts: The graph to read.
+        size: Length of a list.
+
+    Attributes:
+        node: ``[I, K]``, padded with -1.
+        relation: ``[I, K]``, the relation that leaves the item; `NO_RELATION` for itself.
+        via: ``[I, K]``, the entity between the item and the node, or -1.
+        onward: ``[I, K]``, the relation from that entity to the node.
+        rarity: ``[V]``, from 1 for a node that few items reach down to 0 for one that all do.
+            It is also 0 for a node that only one item reaches, since that joins nothing.
+    """
+
+    node: Tensor
+    relation: Tensor
+    via: Tensor
+    onward: Tensor
+    rarity: Tensor
+
+    def __init__(self, facts: FactGraph, size: int = 16) -> None:
+        super().__init__()
+        links = _reachable(facts, size)
+        item, node, _, via, _ = links
+        reach = node.bincount(minlength=facts.num_nodes)
+        tier = torch.where(node == item, -1, (via >= 0) + 2 * (reach[node] < 2))
+        links = links[:, lexsort([reach[node], tier, item])]
+        place = _place_in_run(links[0])
+        item, *columns = links[:, place < size]
+
+        blanks = {"node": -1, "relation": NO_RELATION, "via": -1, "onward": NO_RELATION}
+        for (name, blank), column in zip(blanks.items(), columns, strict=True):
+            table = item.new_full((facts.num_items, size), blank)
+            table[item, place[place < size]] = column
+            self.register_buffer(name, table)
+        rarity = (facts.num_items / reach.clamp(min=1)).log() / math.log(facts.num_items + 1)
+        self.register_buffer("rarity", rarity * (reach > 1))
+
+    def forward(self, item: Tensor) -> Tensor:
+        """The links ``[*, K]`` of items ``[*]``, with -1 for those that weigh nothing."""
+        node = self.node[item]
+        return node.masked_fill(self.rarity[node] == 0, -1)
+
+
+def _reachable(facts: FactGraph, fan_out: int) -> Tensor:
+    """Rows item, node, relation, via and onward: one shortest route for each pair."""
+    degree = facts.rowptr.diff()
+    head = torch.repeat_interleave(degree)
+    edges = torch.stack([head, facts.col, facts.relation])
+    items = torch.arange(facts.num_items, device=head.device)
+    itself = torch.stack([items, items, torch.full_like(items, NO_RELATION)])
+    near = torch.cat([itself, edges[:, head < facts.num_items]], dim=1)
+
+    # A second hop goes from entity to entity, along the few edges that end at the rarest ones.
+    between = edges[:, (edges[:2] >= facts.num_items).all(0)]
+    between = between[:, lexsort([degree[between[1]], between[0]])]
+    between = between[:, _place_in_run(between[0]) < fan_out]
+    ptr = cumsum(between[0].bincount(minlength=facts.num_nodes))
+    first = torch.repeat_interleave(ptr.diff()[near[1]])
+    via, node, onward = between[:, ptr[near[1, first]] + _place_in_run(first)]
+    far = torch.stack([near[0, first], node, near[2, first], via, onward])
+
+    blank = near.new_tensor([[-1], [NO_RELATION]]).expand(2, near.size(1))
+    routes = torch.cat([torch.cat([near, blank]), far], dim=1)
+    pair, order = (routes[0] * facts.num_nodes + routes[1]).sort(stable=True)
+    return routes[:, order[_place_in_run(pair) == 0]]
+
+
+def _place_in_run(values: Tensor) -> Tensor:
+    """0, 1, 2, ... within each run of equal values of a sorted tensor."""
+    values = values.contiguous()
+    return torch.arange(len(values), device=values.device) - torch.searchsorted(values, values)
