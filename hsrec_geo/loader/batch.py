@@ -1,0 +1,34 @@
+"""What a model is given."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sequences of events in time order, padded on the right with copies of the last one.
+
+    Attributes:
+        user: ``[B]``, or -1 for someone whom the model does not know.
+        item: ``[B, L]``.
+        time: ``[B, L]``, int64 nanoseconds.
+        kind: ``[B, L]``, the event types.
+        timed: ``[B]``, whether a row's times are real, and not just an order.
+        length: ``[B]``, the number of real events, at least 1.
+        last: ``[B]``, the one position of each row to predict from. None asks for every position.
+    """
+
+    user: Tensor
+    item: Tensor
+    time: Tensor
+    kind: Tensor
+    timed: Tensor
+    length: Tensor
+    last: Tensor | None = None
+
+    @property
+    def real(self) -> Tensor:
+        """``[B, L]``, false at padding."""
+        return torch.arange(self.item.size(1), device=self.item.device) < self.length.unsqueeze(1)

@@ -1,0 +1,105 @@
+"""Runs of events, one a user."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+from torch_geometric.data import HeteroData
+from torch_geometric.utils import cumsum
+
+from hsrec_geo.data import INTERACT
+from hsrec_geo.loader.batch import Batch
+
+
+@dataclass(frozen=True)
+class Events:
+    """Columns of events, with the meanings that they have on a graph's `interact` edges."""
+
+    item: Tensor
+    time: Tensor
+    step: Tensor
+    kind: Tensor
+    target: Tensor
+
+    def __getitem__(self, index: Tensor) -> "Events":
+        return Events(**{name: column[index] for name, column in vars(self).items()})
+
+    def to(self, device: torch.device) -> "Events":
+        return Events(**{name: column.to(device) for name, column in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Histories:
+    """History `r` is `events[start[r]:end[r]]`, in time order. Selecting rows copies no event.
+
+    Attributes:
+        events: The events of all rows.
+        user: ``[R]``, or -1 for someone whom the model does not know.
+        start: ``[R]``.
+        end: ``[R]``.
+        timed: ``[R]``, whether a row's times are real, and not just an order.
+    """
+
+    events: Events
+    user: Tensor
+    start: Tensor
+    end: Tensor
+    timed: Tensor
+
+    @classmethod
+    def from_graph(cls, graph: HeteroData, timed: bool, mask: Tensor | None = None) -> Self:
+        """One row for each user of a `Corpus`'s graph, with the events that `mask` marks."""
+        edges = graph[INTERACT]
+        user, item = edges.edge_index
+        events = Events(item, edges.time, edges.step, edges.kind, edges.target)
+        if mask is not None:
+            user, events = user[mask], events[mask]
+        ptr = cumsum(user.bincount(minlength=graph["user"].num_nodes))
+        users = torch.arange(len(ptr) - 1, device=user.device)
+        return cls(events, users, ptr[:-1], ptr[1:], torch.full_like(users, timed).bool())
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def __getitem__(self, rows: Tensor | slice) -> Self:
+        return type(self)(
+            self.events, self.user[rows], self.start[rows], self.end[rows], self.timed[rows]
+        )
+
+    def to(self, device: torch.device) -> Self:
+        return type(self)(**{name: part.to(device) for name, part in vars(self).items()})
+
+    @property
+    def length(self) -> Tensor:
+        """``[R]``, the number of events."""
+        return self.end - self.start
+
+    def entries(self) -> tuple[Tensor, Tensor]:
+        """The row, and the index into `events`, of every event of every row."""
+        length = self.length
+        row = torch.repeat_interleave(length)
+        shift = self.end - length.cumsum(0)
+        return row, torch.arange(len(row), device=row.device) + shift[row]
+
+    def seen(self) -> tuple[Tensor, Tensor]:
+        """The row and the item of every event that counts as having seen that item."""
+        row, index = self.entries()
+        counts = self.events.target[index]
+        return row[counts], self.events.item[index[counts]]
+
+    def grid(self) -> Tensor:
+        """``[R, L]`` indices into `events`; a row that ends early repeats its last."""
+        offset = torch.arange(int(self.length.max()), device=self.start.device)
+        return torch.minimum(self.start.unsqueeze(1) + offset, self.end.unsqueeze(1) - 1)
+
+    def batch(self) -> Batch:
+        """All events of these rows, none of which may be empty, to predict at every position."""
+        index, events = self.grid(), self.events
+        item, time, kind = events.item[index], events.time[index], events.kind[index]
+        return Batch(self.user, item, time, kind, self.timed, self.length)
+
+    def recent(self, max_length: int) -> Batch:
+        """The latest events of these rows, none of which may be empty, to predict what follows."""
+        batch = replace(self, start=torch.maximum(self.start, self.end - max_length)).batch()
+        return replace(batch, last=batch.length - 1)
