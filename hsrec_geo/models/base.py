@@ -1,0 +1,143 @@
+"""What every model is and does."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from hsrec_geo.data import Corpus
+from hsrec_geo.loader import Batch, Histories
+from hsrec_geo.models.config import Config
+from hsrec_geo.nn import PathProfile
+from hsrec_geo.sampler import FactGraph
+
+
+@dataclass(frozen=True)
+class Domain:
+    """All that a model may know of the data when it is built. No held-out event is in it.
+
+    Attributes:
+        facts: The knowledge graph.
+        item_events: ``[I]``, each item's training events of any type.
+        popularity: ``[I]``, those of the types that are predicted.
+        user_events: ``[U]``, each user's training events.
+        num_kinds: Number of event types.
+    """
+
+    facts: FactGraph
+    item_events: Tensor
+    popularity: Tensor
+    user_events: Tensor
+    num_kinds: int
+
+    @classmethod
+    def of(cls, data: Corpus, train: Tensor | None = None) -> Self:
+        """The domain of a model that learns from the events which `train` marks, or from all."""
+        facts, histories = FactGraph(data.graph), Histories.from_graph(data.graph, False, train)
+        item, target = histories.events.item, histories.events.target
+        return cls(
+            facts,
+            item.bincount(minlength=facts.num_items),
+            item[target].bincount(minlength=facts.num_items),
+            histories.length,
+            max(1, len(data.event_types)),
+        )
+
+
+@dataclass(frozen=True)
+class State:
+    """What a model has read from a batch, at ``Q`` positions of each row.
+
+    Attributes:
+        query: ``[B, Q, C]``.
+        profile: The paths from these histories to any candidate, if the model scores such paths.
+    """
+
+    query: Tensor
+    profile: PathProfile | None = None
+
+
+class Model(torch.nn.Module):
+    """A recommender. Losses, evaluation and serving call only `encode` and `score`."""
+
+    popularity: Tensor
+
+    def __init__(self, config: Config, domain: Domain) -> None:
+        super().__init__()
+        self.config = config
+        self.num_items = domain.facts.num_items
+        self.register_buffer("popularity", domain.popularity.clone())
+
+    @property
+    def device(self) -> torch.device:
+        return self.popularity.device
+
+    def encode(self, batch: Batch) -> State:
+        """Reads a batch: at every position, or only at `batch.last`."""
+        raise NotImplementedError
+
+    def score(self, state: State, items: Tensor | None = None) -> Tensor:
+        """Scores ``[B, Q, N]`` of `items`: ``[N]`` for all rows, ``[B, Q, N]``, or the catalogue."""
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Enters evaluation mode and precomputes what all calls share, until training resumes."""
+        self.eval()
+
+    def inherit(self, old: Self, frozen: bool) -> None:
+        """Takes over what `old` learned on data that has since grown. New rows start at zero.
+
+        Args:
+            old: A model with the same config, on an earlier state of the same `Corpus`.
+            frozen: Whether this model is to serve as it is, with the old items' scores unchanged.
+                Otherwise it is to be trained on, and keeps its own view of the events and facts.
+        """
+        learned = dict(old.named_parameters())
+        source = old.state_dict() if frozen else learned
+        for name, tensor in self.state_dict().items():
+            if name in source:
+                self._inherit_tensor(name, tensor, source[name].detach(), old)
+
+    def _inherit_tensor(self, name: str, tensor: Tensor, source: Tensor, old: Self) -> None:
+        tensor.zero_()[tuple(slice(size) for size in source.shape)] = source
+
+
+class VectorModel(Model):
+    """A model whose score is an inner product plus a bias, and so suits a vector index."""
+
+    catalogue: Tensor | None
+
+    def __init__(self, config: Config, domain: Domain) -> None:
+        super().__init__(config, domain)
+        self.register_buffer("catalogue", None, persistent=False)
+
+    def embed(self, items: Tensor) -> Tensor:
+        """The vectors ``[N, C + 1]`` of items ``[N]``. The last channel is the bias."""
+        raise NotImplementedError
+
+    def item_vectors(self, items: Tensor | None = None) -> Tensor:
+        """The vectors ``[*, C + 1]`` of items ``[*]``, or of the catalogue."""
+        if self.catalogue is not None:
+            return self.catalogue if items is None else self.catalogue[items]
+        if items is None:
+            items = torch.arange(self.num_items, device=self.device)
+        return self.embed(items.flatten()).unflatten(0, items.shape)
+
+    def user_vectors(self, state: State) -> Tensor:
+        """``[B, Q, C + 1]``, to be multiplied with `item_vectors`."""
+        return F.pad(state.query, (0, 1), value=1.0)
+
+    def score(self, state: State, items: Tensor | None = None) -> Tensor:
+        users, vectors = self.user_vectors(state), self.item_vectors(items)
+        return users @ vectors.T if vectors.dim() == 2 else (users.unsqueeze(2) * vectors).sum(3)
+
+    @torch.no_grad()
+    def prepare(self) -> None:
+        super().prepare()
+        self.catalogue = self.item_vectors()
+
+    def train(self, mode: bool = True) -> Self:
+        self.catalogue = None
+        return super().train(mode)

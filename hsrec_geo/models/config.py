@@ -1,0 +1,72 @@
+"""The settings that all models share, and the rules that fit them to the data."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from hsrec_geo.loader import Statistics
+from hsrec_geo.models.settings import Settings, bounded
+
+Loss = Literal["bce", "bpr", "softmax", "sampled-softmax"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Settings):
+    """How a model is trained and served. A setting left at None is chosen from the training data.
+
+    Attributes:
+        max_length: Most events that the model reads at once.
+        loss: `softmax` runs over the catalogue when that has at most twice `negatives` items, and
+            otherwise is `sampled-softmax`.
+        negatives: For each event with `bce` and `bpr` (auto: 1); for each batch with a softmax
+            (auto: 1,024).
+        dropout: Auto: .5 at 12 events an item or fewer, falling to .1 at 300.
+        learning_rate: AdamW's.
+        weight_decay: AdamW's.
+        batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
+        epochs: An upper bound.
+        patience: Training stops after this many epochs without a better validation NDCG@10.
+        average: The weights that are kept are a moving average over about this share of the steps
+            so far. 0 keeps the last ones.
+        shuffle_ties: Whether the events of one step change order each epoch. Auto: yes, unless
+            single events are held out and users agree on the order of ties.
+        filter_seen: Whether items that a user already has are left out. Auto: yes, if under 2% of
+            training events are repeats.
+        seed: Fixes the weights, the batches and the negatives of evaluation.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+    """
+
+    max_length: int = bounded(200, 1, 4096)
+    loss: Loss = "bce"
+    negatives: int | None = bounded(None, 1, 65536)
+    dropout: float | None = bounded(None, 0, 0.95)
+    learning_rate: float = bounded(0.003, 0, 10)
+    weight_decay: float = bounded(0.0, 0, 100)
+    batch_events: int | None = bounded(None, 1)
+    epochs: int = bounded(200, 1)
+    patience: int = bounded(10, 1)
+    average: float = bounded(0.2, 0, 1)
+    shuffle_ties: bool | None = None
+    filter_seen: bool | None = None
+    seed: int = bounded(0, 0, 2**32 - 1)
+    device: str = "auto"
+
+    def fitted(self, data: Statistics, whole_steps: bool = True) -> Self:
+        """These settings, with every one that was left open chosen for the data.
+
+        Args:
+            data: What the training events are like.
+            whole_steps: Whether the model will predict whole steps, and never the rest of one.
+        """
+        rules = self.rules(data) | {"shuffle_ties": whole_steps or data.tie_agreement < 0.6}
+        return replace(self, **{k: v for k, v in rules.items() if getattr(self, k) is None})
+
+    def rules(self, data: Statistics) -> dict[str, Any]:
+        """What each open setting becomes."""
+        density = data.events / data.items
+        return {
+            "negatives": 1 if self.loss in ("bce", "bpr") else 1024,
+            "dropout": round(min(0.5, max(0.1, 0.5 - math.log(density / 12) / 8)), 2),
+            "batch_events": min(2560, max(256, data.events // 40)),
+            "filter_seen": data.repeat_share < 0.02,
+        }

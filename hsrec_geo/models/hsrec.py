@@ -1,0 +1,224 @@
+"""HSRec (Yang and Dong, 2022), as printed and with our additions."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import torch
+from torch import Tensor
+
+from hsrec_geo import nn
+from hsrec_geo.loader import Batch
+from hsrec_geo.models.base import Domain, State
+from hsrec_geo.models.config import Loss
+from hsrec_geo.models.sasrec import SASRec, SASRecConfig
+from hsrec_geo.models.settings import bounded
+from hsrec_geo.nn.attention import take_last
+from hsrec_geo.nn.table import lookup
+from hsrec_geo.sampler import ItemLinks, PathBatch, PathSampler
+
+
+@dataclass(frozen=True, kw_only=True)
+class HSRecPaperConfig(SASRecConfig):
+    """The defaults are the paper's equations, in sizes of our choosing.
+
+    Attributes:
+        num_paths: Most paths that lead to one event.
+        max_hops: Most edges in such a path, counting the one that leaves the user.
+        num_walks: Walks drawn from each event to find them.
+        path_dim: Size of a path's tokens, a quarter of which is the relation.
+        entity_attention: Whether a path is read by attention. If not, it is its tokens' mean.
+        interaction_attention: Whether events' paths attend to each other before the fusion.
+        user_embedding: Whether a path starts with the user's own vector, or with one for all.
+        fusion: The paper's `concat`, or `residual`.
+        activation: What follows the `concat` fusion.
+        item_encoder: Whether an item's vector includes a message from its neighbours.
+        own_dropout: How often training hides an item's own embedding behind that message.
+        candidate_paths: Whether paths from the history to a candidate add to its score.
+        num_links: Length of each item's list of neighbours, for those two.
+    """
+
+    num_paths: int = bounded(2, 1, 64)
+    max_hops: int = bounded(3, 3, 9)
+    num_walks: int = bounded(4, 1, 64)
+    path_dim: int = bounded(32, 4, 1024)
+    entity_attention: bool = True
+    interaction_attention: bool = True
+    user_embedding: bool = True
+    fusion: Literal["concat", "residual"] = "concat"
+    activation: Literal["identity", "tanh", "relu", "gelu"] = "identity"
+    item_encoder: bool = False
+    own_dropout: float = bounded(0.1, 0, 1)
+    candidate_paths: bool = False
+    num_links: int = bounded(16, 2, 256)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HSRecConfig(HSRecPaperConfig):
+    """The settings of `hsrec`, the default model."""
+
+    max_length: int = 50
+    loss: Loss = "softmax"
+    patience: int = 4
+    layers: int | None = None
+    heads: int = 2
+    positions: Literal["learned", "distance"] = "distance"
+    time_gaps: bool = True
+    item_bias: bool = True
+    path_dim: int = 16
+    user_embedding: bool = False
+    fusion: Literal["concat", "residual"] = "residual"
+    item_encoder: bool = True
+    candidate_paths: bool = True
+
+
+class HSRec(SASRec):
+    """SASRec's reading of the sequence, fused with a reading of the paths to each event.
+
+    Args:
+        config: `HSRecPaperConfig` or `HSRecConfig`, fitted to the data.
+        domain: The catalogue and its facts.
+        path_encoder: Replaces `nn.PathEncoder`; it must give `config.path_dim` channels.
+        pooling: Replaces `nn.PathPooling`.
+        fusion: Replaces `nn.ConcatFusion` or `nn.ResidualFusion`.
+        item_encoder: Replaces `nn.ItemEncoder`.
+    """
+
+    config: HSRecPaperConfig
+    known_users: Tensor
+
+    def __init__(
+        self,
+        config: HSRecPaperConfig,
+        domain: Domain,
+        *,
+        path_encoder: torch.nn.Module | None = None,
+        pooling: torch.nn.Module | None = None,
+        fusion: torch.nn.Module | None = None,
+        item_encoder: torch.nn.Module | None = None,
+    ) -> None:
+        super().__init__(config, domain)
+        facts, dim, path_dim = domain.facts, config.dim, config.path_dim
+        self.sampler = PathSampler(
+            facts, config.num_paths, config.max_hops, config.num_walks, config.seed
+        )
+        self.links = ItemLinks(facts, config.num_links)
+        self.nodes = nn.Table(facts.num_nodes, dim)
+        self.trained = _trained_nodes(self.trained, self.links)
+
+        node_dim = path_dim - path_dim // 4
+        known = domain.user_events > 0 if config.user_embedding else torch.ones(1, dtype=torch.bool)
+        self.register_buffer("known_users", known)
+        self.users = nn.Table(len(known), node_dim, std=0.1)
+        self.narrow = torch.nn.Linear(dim, node_dim, bias=False)
+        self.path_encoder = path_encoder or nn.PathEncoder(
+            node_dim,
+            path_dim // 4,
+            facts.num_relations,
+            max_nodes=config.max_hops + 1,
+            layers=int(config.entity_attention),
+        )
+        self.pooling = pooling or nn.PathPooling(path_dim)
+        self.interactions = None
+        if config.interaction_attention:
+            self.interactions = self._attention(nn.InteractionEncoder, path_dim, 1, 1)
+        self.fusion = fusion or (
+            nn.ConcatFusion(dim, path_dim, config.activation)
+            if config.fusion == "concat"
+            else nn.ResidualFusion(dim, path_dim)
+        )
+
+        self.item_encoder = item_encoder or (nn.ItemEncoder(dim) if config.item_encoder else None)
+        self.candidate_paths = None
+        if config.candidate_paths:
+            self.candidate_paths = nn.CandidatePaths(dim, 2 * facts.num_relations, facts.num_nodes)
+            self.decay = nn.RecencyDecay(domain.num_kinds)
+            self.repeat_decay = nn.RecencyDecay(domain.num_kinds)
+
+    def embed(self, items: Tensor) -> Tensor:
+        own = super().embed(items)
+        if self.item_encoder is None:
+            return own
+        neighbours = self.links(items)[:, 1:]
+        neighbours = neighbours.masked_fill(~self.trained[neighbours], -1)
+        if self.training:
+            # A new item will have nothing but its message, so the message must learn to stand alone.
+            hide = torch.rand(len(items), device=items.device) < self.config.own_dropout
+            own = own * ~(hide & (neighbours >= 0).any(1)).unsqueeze(1)
+        vector = self.item_encoder(own[:, :-1], self.nodes.weight, neighbours)
+        return torch.cat([vector, own[:, -1:]], dim=1)
+
+    def encode(self, batch: Batch) -> State:
+        interest, _, _ = self.read_paths(batch)
+        if self.interactions is None:
+            interest = take_last(interest, batch.last)
+        else:
+            interest = self.interactions(interest, batch.last)
+        query = self.fusion(super().encode(batch).query, interest)
+        if self.candidate_paths is None:
+            return State(query)
+        recency = batch.time, batch.timed, batch.kind, batch.last
+        node, relation = self.event_links(batch)
+        decays = self.decay(*recency), self.repeat_decay(*recency)
+        profile = self.candidate_paths(
+            query, batch.item, node, relation, self.links.rarity, *decays
+        )
+        return State(query, profile)
+
+    def score(self, state: State, items: Tensor | None = None) -> Tensor:
+        scores = super().score(state, items)
+        if self.candidate_paths is None or state.profile is None:
+            return scores
+        if items is None:
+            items = torch.arange(self.num_items, device=self.device)
+        return scores + state.profile.score(self.candidate_paths.keys(items, self.links(items)))
+
+    def read_paths(self, batch: Batch) -> tuple[Tensor, PathBatch, Tensor]:
+        """Each event's pooled paths ``[B, L, C]``, the paths, and their attention weights."""
+        paths = self.sampler(batch.user, batch.item, batch.length)
+        distinct, place = paths.nodes[:, 1:].clamp(min=0).unique(return_inverse=True)
+        features = self.narrow(self.nodes(distinct) * self.trained[distinct].unsqueeze(1))
+        features = lookup(features * self.config.dim**0.5, place)
+        tokens = torch.cat([self._user_tokens(paths.nodes[:, 0]).unsqueeze(1), features], dim=1)
+        encoded = self.path_encoder(tokens, paths.relations, paths.lengths)
+        pooled, weight = self.pooling(encoded, paths.ptr)
+        return pooled.unflatten(0, batch.item.shape), paths, weight
+
+    def event_links(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The nodes ``[B, L, K]`` that each event links to, and the gate of each link."""
+        node = self.links(batch.item).masked_fill(~batch.real.unsqueeze(2), -1)
+        return node, 2 * self.links.relation[batch.item] + (self.links.via[batch.item] >= 0)
+
+    def _user_tokens(self, user: Tensor) -> Tensor:
+        """Each user's vector. A stranger gets the mean of those that were trained."""
+        mean = self.users.weight[self.known_users].mean(0)
+        if not self.config.user_embedding:
+            return mean.expand(len(user), -1)
+        row = user.clamp(0, len(self.known_users) - 1)
+        known = self.known_users[row] & (row == user)
+        return torch.where(known.unsqueeze(1), self.users(row), mean)
+
+    def _inherit_tensor(self, name: str, tensor: Tensor, source: Tensor, old: Self) -> None:
+        def moved(node: Tensor) -> Tensor:
+            return old.sampler.facts.renumber(node, self.sampler.facts)
+
+        if name in ("sampler.walk_nodes", "links.node", "links.via"):
+            tensor[: len(source)] = moved(source)
+        elif name in ("sampler.walk_relations", "links.relation", "links.onward"):
+            tensor[: len(source)] = source
+        elif name in ("sampler.degree", "links.rarity"):
+            # A node that meant nothing before, such as a brand of one item, may now join two.
+            rows = moved(torch.arange(len(source), device=source.device))
+            tensor[rows] = torch.where(source > 0, source, tensor[rows])
+        elif name in ("nodes.weight", "trained", "candidate_paths.gain"):
+            tensor.zero_()[moved(torch.arange(len(source), device=source.device))] = source
+        else:
+            super()._inherit_tensor(name, tensor, source, old)
+
+
+def _trained_nodes(items: Tensor, links: ItemLinks) -> Tensor:
+    """The items with training events, and the entities that such an item shares with another."""
+    linked = links(items.nonzero().squeeze(1))
+    trained = torch.zeros_like(links.rarity, dtype=torch.bool)
+    trained[linked[linked >= 0]] = True
+    trained[: len(items)] = items
+    return trained
