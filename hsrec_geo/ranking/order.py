@@ -1,0 +1,26 @@
+"""From scores to places."""
+
+import torch
+from torch import Tensor
+
+EXCLUDED = -torch.inf
+"""The score of an item that may not be recommended."""
+
+
+def ranks(scores: Tensor, own: Tensor) -> Tensor:
+    """The place, from 1, of the item that scored `own` ``[T]`` within its row of `scores`.
+
+    Ties count against it, so constant scores rank last. An excluded item's place is infinite.
+    """
+    place = (scores >= own.unsqueeze(1)).sum(1, dtype=torch.int32).double()
+    return place.masked_fill(own == EXCLUDED, torch.inf)
+
+
+def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Each row's best `k` columns, as flat rows, places from 1, columns and scores.
+
+    A row with fewer than `k` items that are not excluded gives those that it has.
+    """
+    best, column = scores.topk(min(k, scores.size(1)))
+    row, place = (best > EXCLUDED).nonzero(as_tuple=True)
+    return row, place + 1, column[row, place], best[row, place]
