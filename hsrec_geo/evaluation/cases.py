@@ -1,0 +1,57 @@
+"""The questions that a split asks."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from hsrec_geo.data import INTERACT, Corpus
+from hsrec_geo.loader import Histories
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Histories, each with the distinct items that came next.
+
+    Attributes:
+        histories: Everything that each user did before their first held-out event.
+        row: ``[T]``, the history of each target, in ascending order.
+        item: ``[T]``, the targets.
+    """
+
+    histories: Histories
+    row: Tensor
+    item: Tensor
+
+    @classmethod
+    def of(cls, data: Corpus, held_out: Tensor) -> Self:
+        """One case for each user with an event among those that `held_out` marks."""
+        user, item = data.graph[INTERACT].edge_index[:, held_out]
+        users, row, count = user.unique_consecutive(return_inverse=True, return_counts=True)
+        first = held_out.nonzero().squeeze(1)[count.cumsum(0) - count]
+        histories = replace(Histories.from_graph(data.graph, data.timed)[users], end=first)
+        pair = (row * len(data.items) + item).unique()
+        return cls(histories, pair // len(data.items), pair % len(data.items))
+
+    def __len__(self) -> int:
+        return len(self.histories)
+
+    def select(self, keep: Tensor) -> Self:
+        """The cases that `keep` ``[R]`` marks."""
+        kept, number = keep[self.row], keep.cumsum(0) - 1
+        return type(self)(self.histories[keep], number[self.row[kept]], self.item[kept])
+
+    def sample(self, limit: int) -> Self:
+        """At most `limit` cases, always the same ones."""
+        lots = torch.randperm(len(self), generator=torch.Generator().manual_seed(0))
+        return self.select(lots.to(self.row.device) < limit)
+
+    def to(self, device: torch.device) -> Self:
+        return type(self)(self.histories.to(device), self.row.to(device), self.item.to(device))
+
+    @property
+    def tied(self) -> Tensor:
+        """``[R]``, whether the first target belongs to the same step as the event before it."""
+        step, end = self.histories.events.step, self.histories.end
+        return (self.histories.length > 0) & (step[end] == step[end - 1])

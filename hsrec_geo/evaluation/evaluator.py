@@ -1,0 +1,103 @@
+"""The one evaluator."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from hsrec_geo.data import Corpus
+from hsrec_geo.errors import InputError
+from hsrec_geo.evaluation.cases import Cases
+from hsrec_geo.evaluation.metrics import summarise
+from hsrec_geo.evaluation.negatives import sample_negatives
+from hsrec_geo.ranking import EXCLUDED, Ranker, ranks
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """The place ``[T]`` of each target in the whole catalogue, and among the negatives."""
+
+    full: Tensor
+    sampled: Tensor
+
+
+def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) -> Ranks:
+    """Ranks every target.
+
+    Args:
+        ranker: The model, with its seen filter.
+        cases: The questions, on the model's device.
+        negatives: ``[R, N]``, padded with -1. They compete in one list with all of a row's targets.
+    """
+    full, sampled = torch.empty(2, len(cases.row), dtype=torch.float64, device=cases.row.device)
+    if negatives is None:
+        negatives = cases.row.new_empty(len(cases), 0)
+    by_length = cases.histories.length.argsort(stable=True)
+    row, order = by_length.argsort()[cases.row].sort(stable=True)
+    histories, negatives = cases.histories[by_length], negatives[by_length]
+
+    for rows in ranker.chunks(histories):
+        scores = ranker.scores(histories[rows])
+        first, stop = torch.searchsorted(row, row.new_tensor([rows.start, rows.stop])).tolist()
+        targets, owner = order[first:stop], row[first:stop] - rows.start
+        own = scores[owner, cases.item[targets]]
+        rivals = scores.gather(1, negatives[rows].clamp(min=0))
+        rivals = rivals.masked_fill(negatives[rows] < 0, EXCLUDED)
+        rivals = torch.cat([rivals, _side_by_side(own, owner, len(scores))], dim=1)
+        for part in torch.arange(len(own), device=own.device).split(len(scores)):
+            full[targets[part]] = ranks(scores[owner[part]], own[part])
+            sampled[targets[part]] = ranks(rivals[owner[part]], own[part])
+    return Ranks(full, sampled)
+
+
+def _side_by_side(own: Tensor, owner: Tensor, rows: int) -> Tensor:
+    """The scores of each row's targets, in that row."""
+    column = torch.arange(len(own), device=own.device) - torch.searchsorted(owner, owner)
+    return own.new_full((rows, int(column.max()) + 1), EXCLUDED).index_put_((owner, column), own)
+
+
+def evaluate(
+    ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
+) -> dict[str, Any]:
+    """Measures how well the events that `held_out` marks are predicted.
+
+    Returns:
+        The number of `users`, and their metrics against `sampled` negatives and the `full`
+        catalogue. `filtered_targets` counts the repeats that the seen filter made into misses.
+        If some targets share a step with the event before them, the same figures for the `tied`
+        and the `untied` ones.
+    """
+    cases = Cases.of(data, held_out)
+    if not cases:
+        raise InputError("nothing is held out to evaluate on: that takes users with three steps")
+    device = ranker.model.device
+    drawn = sample_negatives(data.graph, cases.histories.user, negatives, seed).to(device)
+    cases = cases.to(device)
+    placed = rank_targets(ranker, cases, drawn)
+
+    def report(targets: Tensor | slice) -> dict[str, Any]:
+        row = cases.row[targets]
+        return {
+            "users": len(row.unique()),
+            "sampled": summarise(row, placed.sampled[targets]),
+            "full": summarise(row, placed.full[targets]),
+        }
+
+    filtered = int(placed.full.isinf().sum())
+    if filtered:
+        logger.warning(
+            "%d of %d held-out items were already in their user's history. Seen items are "
+            "filtered, so these count as misses; the setting filter_seen=false ranks them",
+            filtered,
+            len(cases.item),
+        )
+    result = report(slice(None)) | {"filtered_targets": filtered}
+    tied = cases.tied[cases.row]
+    if tied.any():
+        parts = {"tied": tied, "untied": ~tied}
+        result |= {name: report(part) for name, part in parts.items() if part.any()}
+    return result
