@@ -1,0 +1,25 @@
+"""Choosing where to train."""
+
+import re
+
+import torch
+from lightning.fabric import Fabric
+
+from hsrec_geo.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """The device of a `device` setting. `auto` is the first CUDA device, or else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
+        raise InputError(f"setting device must be auto, cpu, cuda or cuda:N, not {name!r}")
+    device = torch.device("cuda:0" if name == "cuda" else name)
+    if device.type == "cuda" and device.index >= torch.cuda.device_count():
+        raise InputError(f"setting device is {name}, but torch finds no such device")
+    return device
+
+
+def make_fabric(device: torch.device) -> Fabric:
+    """A Fabric for that one device."""
+    return Fabric(accelerator=device.type, devices=1 if device.index is None else [device.index])

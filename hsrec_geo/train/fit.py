@@ -1,0 +1,115 @@
+"""From a split and a config to a trained model."""
+
+import hashlib
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from hsrec_geo.errors import InputError
+from hsrec_geo.evaluation import Cases
+from hsrec_geo.loader import Histories, Statistics
+from hsrec_geo.models import Config, Domain, Model, build
+from hsrec_geo.store import load_checkpoint, save_checkpoint
+from hsrec_geo.train.device import choose_device, make_fabric
+from hsrec_geo.train.loop import Loop, Outcome
+from hsrec_geo.train.progress import ProgressBar
+from hsrec_geo.transforms import Split
+
+logger = logging.getLogger(__name__)
+
+VALIDATION_USERS = 4096
+"""Most users who judge an epoch, which keeps validation a small part of training."""
+
+
+def fit(
+    name: str,
+    config: Config,
+    split: Split,
+    *,
+    start: Model | None = None,
+    checkpoint: Path | None = None,
+    resume: bool = False,
+    progress: bool = False,
+) -> tuple[Model, Outcome]:
+    """Trains the named model, and leaves the global generators as they were.
+
+    Ctrl-C, once an epoch has finished, ends training and keeps the best weights so far.
+
+    Args:
+        name: A key of `MODELS`.
+        config: Its settings; open ones are chosen from the training events.
+        split: The events to learn from, and those that say when to stop.
+        start: A model to go on from, trained on an earlier state of the same `Corpus`.
+        checkpoint: A file to write after each epoch.
+        resume: Whether to go on from that file, if it exists.
+        progress: Whether to show progress on standard error.
+    """
+    data, device = split.data, choose_device(config.device)
+    histories = Histories.from_graph(data.graph, data.timed, split.train)
+    if not histories.events.target.any():
+        raise InputError("there is no event to learn from")
+    config = config.fitted(Statistics.of(histories), whole_steps=split.name != "last-event")
+    domain = Domain.of(data, split.train)
+
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(config.seed)
+        model = build(name, config, domain)
+        if not list(model.parameters()):
+            return model.to(device).eval(), Outcome()
+        if histories.length.max() < 2:
+            raise InputError(
+                "no user has two events to learn a sequence from; the model `popular` needs none"
+            )
+        if start is not None:
+            model.inherit(start, frozen=False)
+        validation = Cases.of(data, split.valid).sample(VALIDATION_USERS)
+        loop = Loop(make_fabric(device), model, histories, validation)
+        identity = _identity(name, config, histories, domain) if checkpoint else {}
+        if checkpoint and resume:
+            _resume(loop, checkpoint, identity)
+        _run(loop, checkpoint, identity, progress)
+    model.load_state_dict(loop.best, strict=False)
+    return model.eval(), loop.outcome
+
+
+def _run(loop: Loop, checkpoint: Path | None, identity: dict[str, Any], progress: bool) -> None:
+    try:
+        with ProgressBar(progress) as bar:
+            while not loop.finished:
+                loop.run_epoch(bar.step)
+                if checkpoint:
+                    save_checkpoint(checkpoint, {"identity": identity, "loop": loop.state_dict()})
+                bar.epoch(loop.outcome)
+    except KeyboardInterrupt:
+        if not loop.outcome.best_epoch:
+            raise
+        loop.outcome.interrupted = True
+        logger.warning("interrupted: keeping the model of epoch %d", loop.outcome.best_epoch)
+
+
+def _resume(loop: Loop, checkpoint: Path, identity: dict[str, Any]) -> None:
+    if not checkpoint.exists():
+        logger.warning("%s does not exist, so training starts from the beginning", checkpoint)
+        return
+    state = load_checkpoint(checkpoint)
+    changed = [key for key, value in identity.items() if state["identity"].get(key) != value]
+    if changed:
+        raise InputError(
+            f"{checkpoint} is from a run with another {', '.join(changed[:3])}: "
+            "resume with the same data and settings, or start afresh"
+        )
+    loop.load_state_dict(state["loop"])
+
+
+def _identity(name: str, config: Config, histories: Histories, domain: Domain) -> dict[str, Any]:
+    """What must stay the same for a run to be resumed. When and where to stop may change."""
+    digest = hashlib.sha256()
+    for tensor in (*vars(histories.events).values(), histories.end, *domain.facts.buffers()):
+        digest.update(tensor.cpu().contiguous().numpy().data)
+    settings = {
+        k: v for k, v in asdict(config).items() if k not in ("epochs", "patience", "device")
+    }
+    return {"model": name, "data set": digest.hexdigest()} | settings

@@ -1,0 +1,60 @@
+"""A model's loss on one batch."""
+
+import torch
+from torch import Tensor
+
+from hsrec_geo.loader import Lesson, NegativeSampler
+from hsrec_geo.models import Model, State
+from hsrec_geo.train.losses import bce_loss, bpr_loss, softmax_loss
+
+LOSSES = {
+    "bce": bce_loss,
+    "bpr": bpr_loss,
+    "softmax": softmax_loss,
+    "sampled-softmax": softmax_loss,
+}
+
+
+class Objective(torch.nn.Module):
+    """Scores each next item against negatives, as the model's config asks.
+
+    Items that serving would filter are no negatives: nothing is gained by learning to avoid them.
+    """
+
+    def __init__(self, model: Model, negatives: NegativeSampler) -> None:
+        super().__init__()
+        self.model, self.negatives = model, negatives
+        self.count = model.config.negatives or 1
+
+    def forward(self, lesson: Lesson) -> Tensor:
+        loss = self.model.config.loss
+        state = self.model.encode(lesson.batch)
+        contest = self._own_negatives if loss in ("bce", "bpr") else self._shared_negatives
+        losses = LOSSES[loss](*contest(state, lesson))
+        return (losses * lesson.counts).sum() / lesson.counts.sum().clamp(min=1)
+
+    def _own_negatives(self, state: State, lesson: Lesson) -> tuple[Tensor, Tensor, Tensor]:
+        target = lesson.target.unsqueeze(2)
+        items = self.negatives.uniform(*lesson.target.shape, self.count)
+        scores = self.model.score(state, torch.cat([target, items], dim=2))
+        ignore = items == target
+        if self.model.config.filter_seen:
+            ignore |= self.negatives.chose(lesson.batch.user.view(-1, 1, 1), items)
+        return scores[..., 0], scores[..., 1:], ignore
+
+    def _shared_negatives(self, state: State, lesson: Lesson) -> tuple[Tensor, Tensor, Tensor]:
+        model, target = self.model, lesson.target.unsqueeze(2)
+        items = self.negatives.items
+        if model.config.loss == "softmax" and len(items) <= 2 * self.count:
+            scores = model.score(state, items)
+        else:
+            items, log_weight = self.negatives.shared(self.count)
+            scores = model.score(state, items) + log_weight
+
+        if model.config.filter_seen:
+            # The target is first seen one position on, so this covers it too.
+            ahead = torch.arange(1, target.size(1) + 1, dtype=torch.int32, device=items.device)
+            ignore = lesson.first_seen(items, model.num_items).unsqueeze(1) <= ahead.unsqueeze(1)
+        else:
+            ignore = items.int() == target.int()
+        return model.score(state, target).squeeze(2), scores, ignore
