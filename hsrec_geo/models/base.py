@@ -79,7 +79,7 @@ class Model(torch.nn.Module):
         raise NotImplementedError
 
     def score(self, state: State, items: Tensor | None = None) -> Tensor:
-        """Scores ``[B, Q, N]`` of `items`: ``[N]`` for all rows, ``[B, Q, N]``, or the catalogue."""
+        """Scores ``[B, Q, N]`` of `items` ``[N]`` or ``[B, Q, N]``, or of the catalogue."""
         raise NotImplementedError
 
     def prepare(self) -> None:

@@ -139,9 +139,9 @@ class HSRec(SASRec):
         if self.item_encoder is None:
             return own
         neighbours = self.links(items)[:, 1:]
-        neighbours = neighbours.masked_fill(~self.trained[neighbours], -1)
+        neighbours = neighbours.masked_fill(~self.trained.take(neighbours), -1)
         if self.training:
-            # A new item will have nothing but its message, so the message must learn to stand alone.
+            # A new item will have nothing but its message, which must learn to stand alone.
             hide = torch.rand(len(items), device=items.device) < self.config.own_dropout
             own = own * ~(hide & (neighbours >= 0).any(1)).unsqueeze(1)
         vector = self.item_encoder(own[:, :-1], self.nodes.weight, neighbours)
@@ -170,7 +170,7 @@ class HSRec(SASRec):
             return scores
         if items is None:
             items = torch.arange(self.num_items, device=self.device)
-        return scores + state.profile.score(self.candidate_paths.keys(items, self.links(items)))
+        return scores.add_(state.profile.score(self.candidate_paths.keys(items, self.links(items))))
 
     def read_paths(self, batch: Batch) -> tuple[Tensor, PathBatch, Tensor]:
         """Each event's pooled paths ``[B, L, C]``, the paths, and their attention weights."""
@@ -186,7 +186,8 @@ class HSRec(SASRec):
     def event_links(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The nodes ``[B, L, K]`` that each event links to, and the gate of each link."""
         node = self.links(batch.item).masked_fill(~batch.real.unsqueeze(2), -1)
-        return node, 2 * self.links.relation[batch.item] + (self.links.via[batch.item] >= 0)
+        far = lookup(self.links.via, batch.item) >= 0
+        return node, 2 * lookup(self.links.relation, batch.item) + far
 
     def _user_tokens(self, user: Tensor) -> Tensor:
         """Each user's vector. A stranger gets the mean of those that were trained."""

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import cumsum, lexsort
 
+from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
 
 
@@ -54,8 +55,8 @@ class ItemLinks(torch.nn.Module):
 
     def forward(self, item: Tensor) -> Tensor:
         """The links ``[*, K]`` of items ``[*]``, with -1 for those that weigh nothing."""
-        node = self.node[item]
-        return node.masked_fill(self.rarity[node] == 0, -1)
+        node = lookup(self.node, item)
+        return node.masked_fill_(self.rarity.take(node) == 0, -1)
 
 
 def _reachable(facts: FactGraph, fan_out: int) -> Tensor:

@@ -15,6 +15,7 @@ from hsrec_geo.models import Config, Domain, Model, build
 from hsrec_geo.store import load_checkpoint, save_checkpoint
 from hsrec_geo.train.device import choose_device, make_fabric
 from hsrec_geo.train.loop import Loop, Outcome
+from hsrec_geo.train.memory import reusing_memory
 from hsrec_geo.train.progress import ProgressBar
 from hsrec_geo.transforms import Split
 
@@ -77,7 +78,7 @@ def fit(
 
 def _run(loop: Loop, checkpoint: Path | None, identity: dict[str, Any], progress: bool) -> None:
     try:
-        with ProgressBar(progress) as bar:
+        with reusing_memory(), ProgressBar(progress) as bar:
             while not loop.finished:
                 loop.run_epoch(bar.step)
                 if checkpoint:

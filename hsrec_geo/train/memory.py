@@ -1,0 +1,30 @@
+"""Keeping the allocator from returning memory between steps."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_MEGABYTE = 2**20
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Lets glibc keep freed memory until the block ends.
+
+    By default it hands a step's activations back to the system, and the next step spends a quarter
+    of its time faulting the same pages in again. Afterwards the thresholds stand where glibc itself
+    puts them in a process that frees large blocks.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_MMAP_THRESHOLD, 32 * _MEGABYTE)
+    libc.mallopt(_TRIM_THRESHOLD, 1024 * _MEGABYTE)
+    try:
+        yield
+    finally:
+        libc.mallopt(_TRIM_THRESHOLD, 64 * _MEGABYTE)
+        libc.malloc_trim(0)
