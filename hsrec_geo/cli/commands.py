@@ -1,0 +1,145 @@
+"""What each command does: a few calls of the Python interface, and printing."""
+
+import logging
+from argparse import Namespace
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from hsrec_geo import models, serving, store
+from hsrec_geo.cli import show
+from hsrec_geo.cli.parser import READING, TABLES
+from hsrec_geo.cli.status import INTERRUPTED
+from hsrec_geo.data import summarise
+from hsrec_geo.dataset import Dataset
+from hsrec_geo.datasets import synthetic
+from hsrec_geo.errors import InputError
+from hsrec_geo.explain import Report
+from hsrec_geo.recommender import Recommender
+
+logger = logging.getLogger(__name__)
+
+_DEMO_SETTINGS = {"dim": 32, "epochs": 6, "max_length": 20, "learning_rate": 0.01}
+
+
+def demo(arguments: Namespace) -> None:
+    """Trains on generated films, and explains some recommendations."""
+    data = Dataset.from_frames(*synthetic(users=600, items=480))
+    split = data.split()
+    model = Recommender("hsrec", **_settings("hsrec", _DEMO_SETTINGS, arguments.settings))
+    model.fit(split, progress=not arguments.quiet)
+    results = [model.evaluate(split), Recommender("popular").fit(split).evaluate(split)]
+    report = model.explain("1", k=3)
+    _save_page(report, arguments.html)
+    show.demo(data.summary(), results, report)
+
+
+def inspect(arguments: Namespace) -> None:
+    """Describes the data."""
+    summary = _dataset(arguments).summary()
+    (show.document if arguments.json else show.summary)(summary)
+
+
+def evaluate(arguments: Namespace) -> int:
+    """Splits, trains and reports."""
+    model, data = _untrained(arguments), _dataset(arguments)
+    split = data.split(arguments.split)
+    serving.check_held_out(split)
+    model.fit(split, progress=not arguments.quiet)
+    result = {"data": data.summary()} | model.evaluate(split)
+    (show.document if arguments.json else show.evaluation)(result)
+    return INTERRUPTED if model.outcome.interrupted else 0
+
+
+def train(arguments: Namespace) -> int:
+    """Trains and saves. The checkpoint stays for as long as there is something to resume."""
+    store.check_writable(arguments.out)
+    checkpoint = arguments.out / store.CHECKPOINT_NAME
+    run = {"checkpoint": checkpoint, "resume": arguments.resume, "progress": not arguments.quiet}
+    if arguments.start is None:
+        model = _untrained(arguments).fit(_dataset(arguments), **run)
+    else:
+        model = Recommender.load(arguments.start)
+        if arguments.model not in (None, model.name):
+            raise InputError(f"{arguments.start} is the model {model.name}: leave out --model")
+        run |= _settings(model.name, model.settings, arguments.settings)
+        reading = _given(arguments, READING)
+        model.update(arguments.data, **_given(arguments, TABLES), reading=reading, **run)
+    model.save(arguments.out)
+    if not model.outcome.interrupted:
+        checkpoint.unlink(missing_ok=True)
+    result = {"out": str(arguments.out), "data": summarise(model.data)}
+    result |= serving.describe(model.trained)
+    (show.document if arguments.json else show.training)(result)
+    return INTERRUPTED if model.outcome.interrupted else 0
+
+
+def recommend(arguments: Namespace) -> None:
+    """Lists, or writes, each user's best items."""
+    model = Recommender.load(arguments.folder, device=arguments.device)
+    users, history = arguments.user, arguments.history
+    if arguments.candidates is None:
+        lists = {"allow": arguments.allow, "deny": arguments.deny}
+        seen = None if arguments.seen is None else arguments.seen == "drop"
+        tables = model.stream(
+            users, arguments.k or 10, histories=history, filter_seen=seen, **lists
+        )
+    else:
+        tables = serving.rank(model.trained, arguments.candidates, users, history)
+
+    if arguments.json:
+        tables = show.as_document(tables)
+    if arguments.out is not None:
+        inputs = history, arguments.allow, arguments.deny, arguments.candidates
+        serving.write_recommendations(tables, arguments.out, spare=filter(None, inputs))
+        logger.info("Wrote %s", arguments.out)
+    elif arguments.json:
+        deque(tables, maxlen=0)
+    else:
+        show.recommendations(tables)
+
+
+def explain(arguments: Namespace) -> None:
+    """Prints the reasons behind a user's scores."""
+    model = Recommender.load(arguments.folder, device=arguments.device)
+    report = model.explain(arguments.user, arguments.item, history=arguments.history, k=arguments.k)
+    _save_page(report, arguments.html)
+    if arguments.json:
+        show.explanations(report, arguments.attention)
+    else:
+        print(report.to_text(history=arguments.attention))
+
+
+def export(arguments: Namespace) -> None:
+    """Writes the vectors."""
+    paths = Recommender.load(arguments.folder, device=arguments.device).export(arguments.out)
+    if arguments.json:
+        show.document(dict(zip(("items", "users"), map(str, paths), strict=True)))
+    else:
+        print(*paths, sep="\n")
+
+
+def _dataset(arguments: Namespace) -> Dataset:
+    return Dataset.from_files(arguments.data, **_given(arguments, TABLES | READING))
+
+
+def _untrained(arguments: Namespace) -> Recommender:
+    name = arguments.model or "hsrec"
+    return Recommender(name, **_settings(name, {}, arguments.settings))
+
+
+def _settings(name: str, base: dict[str, Any], changes: list[tuple[str, str]]) -> dict[str, Any]:
+    """Checked here, so that no key of `--set` is taken for another argument of a call."""
+    settings = base | dict(changes)
+    models.configure(name, **settings)
+    return settings
+
+
+def _given(arguments: Namespace, names: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def _save_page(report: Report, path: Path | None) -> None:
+    if path is not None:
+        serving.write_page(report.to_html(), path)
+        logger.info("Wrote %s", path)

@@ -1,0 +1,54 @@
+"""What goes into a model folder, and how a model comes back from one."""
+
+import os
+from dataclasses import asdict
+
+from hsrec_geo import __version__, models
+from hsrec_geo.data import Corpus
+from hsrec_geo.errors import InputError
+from hsrec_geo.ranking import Ranker
+from hsrec_geo.serving.horizon import Horizon
+from hsrec_geo.serving.journal import Journal
+from hsrec_geo.serving.trained import Trained, blank_model
+from hsrec_geo.store import Contents, read_folder, write_folder
+from hsrec_geo.train import EpochRecord, Outcome
+from hsrec_geo.train.device import choose_device
+
+_HORIZON = "horizon/"
+
+
+def save(trained: Trained, path: str | os.PathLike[str]) -> None:
+    """Saves the weights, the catalogue, the facts and the histories, observed events included."""
+    data, tables = trained.journal.folded().to_tables()
+    meta = {
+        "version": __version__,
+        "model": trained.name,
+        "settings": {name: value for name, value in trained.settings.items() if name != "device"},
+        "config": asdict(trained.model.config),
+        "outcome": asdict(trained.outcome),
+        "data": data,
+    }
+    horizon = {_HORIZON + name: tensor for name, tensor in vars(trained.horizon).items()}
+    write_folder(path, Contents(meta, trained.model.state_dict() | horizon, tables))
+
+
+def load(path: str | os.PathLike[str], device: str = "auto") -> Trained:
+    """Loads a model onto `device`, whichever one it was trained on."""
+    place, contents = choose_device(str(device)), read_folder(path)
+    meta, tensors = contents.meta, dict(contents.tensors)
+    try:
+        corpus = Corpus.from_tables(meta["data"], contents.tables)
+        parts = [name for name in tensors if name.startswith(_HORIZON)]
+        horizon = Horizon(**{name.removeprefix(_HORIZON): tensors.pop(name) for name in parts})
+        config = models.configure(meta["model"], **(meta["config"] | {"device": str(device)}))
+        model = blank_model(meta["model"], config, corpus, len(horizon))
+        model.load_state_dict(tensors)
+        epochs = [EpochRecord(**epoch) for epoch in meta["outcome"]["epochs"]]
+        outcome = Outcome(**(meta["outcome"] | {"epochs": epochs}))
+    except (InputError, KeyError, RuntimeError, TypeError) as error:
+        raise InputError(
+            f"{path} was saved by hsrec-geo {meta.get('version')}, and {__version__} cannot"
+            f" rebuild it. Use that version, or train again. ({error})"
+        ) from error
+    ranker = Ranker(model.to(place))
+    return Trained(meta["model"], meta["settings"], ranker, Journal(corpus), horizon, outcome)

@@ -1,0 +1,46 @@
+"""How far into each user's history a model has learned."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from hsrec_geo.data import Interactions
+from hsrec_geo.transforms import Split
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """Training takes a prefix of each history. Every tensor has one entry a user, ``[U]``.
+
+    Attributes:
+        time: That of the last event that was learned.
+        ties: How many events of that time were learned. 0 for a user who taught nothing.
+        held_back: Whether the user's last step was kept out only to tell when to stop.
+    """
+
+    time: Tensor
+    ties: Tensor
+    held_back: Tensor
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @classmethod
+    def of(cls, split: Split) -> Self:
+        """The horizon of a model that was trained on `split`."""
+        events, users = split.data.interactions, len(split.data.users)
+        user, time = events.user[split.train], events.time[split.train]
+        last = time.new_zeros(users).scatter_reduce_(0, user, time, "amax", include_self=False)
+        ties = user[time == last[user]].bincount(minlength=users)
+        held_back = events.user[split.valid].bincount(minlength=users) > 0
+        return cls(last, ties, held_back & (split.name == "for-use"))
+
+    def covers(self, events: Interactions) -> Tensor:
+        """Marks the events that lie within what was learned. Users beyond ``U`` are new."""
+        user = events.user.clamp(max=len(self))
+        time, ties = F.pad(self.time, (0, 1))[user], F.pad(self.ties, (0, 1))[user]
+        place = torch.arange(len(events)) - torch.searchsorted(events.step, events.step)
+        return torch.where(events.time == time, place < ties, (events.time < time) & (ties > 0))

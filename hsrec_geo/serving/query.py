@@ -1,0 +1,132 @@
+"""From a caller's users and tables of events to the histories that a model reads."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from hsrec_geo import data, loader
+from hsrec_geo.data import Interactions, Source, Vocabulary, encode_events, read_events
+from hsrec_geo.data.cells import TEXT, as_text, to_arrow
+from hsrec_geo.errors import InputError
+from hsrec_geo.loader import Histories
+from hsrec_geo.serving.journal import append, is_dated
+from hsrec_geo.serving.lists import Ids, as_ids, is_table, warn_skipped
+from hsrec_geo.serving.trained import Trained
+
+History = Source | Mapping[Any, Iterable[Any]] | Iterable[Any]
+"""A table of events, a list of items (oldest first), or such a list for each user."""
+
+ANONYMOUS = "(anonymous)"
+"""The user of a history that names none."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """The users of a request, under their own ids ``[R]``, and their histories."""
+
+    users: np.ndarray
+    histories: Histories
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: slice) -> "Query":
+        return Query(self.users[rows], self.histories[rows])
+
+    @property
+    def empty(self) -> np.ndarray:
+        """``[R]``, whether nothing is known of a user, who then gets popular items."""
+        return (self.histories.length == 0).cpu().numpy()
+
+
+def ask(trained: Trained, users: Ids | None = None, history: History | None = None) -> Query:
+    """Looks up histories.
+
+    Args:
+        trained: The model.
+        users: Whom to serve. By default, those in `history`, or else everyone.
+        history: Events to add, for this request only, to what is held of each user.
+    """
+    if users is None and history is None:
+        return _everyone(trained)
+    ids = None if users is None else as_ids(users)
+    if history is None:
+        events = trained.journal.read(ids or [])
+    else:
+        fresh, named = _read(trained, history)
+        if fresh.user is None and ids is not None and len(ids) > 1:
+            raise InputError("the history has no user column, so it can be that of only one user")
+        ids = (named or [ANONYMOUS]) if ids is None else ids
+        events = _extended(trained, ids, fresh)
+    ids = ids or []
+    histories = _histories(trained, events, trained.corpus.users.indices(ids))
+    return Query(np.array(ids, object), histories)
+
+
+def observe(trained: Trained, events: History) -> None:
+    """Adds events to the histories that the model holds. One thread at a time may do so."""
+    fresh, users = _read(trained, events)
+    if fresh.user is None:
+        raise InputError('the events have no user column: call it "user"')
+    trained.journal.write(users, _extended(trained, users, fresh))
+
+
+def _everyone(trained: Trained) -> Query:
+    if not trained.journal.has_events:
+        raise InputError("this model holds no histories: give it some with --history")
+    corpus = trained.journal.folded()
+    histories = _histories(trained, corpus.interactions, np.arange(len(corpus.users)))
+    active = histories.length > 0
+    return Query(corpus.users.ids(active.nonzero().squeeze(1).cpu()), histories[active])
+
+
+def _read(trained: Trained, history: Any) -> tuple[data.Events, list[str]]:
+    """Reads events as the training data was read, and lists the users whom they name."""
+    schema = trained.corpus.schema
+    if isinstance(history, str) or is_table(history):
+        events = read_events(history, schema)
+        return events, [] if events.user is None else events.user.unique().to_pylist()
+
+    lists = history if isinstance(history, Mapping) else {ANONYMOUS: history}
+    users, items = as_ids(list(lists)), [_sequence(items) for items in lists.values()]
+    table = {"item": pa.chunked_array(items, TEXT)}
+    if isinstance(history, Mapping):
+        table["user"] = pa.array(np.repeat(users, list(map(len, items))).tolist(), TEXT)
+    plain = replace(schema, user_column="user", item_column="item")
+    return read_events(pa.table(table), plain), users
+
+
+def _sequence(items: Any) -> pa.Array:
+    cells = to_arrow(items if isinstance(items, Iterable) else [items])
+    if pa.types.is_nested(cells.type):
+        raise InputError("give histories as a table, or as {user: [item, ...]}")
+    return as_text(cells)
+
+
+def _extended(trained: Trained, users: list[str], fresh: data.Events) -> Interactions:
+    """The held and the fresh events of these users, who are numbered by their place."""
+    corpus = trained.corpus
+    warn_skipped(fresh.item.filter(corpus.items.indices(fresh.item) < 0), "items")
+    if fresh.kind is not None:
+        warn_skipped(fresh.kind.filter(corpus.event_types.indices(fresh.kind) < 0), "event types")
+    events = encode_events(fresh, corpus.items, corpus.event_types, Vocabulary(users))
+    timed = corpus.timed and fresh.time is not None
+    return append(trained.journal.read(users), events, timed=timed)
+
+
+def _histories(trained: Trained, events: Interactions, numbers: np.ndarray) -> Histories:
+    """One row for each of `numbers`, the users' numbers in the corpus."""
+    row = events.user.numpy()
+    ptr = torch.from_numpy(np.searchsorted(row, np.arange(len(numbers) + 1)))
+    timed = np.full(len(numbers), trained.corpus.timed)
+    timed[row[~is_dated(events.time.numpy())]] = False
+    user = np.where(numbers < len(trained.horizon), numbers, -1)
+    columns = loader.Events(events.item, events.time, events.step, events.kind, events.target)
+    histories = Histories(
+        columns, torch.from_numpy(user), ptr[:-1], ptr[1:], torch.from_numpy(timed)
+    )
+    return histories.to(trained.model.device)

@@ -1,0 +1,71 @@
+"""A model together with all that it needs to serve."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import torch
+
+from hsrec_geo import models
+from hsrec_geo.data import Corpus, Source
+from hsrec_geo.models import Config, Domain, Model
+from hsrec_geo.ranking import Ranker
+from hsrec_geo.serving.horizon import Horizon
+from hsrec_geo.serving.journal import Journal
+from hsrec_geo.train import Outcome
+
+
+@dataclass(frozen=True)
+class Trained:
+    """Only the journal ever changes, so a request that holds one of these sees one whole model.
+
+    Attributes:
+        name: The model's name in the registry.
+        settings: Those that the user gave. All others are in the model's `config`.
+        ranker: The model, ready to score.
+        journal: The histories and the catalogue.
+        horizon: Which events the model has learned.
+        outcome: How its last training went.
+    """
+
+    name: str
+    settings: dict[str, Any]
+    ranker: Ranker
+    journal: Journal
+    horizon: Horizon
+    outcome: Outcome
+
+    @property
+    def model(self) -> Model:
+        return self.ranker.model
+
+    @property
+    def corpus(self) -> Corpus:
+        """The catalogue and its facts. Its events lack those that were observed since."""
+        return self.journal.corpus
+
+    def filtering(self, filter_seen: bool | None) -> Ranker:
+        """The ranker with its seen filter on, off, or as trained."""
+        # A new `Ranker` would prepare the model again, under the feet of other threads.
+        ranker = copy.copy(self.ranker)
+        ranker.filter_seen = ranker.filter_seen if filter_seen is None else filter_seen
+        return ranker
+
+    def with_items(self, items: Source | None, kg: Source | None, links: Source | None) -> Self:
+        """The same model on a larger catalogue. The old items keep their scores."""
+        corpus = self.journal.folded().extend(kg=kg, items=items, links=links)
+        model = blank_model(self.name, self.model.config, corpus, len(self.horizon))
+        model.to(self.model.device).inherit(self.model, frozen=True)
+        return replace(self, ranker=Ranker(model), journal=Journal(corpus))
+
+    def without_users(self, users: Sequence[str] | None = None) -> Self:
+        """The same model without the ids and histories of some users, or of all."""
+        return replace(self, journal=Journal(self.journal.folded().forget(users)))
+
+
+def blank_model(name: str, config: Config, corpus: Corpus, users: int) -> Model:
+    """A model that awaits its weights. It knows only the first `users`: the rest came later."""
+    domain = Domain.of(corpus)
+    with torch.random.fork_rng(devices=[]):
+        return models.build(name, config, replace(domain, user_events=domain.user_events[:users]))

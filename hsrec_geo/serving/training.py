@@ -1,0 +1,130 @@
+"""From data to a model that serves: anew, or going on from an earlier one."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric.utils import scatter
+
+from hsrec_geo import models, train
+from hsrec_geo.data import Corpus, Report, Schema, Source
+from hsrec_geo.errors import InputError
+from hsrec_geo.models import Config
+from hsrec_geo.ranking import Ranker
+from hsrec_geo.serving.horizon import Horizon
+from hsrec_geo.serving.journal import Journal
+from hsrec_geo.serving.trained import Trained
+from hsrec_geo.transforms import Split, for_use
+
+_ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"}
+"""The settings that do not shape the weights."""
+
+
+def train_anew(name: str, settings: dict[str, Any], data: Corpus | Split, **run: Any) -> Trained:
+    """Trains on all of a corpus, or on the training part of a split.
+
+    Args:
+        name: A key of `MODELS`.
+        settings: Changes to its defaults.
+        data: What to learn from.
+        **run: As for `train.fit`.
+    """
+    if not isinstance(data, Corpus | Split):
+        raise InputError(
+            f"fit takes a Dataset or a split of one, not {type(data).__name__}:"
+            " read tables with Dataset.from_files or Dataset.from_frames"
+        )
+    config = models.configure(name, **settings)
+    split = data if isinstance(data, Split) else for_use(data, config.seed)
+    return _train(name, settings, config, split, **run)
+
+
+def train_further(
+    old: Trained,
+    tables: Mapping[str, Source | None],
+    reading: Mapping[str, Any],
+    settings: dict[str, Any],
+    **run: Any,
+) -> Trained:
+    """Goes on from a model's weights, on the events that it holds and on new ones.
+
+    Args:
+        old: The model so far. It is left as it is.
+        tables: The arguments of `Corpus.extend`.
+        reading: Options of `Dataset.from_files`, where these tables differ from the first.
+        settings: Changes to how the model is trained.
+        **run: As for `train.fit`.
+    """
+    config = _adjust(old, settings)
+    held = old.journal.folded()
+    corpus = replace(held, schema=_reread(held.schema, reading)).extend(**tables)
+    learned = int(old.model.popularity.sum())
+    anonymous = held.users.array[: len(old.horizon)].null_count == len(old.horizon)
+    if anonymous and corpus.interactions.target.sum() < learned:
+        raise InputError(
+            f"this model learned from {learned:,} events but holds no histories, so it would"
+            " unlearn them: give the old events together with the new"
+        )
+    settings = old.settings | {name: getattr(config, name) for name in settings}
+    split = _hold_back(corpus, old.horizon, config.seed)
+    return _train(old.name, settings, config, split, start=old.model, **run)
+
+
+def _train(
+    name: str, settings: dict[str, Any], config: Config, split: Split, **run: Any
+) -> Trained:
+    model, outcome = train.fit(name, config, split, **run)
+    # Without the test events, `recommend` returns the very lists that the test figures measure.
+    events = split.data.interactions
+    known = events.select(~_from_first(events.user, split.test).numpy())
+    # The report may quote the ids of users, who could then never be forgotten.
+    corpus = split.data.rebuild(known, report=Report())
+    return Trained(name, settings, Ranker(model), Journal(corpus), Horizon.of(split), outcome)
+
+
+def _from_first(user: Tensor, marked: Tensor) -> Tensor:
+    """Marks each user's events from their first marked one on."""
+    count = marked.cumsum(0)
+    return count > (count - marked.long())[torch.searchsorted(user, user)]
+
+
+def _hold_back(corpus: Corpus, horizon: Horizon, seed: int) -> Split:
+    """Like `for_use`, but judged only on events that the weights have not learned already.
+
+    The users who were held back before are held back again, with a sample of the new ones.
+    """
+    sample, events = for_use(corpus, seed), corpus.interactions
+    chosen = events.user[sample.valid].bincount(minlength=len(corpus.users)) > 0
+    if horizon.held_back.any():
+        chosen[: len(horizon)] = horizon.held_back
+    last = scatter(events.step * events.target, events.user, reduce="max")[events.user]
+    valid = chosen[events.user] & events.target & (events.step == last) & ~horizon.covers(events)
+    late = valid.new_zeros(len(corpus.users)).index_fill_(0, events.user[valid], True)
+    return replace(sample, train=~late[events.user] | (events.step < last), valid=valid)
+
+
+def _adjust(old: Trained, settings: dict[str, Any]) -> Config:
+    """The model's config with these changes. Open training settings are chosen again."""
+    fitted, asked = asdict(old.model.config), asdict(models.configure(old.name, **old.settings))
+    reopened = {name: None for name in _ADJUSTABLE if asked[name] is None}
+    config = models.configure(old.name, **(fitted | reopened | settings))
+    fixed = {name: fitted[name] for name in settings.keys() - _ADJUSTABLE}
+    for name in fixed:
+        if getattr(config, name) not in (None, fitted[name]):
+            raise InputError(
+                f"setting {name} is {fitted[name]} in the trained model, and cannot change:"
+                " train a new one"
+            )
+    return replace(config, **fixed)
+
+
+def _reread(schema: Schema, reading: Mapping[str, Any]) -> Schema:
+    """The schema with other columns or formats. Which events count must stay as it was."""
+    for name, value in reading.items():
+        same = hasattr(schema, name) and getattr(schema, name) == value
+        if not (same or name.endswith("_column") or name in ("date_format", "encoding")):
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{flag} cannot be applied to a trained model's data: leave it out")
+    return replace(schema, **reading)
