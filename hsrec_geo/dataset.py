@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+from torch_geometric.data import HeteroData
+
 from hsrec_geo import transforms
-from hsrec_geo.data import Corpus, Schema, Source, summarise
+from hsrec_geo.data import Corpus, Schema, Source, adopt_graph, summarise
 
 
 class Dataset(Corpus):
@@ -86,6 +88,14 @@ class Dataset(Corpus):
         return transforms.k_core(data, min_count) if min_count else data
 
     from_frames = from_files
+
+    @classmethod
+    def from_graph(cls, graph: HeteroData) -> Self:
+        """Takes a graph of ``user``, ``item`` and ``entity`` nodes, whose numbers become the ids.
+
+        See :func:`~hsrec_geo.data.adopt_graph` for its shape.
+        """
+        return adopt_graph(cls(), graph)
 
     def split(self, name: str = "last-step") -> transforms.Split:
         """Holds events out by ``last-step``, ``last-event`` or ``global-time``."""

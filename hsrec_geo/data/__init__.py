@@ -1,5 +1,6 @@
 """Reading tables, numbering their ids and building the graph."""
 
+from hsrec_geo.data.adoption import adopt_graph
 from hsrec_geo.data.corpus import Corpus
 from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.facts import Facts, fact_types
@@ -20,6 +21,7 @@ __all__ = [
     "Schema",
     "Source",
     "Vocabulary",
+    "adopt_graph",
     "encode_events",
     "fact_types",
     "read_events",

@@ -32,7 +32,29 @@ def linked_items(ids: pa.Array, links: pa.Table, items: Vocabulary) -> np.ndarra
     return np.append(item[item >= 0], -1)[link.fill_null(-1).to_numpy()]
 
 
-def align(
+def align_by_links(
+    triples: pa.Table, links: pa.Table, items: Vocabulary
+) -> tuple[pa.Table, np.ndarray, np.ndarray]:
+    """Returns the triples, and the item that each head and each tail is linked to, or -1.
+
+    Items that share an entity, such as the editions of a book, each get a copy of its facts.
+    """
+    item = items.indices(links["item"])
+    known = pa.table({"entity": links["entity"], "item": item}).filter(item >= 0)
+    for end in ("head", "tail"):
+        linked = known.rename_columns([end, f"{end}_item"])
+        triples = triples.join(linked, end, use_threads=False)
+    head, tail = (triples[f"{end}_item"].fill_null(-1).to_numpy() for end in ("head", "tail"))
+
+    # An item without a link may head facts under its own id, unless that could be an entity's.
+    own = items.indices(triples["head"])
+    usable = (head < 0) & ~np.isin(own, item)
+    if is_number(links["entity"].combine_chunks()).any():
+        usable &= ~is_number(triples["head"].combine_chunks())
+    return triples.select(["head", "relation", "tail"]), np.where(usable, own, head), tail
+
+
+def align_by_id(
     triples: pa.Table, items: Vocabulary, item_relations: Collection[str], report: Report
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the item that each head and each tail is, or -1, where no link table says so.

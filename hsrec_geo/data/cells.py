@@ -1,6 +1,6 @@
 """Columns of cells, as Arrow arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ _PLACEHOLDER = (
     r"|tbd|empty|blank|not (set|available|applicable|specified|listed|known)|no \w+ listed"
     r"|#(value|ref|div/0)!|#name\?|[-\x{2013}\x{2014}?._]*)[)\]>]?$"
 )
+_PADDING = pc.TrimOptions(" \t\r\n\0\xa0\u200b\u3000\ufeff")
 _NOTHING = pa.scalar(None, TEXT)
 _EMPTY = pa.scalar("", TEXT)
 
@@ -47,7 +48,7 @@ def as_text(cells: pa.Array) -> pa.Array:
 
 def trim(text: pa.Array) -> pa.Array:
     """Strips the spaces around each cell, and makes empty cells null."""
-    text = pc.utf8_trim_whitespace(text)
+    text = pc.utf8_trim(text, options=_PADDING)
     empty = pc.equal(text, _EMPTY)
     return pc.if_else(empty, _NOTHING, text) if empty.true_count else text
 
@@ -67,8 +68,15 @@ def is_placeholder(text: pa.Array) -> np.ndarray:
     return matches(text, _PLACEHOLDER)
 
 
+def map_distinct(text: pa.Array, function: Callable[[str], str]) -> pa.Array:
+    """Applies a function to each cell, calling it once for each distinct value."""
+    encoded = text.dictionary_encode()
+    values = pa.array(map(function, encoded.dictionary.to_pylist()), TEXT)
+    return values.take(encoded.indices)
+
+
 def sample(values: Iterable[Any], count: int = 5) -> str:
     """Quotes the first few distinct values, for a message."""
     distinct = to_arrow(values).unique().drop_null()
-    quoted = ", ".join(f'"{value}"' for value in distinct[:count].to_pylist())
+    quoted = ", ".join(f'"{str(value)[:60]}"' for value in distinct[:count].to_pylist())
     return quoted + (", ..." if len(distinct) > count else "")

@@ -11,6 +11,7 @@ from torch_geometric.data import HeteroData
 
 from hsrec_geo.data.cells import TEXT, sample
 from hsrec_geo.data.facts import EdgeType, Facts, fact_types
+from hsrec_geo.data.growth import grow
 from hsrec_geo.data.interactions import INTERACT, Interactions
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.schema import Schema
@@ -101,8 +102,6 @@ class Corpus:
             items: An item table, whose titles and availability replace those held.
             links: Items, and the entities of ``kg`` that they are.
         """
-        from hsrec_geo.data.growth import grow  # It builds on this class.
-
         return grow(self, events, kg, items, links)
 
     def forget(self, users: Iterable[Any] | None = None) -> Self:

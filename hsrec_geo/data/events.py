@@ -1,5 +1,6 @@
 """Reads a table of events: who did what, and when."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,17 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.data.cells import TEXT, flags, sample
-from hsrec_geo.data.names import EVENTS, every_name, plain, recognise
+from hsrec_geo.data.cells import TEXT, flags, map_distinct, sample
+from hsrec_geo.data.columns import choose_columns
+from hsrec_geo.data.dates import NO_TIME
+from hsrec_geo.data.names import EVENTS, every_name
 from hsrec_geo.data.numbers import read_numbers
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.schema import Schema
 from hsrec_geo.data.sources import Source, read_table
 from hsrec_geo.data.table import Table
-from hsrec_geo.data.times import NO_TIME, read_times
+from hsrec_geo.data.times import read_times
 from hsrec_geo.errors import InputError
-
-_HIGHEST_RATING = 10
 
 
 @dataclass(frozen=True)
@@ -73,106 +74,75 @@ def read_events(source: Source, schema: Schema | None = None) -> Events:
             With the latter, only the item column is needed and the table may be empty.
     """
     schema, report = schema or Schema(), Report()
-    asked = {role: getattr(schema, f"{role}_column") for role in EVENTS}
-    header = every_name(EVENTS, *asked.values())
+    header = every_name(EVENTS, *schema.columns.values())
     table = read_table(source, "the events table", header, schema.encoding, report)
-    column = _choose_columns(table, asked, schema)
+    column = choose_columns(table, schema)
     if not schema.settled and not len(table):
         raise InputError(f"{table.name} has no rows")
 
-    ids = {
-        role: table.ids(column[role])
-        for role in ("user", "item", "order", "type", "session")
-        if role in column
-    }
+    # A row without an item is often no event at all, so its other cells are not held to a format.
+    item = table.ids(column["item"])
+    if item.null_count:
+        report.drop(item.null_count, "events", "no item")
+        table, item = table.filter(flags(item.is_valid())), item.drop_null()
+    ids = {role: table.ids(column[role]) for role in ("user", "order", "session") if role in column}
     time, date_format = None, None
     if "time" in column:
         time, date_format = read_times(table, column["time"], schema)
-    target, types = _targets(table, ids.get("type"), column.get("type"), schema)
-    if not schema.settled:
-        chosen: dict[str, Any] = {f"{role}_column": column.get(role) for role in EVENTS}
-        schema = replace(schema, **chosen, target=types, date_format=date_format, settled=True)
+    kind, types = _read_types(table, column.get("type"), schema)
+    target = np.ones(len(table), bool)
+    if kind is not None:
+        target = flags(pc.is_in(kind, pa.array(types, TEXT)))
+    rating = None
+    if "rating" in column:
+        rating = read_numbers(table, column["rating"], strict=schema.min_rating is not None)
 
-    events = Events(
-        item=ids["item"],
-        user=_name_guests(ids, report),
-        time=time,
-        order=ids.get("order"),
-        kind=ids.get("type"),
-        rating=read_numbers(table, column["rating"]) if "rating" in column else None,
-        target=target,
-        schema=schema,
-        report=report,
-    )
+    first = not schema.settled
+    if first:
+        chosen: dict[str, Any] = {f"{role}_column": name for role, name in column.items()}
+        schema = replace(schema, **chosen, target=types, date_format=date_format, settled=True)
+    user = _name_guests(ids, report)
+    events = Events(item, user, time, ids.get("order"), kind, rating, target, schema, report)
     if "quantity" in column:
         returned = read_numbers(table, column["quantity"]) < 0
         events = events.without(returned & target, "a negative quantity")
-    return _drop_unusable(events)
+    events = _drop_unusable(events)
+    if first and not events.target.any():
+        causes = ", ".join(f"{loss['why']} ({loss['count']:,})" for loss in report.dropped)
+        raise InputError(f"{table.name} has no usable event. Dropped: {causes}")
+    return events
 
 
-def _choose_columns(table: Table, asked: dict[str, str | None], schema: Schema) -> dict[str, str]:
-    """Gives each role its column: by the user's word, else by its name, else by its place."""
-    chosen = {}
-    for role, name in asked.items():
-        if not name:
-            continue
-        if column := name if name in table.columns else recognise(table.columns, [plain(name)]):
-            chosen[role] = column
-        elif not schema.settled:
-            table.lacks(f'column "{name}"', f"Check --{role}-column.")
-    if schema.settled and not table.headed and len(chosen) < sum(map(bool, asked.values())):
-        chosen = {}
-
-    by_place = {} if table.headed else _columns_by_place(table)
-    for role in (role for role in EVENTS if role not in chosen and asked[role] != ""):
-        free = [column for column in table.columns if column not in chosen.values()]
-        if (column := by_place.get(role) or recognise(free, EVENTS[role])) in free:
-            chosen[role] = str(column)
-    if schema.settled and not schema.type_column:
-        chosen.pop("type", None)
-
-    if not schema.settled and not chosen.keys() & {"user", "session"}:
-        table.lacks("user column", "Name it with --user-column.")
-    if "item" not in chosen:
-        table.lacks("item column", "Name it with --item-column.")
-    if not schema.settled and schema.min_rating is not None and "rating" not in chosen:
-        table.lacks("rating column for --min-rating", "Name it with --rating-column.")
-    return chosen
-
-
-def _columns_by_place(table: Table) -> dict[str, str]:
-    """Reads a table without a header as user, item, optional rating, time."""
-    roles = {1: ["item"], 3: ["user", "item", "time"]}.get(
-        len(table.columns), ["user", "item", "rating", "time"]
-    )
-    if len(table.columns) == 3:
-        short = pc.less_equal(pc.utf8_length(table.text("3")), len(str(_HIGHEST_RATING)) + 1)
-        if not short.false_count and not (read_numbers(table, "3") > _HIGHEST_RATING).any():
-            roles[2] = "rating"
-    return dict(zip(roles, table.columns, strict=False))
-
-
-def _targets(
-    table: Table, kind: pa.Array | None, column: str | None, schema: Schema
-) -> tuple[np.ndarray, list[str]]:
-    """Marks the events that are predicted, and names their types."""
-    if kind is None:
+def _read_types(
+    table: Table, column: str | None, schema: Schema
+) -> tuple[pa.Array | None, list[str]]:
+    """Returns each event's type, and the types that are predicted."""
+    if column is None:
         if schema.target and not schema.settled:
             table.lacks("event type column for --target", "Name it with --type-column.")
-        return np.ones(len(table), bool), []
-    types = schema.target
-    if not schema.settled:
-        found = kind.unique().drop_null().sort().to_pylist()
-        types = types or (found if len(found) == 1 else [])
-        listing = f'{table.name}: column "{column}" holds the event types {sample(found, 20)}'
-        if not types:
-            raise InputError(
-                f"{listing}. Name those to predict with --target,"
-                ' or ignore the column with --type-column ""'
-            )
-        if absent := [name for name in types if name not in found]:
-            raise InputError(f"{listing}, but --target names {sample(absent)}")
-    return flags(pc.is_in(kind, pa.array(types, TEXT))), types
+        return None, schema.target
+    # "Purchase" must not pass for another type than "purchase".
+    spelling = {_folded(name): name for name in schema.target}
+    kind = map_distinct(table.ids(column), lambda name: spelling.get(_folded(name), name))
+    if schema.settled:
+        return kind, schema.target
+
+    found = kind.unique().drop_null().sort().to_pylist()
+    types = list(spelling.values()) or (found if len(found) == 1 else [])
+    holds = f"holds the event types {sample(found, 20)}" if found else "is empty"
+    listing = f'{table.name}: column "{column}" {holds}'
+    if not types:
+        raise InputError(
+            f"{listing}. Name those to predict with --target,"
+            ' or ignore the column with --type-column ""'
+        )
+    if absent := [name for name in types if name not in found]:
+        raise InputError(f"{listing}, but --target names {sample(absent)}")
+    return kind, types
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _name_guests(ids: dict[str, pa.Array], report: Report) -> pa.Array | None:
@@ -189,7 +159,7 @@ def _name_guests(ids: dict[str, pa.Array], report: Report) -> pa.Array | None:
 
 
 def _drop_unusable(events: Events) -> Events:
-    for field, name in (("item", "item"), ("user", "user"), ("kind", "event type")):
+    for field, name in (("user", "user"), ("kind", "event type")):
         column = getattr(events, field)
         if column is not None and column.null_count:
             events = events.without(flags(column.is_null()), f"no {name}")

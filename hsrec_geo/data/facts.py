@@ -46,7 +46,7 @@ class Facts:
         for source, name, destination in fact_types(graph):
             head, tail = graph[source, name, destination].edge_index.numpy()
             relation = np.full_like(head, number[name])
-            blocks.append(np.stack([_flip(head, source), relation, _flip(tail, destination)]))
+            blocks.append(np.stack([to_nodes(head, source), relation, to_nodes(tail, destination)]))
         return cls(*np.concatenate(blocks, axis=1))
 
     def degrees(self, num_items: int, num_entities: int) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +75,7 @@ class Facts:
         for start, end in zip(starts, [*starts[1:], len(facts)], strict=False):
             head, tail = facts.head[start:end], facts.tail[start:end]
             source, destination = ("item" if nodes[0] >= 0 else "entity" for nodes in (head, tail))
-            edge_index = np.stack([_flip(head, source), _flip(tail, destination)])
+            edge_index = np.stack([to_nodes(head, source), to_nodes(tail, destination)])
             edges[source, names[facts.relation[start]], destination] = torch.from_numpy(edge_index)
         return edges
 
@@ -101,6 +101,6 @@ def name_relations(relations: dict[str, str], names: Iterable[str]) -> dict[str,
     return relations
 
 
-def _flip(numbers: np.ndarray, node_type: str) -> np.ndarray:
+def to_nodes(numbers: np.ndarray, node_type: str) -> np.ndarray:
     """Turns numbers within a node type into nodes, or back."""
     return ~numbers if node_type == "entity" else numbers

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from hsrec_geo.data.alignment import align, is_number, linked_items
+from hsrec_geo.data.alignment import align_by_id, align_by_links, is_number, linked_items
 from hsrec_geo.data.cells import flags, sample
 from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.interactions import encode_events, merge
 from hsrec_geo.data.items import ItemTable, read_items
-from hsrec_geo.data.names import EVENTS
+from hsrec_geo.data.outsized import outsized_ids
 from hsrec_geo.data.report import Report
+from hsrec_geo.data.schema import Schema
 from hsrec_geo.data.sources import Source
 from hsrec_geo.data.triples import NO_TRIPLES, read_links, read_triples
 from hsrec_geo.data.vocabulary import Vocabulary
@@ -37,29 +38,41 @@ def grow(
     if events is not None:
         log = read_events(events, schema)
         schema, report = log.schema, log.report
-        if not corpus.schema.settled:
-            _announce(log)
     if items is not None:
-        table = read_items(items, schema, report)
+        seen = corpus.items if log is None else corpus.items.extend(log.item)
+        table = read_items(items, schema, seen, report)
         schema = table.schema
+        if not held_items and len(table.item) and (seen.indices(table.item) < 0).all():
+            raise InputError(
+                f"the item table matches no event. Its items are {sample(table.item)},"
+                f" but those of the events are {sample(seen.array)}"
+            )
+    elif schema.available_column and not held_items:
+        raise InputError("--available-column names a column of the item table: give --items")
     triples = NO_TRIPLES if kg is None else read_triples(kg, schema.encoding, report)
-    if links is not None:
-        both = pa.concat_tables([corpus.links, read_links(links, schema.encoding, report)])
-        distinct = both.group_by(both.column_names, use_threads=False).aggregate([])
-        corpus = replace(corpus, links=distinct)
+    _announce(schema, corpus.schema)
 
     corpus = _add_items(corpus, log, table)
     if log is not None:
         corpus = _add_events(corpus, log)
-    if kg is not None or table is not None or links is not None or len(corpus.items) > held_items:
+    if links is not None:
+        corpus = _add_links(corpus, read_links(links, schema.encoding, report), triples, report)
+    if any(source is not None for source in (kg, items, links)) or len(corpus.items) > held_items:
         corpus = _add_facts(corpus, triples, table, held_items, report)
     return corpus.rebuild(schema=schema, report=corpus.report + report)
 
 
-def _announce(events: Events) -> None:
-    columns = {role: getattr(events.schema, f"{role}_column") for role in EVENTS}
-    chosen = ", ".join(f'{role} "{column}"' for role, column in columns.items() if column)
-    logger.info("Columns: %s", chosen)
+def _announce(schema: Schema, before: Schema) -> None:
+    """Logs the choices that have just been made."""
+    if schema.settled and not before.settled:
+        columns = (f'{role} "{name}"' for role, name in schema.columns.items() if name)
+        time = f" (times: {schema.date_format})" if schema.date_format else ""
+        logger.info("Event columns: %s%s", ", ".join(columns), time)
+        if schema.time_column is None:
+            logger.warning("No time column, so the order of rows counts. See --time-column")
+    if schema.item_columns != before.item_columns:
+        uses = (f'"{name}" {use}' for name, use in schema.item_columns.items())
+        logger.info("Item columns: %s", ", ".join(uses))
 
 
 def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
@@ -74,25 +87,38 @@ def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
             titled = flags(table.title.is_valid())
             titles[index[titled]] = table.title.to_numpy(zero_copy_only=False)[titled]
         if table.available is not None:
-            available[index] = table.available
+            available[index] = np.isin(index, index[table.available])
     return replace(corpus, items=items, titles=titles, available=available)
 
 
 def _add_events(corpus: C, events: Events) -> C:
     if events.user is None:
-        raise InputError('the events have no user column: call it "user"')
+        name = events.schema.user_column or "user"
+        raise InputError(f'the events to add have no user column: call it "{name}"')
     users = corpus.users.extend(events.user)
     types = corpus.event_types.extend(() if events.kind is None else events.kind)
     timed = corpus.timed if corpus.schema.settled else events.time is not None
     new = encode_events(events, corpus.items, types, users)
     merged = merge(corpus.interactions, new, timed=timed and events.time is not None)
+    if not corpus.schema.settled:
+        for warning in outsized_ids(merged, users, corpus.items):
+            logger.warning("%s", warning)
     return corpus.rebuild(merged, users=users, event_types=types, timed=timed)
+
+
+def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: Report) -> C:
+    entities = corpus.entities.extend(triples["head"]).extend(triples["tail"])
+    for end, known in {"item": corpus.items, "entity": entities}.items():
+        if len(unknown := links[end].filter(known.indices(links[end]) < 0)):
+            report.note(f"Links that name an unknown {end} ({len(unknown):,}): {sample(unknown)}")
+    both = pa.concat_tables([corpus.links, links])
+    return replace(corpus, links=both.group_by(both.column_names, use_threads=False).aggregate([]))
 
 
 def _add_facts(
     corpus: C, triples: pa.Table, table: ItemTable | None, held_items: int, report: Report
 ) -> C:
-    head, tail = _items_among(triples, corpus, report)
+    triples, head, tail = _find_items(triples, corpus, report)
     if table is not None:
         head = np.concatenate([head, corpus.items.indices(table.triples["head"])])
         tail = np.concatenate([tail, np.full(len(table.triples), -1)])
@@ -110,23 +136,23 @@ def _add_facts(
     return corpus.rebuild(facts=facts, entities=entities, relations=relations)
 
 
-def _items_among(
+def _find_items(
     triples: pa.Table, corpus: "Corpus", report: Report
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the item that each head and each tail is, or -1."""
+) -> tuple[pa.Table, np.ndarray, np.ndarray]:
+    """Returns the triples, and the item that each head and each tail is, or -1."""
     if len(corpus.links):
-        head, tail = (
-            linked_items(triples[end], corpus.links, corpus.items) for end in ("head", "tail")
-        )
+        triples, head, tail = align_by_links(triples, corpus.links, corpus.items)
+        advice = f"--links joins {sample(corpus.links['item'])} to {sample(corpus.links['entity'])}"
     else:
         to_items = {corpus.relations[r] for _, r, end in fact_types(corpus.graph) if end == "item"}
-        head, tail = align(triples, corpus.items, to_items, report)
-    if len(triples) and not len(corpus.entities) and (head < 0).all() and (tail < 0).all():
+        head, tail = align_by_id(triples, corpus.items, to_items, report)
+        advice = "Map one to the other with --links"
+    if len(triples) and not corpus.relations and (head < 0).all() and (tail < 0).all():
         raise InputError(
             f"the graph matches no item. Its heads are {sample(triples['head'])}, but the items"
-            f" are {sample(corpus.items.array)}. Map one to the other with --links"
+            f" are {sample(corpus.items.array)}. {advice}"
         )
-    return head, tail
+    return triples, head, tail
 
 
 def _promote(corpus: "Corpus", held_items: int) -> Facts:

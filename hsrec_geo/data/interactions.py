@@ -1,5 +1,6 @@
 """Events as tensors, in the order in which each user made them."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +9,13 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hsrec_geo.data.cells import sample
 from hsrec_geo.data.events import Events
 from hsrec_geo.data.vocabulary import Vocabulary
 
 INTERACT = ("user", "interact", "item")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,8 @@ def encode_events(
         user = users.indices(events.user)
     if events.kind is not None:
         kind = event_types.indices(events.kind)
+        if (kind < 0).any():
+            logger.warning("Skipped unknown event types: %s", sample(events.kind.filter(kind < 0)))
     elif events.schema.target:
         kind += event_types.indices(events.schema.target[:1])
     time = np.arange(len(events)) if events.time is None else events.time

@@ -1,6 +1,7 @@
 """The usual names of columns."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
@@ -23,8 +24,8 @@ _ITEM = _ids(
 
 EVENTS: Names = {
     "user": _ids(*_words("user customer client visitor member reviewer buyer shopper account"))
-    + _words("uid custid customeremail email username"),
-    "item": _ITEM + _words("itemname productname lineitemname title"),
+    + _words("uid custid customeremail email username customername"),
+    "item": _ITEM + _words("itemname productname lineitemname title movietitle"),
     "time": _words(
         "timestamp eventtimestamp eventtime unixreviewtime datetime orderdatetime ordertime"
         " orderdate orderedat purchasedate purchasetime purchasedat invoicedate transactiondate"
@@ -40,7 +41,8 @@ EVENTS: Names = {
 ITEMS: Names = {
     "item": (*_ITEM, "id"),
     "title": _words("title primarytitle movietitle producttitle productname itemname name label"),
-    "available": _words("available isavailable"),
+    "available": _words("available isavailable availability instock stock active isactive"),
+    "unavailable": _words("discontinued isdiscontinued unavailable outofstock soldout deleted"),
 }
 TRIPLES: Names = {
     "head": _ids("head", "subject", "source", "src", "from", "h", "s") + _ITEM,
@@ -56,15 +58,22 @@ LINKS: Names = {
 @lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """Spells ``Customer ID``, ``customerId`` and RecBole's ``customer_id:token`` alike."""
-    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold())
+    return re.sub(
+        r":(token|float)(_seq)?$|[\W_]", "", unicodedata.normalize("NFKC", name).casefold()
+    )
 
 
-def recognise(columns: Iterable[str], usual: Iterable[str]) -> str | None:
+def recognise(columns: Iterable[str], usual: tuple[str, ...]) -> str | None:
     """Returns the column that has the best of the usual names, if any has one."""
-    by_name = {plain(column): column for column in reversed(list(columns))}
-    return next((by_name[name] for name in usual if name in by_name), None)
+    found = [column for column in columns if plain(column) in usual]
+    return min(found, key=lambda column: usual.index(plain(column)), default=None)
 
 
 def every_name(names: Names, *more: str | None) -> frozenset[str]:
     """Returns all the names by which a header row can be known."""
-    return frozenset().union(*names.values(), (plain(name) for name in more if name))
+    return _all_of(*names.values()).union(plain(name) for name in more if name)
+
+
+@lru_cache
+def _all_of(*names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset().union(*names)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from hsrec_geo.data.names import EVENTS
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -21,7 +23,7 @@ class Schema:
         target: The event types that are predicted and that count as seen.
         min_rating: Events rated lower are dropped.
         date_format: A ``strptime`` format, ``ISO8601``, or the unit of a number (``s``, ``ms``,
-            ``us``, ``ns``, ``excel``).
+            ``us``, ``ns``, ``days``, ``excel``).
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
         available_column: The column of the item table that says what may be recommended.
         item_columns: How each column of the item table is used.
@@ -48,3 +50,9 @@ class Schema:
     separators: dict[str, str] = field(default_factory=dict)
     bins: dict[str, list[float]] = field(default_factory=dict)
     settled: bool = False
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns of the events table that are set, by role. An empty name means "none"."""
+        names = {role: getattr(self, f"{role}_column") for role in EVENTS}
+        return {role: name for role, name in names.items() if name is not None}

@@ -1,6 +1,9 @@
 """Opens a file or frame as a table."""
 
+import json
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -52,9 +55,25 @@ def _read_file(path: Path, header: frozenset[str], encoding: str | None, report:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or an archive: save the table as CSV")
     content = _decode(content, encoding, path).lstrip("\ufeff").encode()
-    if content[:1000].lstrip().startswith(b"{"):
-        return _in_memory(pyarrow.json.read_json(pa.BufferReader(content)), str(path))
+    if re.match(rb"\s*(\[\s*)?\{", content):
+        return _in_memory(_read_json(content, path), str(path))
     return read_delimited(content, str(path), header, report)
+
+
+def _read_json(content: bytes, path: Path) -> pa.Table | pd.DataFrame:
+    """Reads JSON Lines, or an array of records."""
+    with suppress(pa.ArrowInvalid):
+        return pyarrow.json.read_json(pa.BufferReader(content))
+    # Arrow is far faster, but takes neither an array nor a column of ids such as 7 and "A7".
+    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
+    text = content.decode()
+    if not re.match(r"\s*\[", text):
+        # The line breaks stay, so that an error names the right line.
+        text = "[" + re.sub(r"\}(?=\s*[\r\n]\s*\{)", "},", text) + "]"
+    try:
+        return pd.DataFrame(decode(text), dtype=object)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno} is not JSON: {error.msg}") from None
 
 
 def _decode(content: bytes, encoding: str | None, path: Path) -> str:

@@ -1,12 +1,11 @@
 """What a person needs to know about a corpus before training on it."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from hsrec_geo.data.corpus import Corpus
-from hsrec_geo.data.names import EVENTS
+from hsrec_geo.data.outsized import outsized_ids
 
 _HUBS = 10
 
@@ -42,12 +41,13 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
             for hub in np.argsort(-entity_degree, kind="stable")[:_HUBS]
             if entity_degree[hub] > 1
         ],
-        "columns": {
-            role: column for role in EVENTS if (column := getattr(corpus.schema, f"{role}_column"))
-        },
+        "columns": {role: name for role, name in corpus.schema.columns.items() if name},
+        "target": list(corpus.schema.target),
         "date_format": corpus.schema.date_format,
         "item_columns": dict(corpus.schema.item_columns),
-        **asdict(corpus.report),
+        "dropped": [dict(loss) for loss in corpus.report.dropped],
+        "notes": corpus.report.notes
+        + outsized_ids(corpus.interactions, corpus.users, corpus.items),
     }
 
 

@@ -41,10 +41,7 @@ class Table:
 
     def text(self, name: str) -> pa.Array:
         """Returns a column as trimmed text, with null for empty cells."""
-        cells = self.column(name)
-        if pa.types.is_nested(cells.type):
-            self.refuse(name, flags(cells.is_valid()), "is not a single value")
-        return trim(as_text(cells))
+        return self._text(name, self.column(name))
 
     def ids(self, name: str) -> pa.Array:
         """Returns a column of ids as text, unless floating point has already rounded them."""
@@ -54,7 +51,7 @@ class Table:
             rounded = np.spacing(np.abs(numbers)) > 1
             if rounded.any():
                 self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
-        return self.text(name) if pa.types.is_nested(cells.type) else trim(as_text(cells))
+        return self._text(name, cells)
 
     def filter(self, keep: np.ndarray) -> "Table":
         """Returns the rows under a mask."""
@@ -68,6 +65,7 @@ class Table:
         """Raises an error that shows the first cell under a mask."""
         first = int(bad.argmax())
         value = self.column(column)[first].as_py()
+        value = "" if value is None else str(value)[:60]
         label = column if self.headed else f"column {column}"
         raise InputError(f'{self.name}, row {self.rows[first]}: {label} "{value}" {problem}')
 
@@ -75,3 +73,8 @@ class Table:
         """Raises an error about a missing column, which lists those that there are."""
         found = ", ".join(f'"{column}"' for column in self.columns)
         raise InputError(f"{self.name} has no {what}. Its columns are {found}. {advice}")
+
+    def _text(self, name: str, cells: pa.Array) -> pa.Array:
+        if pa.types.is_nested(cells.type):
+            self.refuse(name, flags(cells.is_valid()), "is not a single value")
+        return trim(as_text(cells))

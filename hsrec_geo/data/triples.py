@@ -1,5 +1,6 @@
 """Reads facts given as triples, and the links from items to their entities."""
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -38,9 +39,14 @@ def _read(
         if column := recognise(free, usual):
             columns[role] = column
             free.remove(column)
+    if not len(table):
+        report.note(f"{table.name} has no rows")
+        return pa.schema(dict.fromkeys(names, TEXT)).empty_table()
     if unnamed := [role for role in names if role not in columns]:
         if len(free) < len(unnamed) or (len(free) > len(unnamed) and table.headed):
             table.lacks(f"{unnamed[0]} column", f"It needs the columns {', '.join(names)}.")
+        if table.headed and not columns and not isinstance(source, pd.DataFrame | pa.Table):
+            report.note(f"{table.name}: the first row ({sample(free)}) was taken for a header")
         columns |= zip(unnamed, free, strict=False)
     rows = pa.table({role: table.ids(columns[role]) for role in names})
     complete = rows.drop_null()

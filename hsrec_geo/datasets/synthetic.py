@@ -20,7 +20,7 @@ _ADJECTIVES = (
 )
 _NOUNS = (
     "Harbour Orchard Signal Lantern Frontier Tide Compass Garden Meridian Carnival Bridge Comet"
-    " Letter Island Mirror Summit Engine Meadow Voyage Archive Canyon Parade Lighthouse Station Well"
+    " Letter Island Mirror Summit Engine Meadow Voyage Archive Canyon Parade Lighthouse Station"
 )
 _GIVEN_NAMES = "Arlo Brisa Corin Delphi Emrys Fenna Galen Halla Ivo Juno Kesta Lior Mirel Novi Orla"
 _SURNAMES = (

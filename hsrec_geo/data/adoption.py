@@ -1,0 +1,122 @@
+"""Makes a corpus of a user's own ``HeteroData``."""
+
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch_geometric.data import HeteroData
+
+from hsrec_geo.data.corpus import Corpus
+from hsrec_geo.data.facts import EdgeType, Facts, fact_types, name_relations, to_nodes
+from hsrec_geo.data.interactions import INTERACT, Interactions
+from hsrec_geo.data.report import Report
+from hsrec_geo.data.schema import Schema
+from hsrec_geo.data.times import UNITS, unit_of
+from hsrec_geo.data.vocabulary import Vocabulary
+from hsrec_geo.errors import InputError
+
+C = TypeVar("C", bound=Corpus)
+
+_NODE_TYPES = ("user", "item", "entity")
+
+
+def adopt_graph(empty: C, graph: HeteroData) -> C:
+    """Fills an empty corpus from a graph, which is left as it is. Node numbers become the ids.
+
+    The graph needs ``("user", "interact", "item")`` edges, which may carry an integer ``time`` in
+    any unit of Unix time, and ``kind``, ``target`` and ``rating``. Edges among ``item`` and
+    ``entity`` nodes are facts. The ``rev_`` edges of ``ToUndirected`` are ignored.
+    """
+    if INTERACT not in graph.edge_types:
+        raise InputError(f"the graph has no {INTERACT} edges, only {graph.edge_types}")
+    edges = {key: _edge_index(graph, key) for key in graph.edge_types}
+    users, items, entities = (Vocabulary(np.arange(_size(graph, edges, t))) for t in _NODE_TYPES)
+    interactions, unit = _events(graph, *edges[INTERACT])
+    kinds = np.arange(int(interactions.kind.max()) + 1 if interactions.kind.any() else 0)
+    target = [str(kind) for kind in interactions.kind[interactions.target].unique().tolist()]
+
+    report, stated = Report(), []
+    for key in fact_types(graph):
+        source, name, destination = key
+        if name.startswith("rev_") and (destination, name[4:], source) in edges:
+            continue
+        if "user" in (source, destination):
+            report.drop(edges[key].shape[1], "edges", f"{key} are neither events nor facts")
+        else:
+            stated.append(key)
+    relations = name_relations({}, (name for _, name, _ in stated))
+    facts = empty.facts
+    for source, name, destination in stated:
+        head, tail = edges[source, name, destination]
+        relation = np.full_like(head, list(relations.values()).index(name))
+        facts += Facts(to_nodes(head, source), relation, to_nodes(tail, destination))
+    return empty.rebuild(
+        interactions,
+        facts,
+        users=users,
+        items=items,
+        entities=entities,
+        event_types=Vocabulary(kinds),
+        relations=relations,
+        titles=np.full(len(items), None),
+        available=np.ones(len(items), bool),
+        timed=unit is not None,
+        schema=Schema(
+            type_column="type" if len(kinds) else None,
+            target=target if len(kinds) else [],
+            date_format=unit,
+            settled=True,
+        ),
+        report=report,
+    )
+
+
+def _edge_index(graph: HeteroData, key: EdgeType) -> np.ndarray:
+    if not {key[0], key[2]} <= set(_NODE_TYPES):
+        raise InputError(f"the graph has {key} edges, but node types must be among {_NODE_TYPES}")
+    index = graph[key].get("edge_index")
+    if not torch.is_tensor(index) or index.is_floating_point() or index.shape[:-1] != (2,):
+        raise InputError(f"the {key} edges need an integer edge_index of shape [2, E]")
+    if index.numel() and index.min() < 0:
+        raise InputError(f"the {key} edges have a negative node number")
+    return index.detach().cpu().long().numpy()
+
+
+def _size(graph: HeteroData, edges: dict[EdgeType, np.ndarray], node_type: str) -> int:
+    """Returns the stated number of nodes or, failing that, as many as the edges need."""
+    ends = [
+        index[row] for key, index in edges.items() for row in (0, 1) if key[2 * row] == node_type
+    ]
+    needed = max((int(nodes.max(initial=-1)) + 1 for nodes in ends), default=0)
+    store = graph[node_type] if node_type in graph.node_types else {}
+    if "num_nodes" not in store and "x" not in store:
+        return needed
+    if (size := graph[node_type].num_nodes) < needed:
+        raise InputError(f"the graph has {size} {node_type} nodes, but an edge at {needed - 1}")
+    return size
+
+
+def _events(
+    graph: HeteroData, user: np.ndarray, item: np.ndarray
+) -> tuple[Interactions, str | None]:
+    """Returns the sorted events, and the unit that their times were in."""
+    given = {}
+    for name in {"time", "kind", "target", "rating"}.intersection(graph[INTERACT].keys()):
+        given[name] = torch.as_tensor(graph[INTERACT][name]).detach().cpu().numpy()
+        if given[name].shape != user.shape:
+            raise InputError(f"{name} must have one value for each of the {len(user)} events")
+    if not len(user):
+        raise InputError("the graph has no events")
+    time, unit = given.get("time", np.arange(len(user))), None
+    if "time" in given:
+        if time.dtype.kind not in "iu":
+            raise InputError(f"time must be int64, as {time.dtype} cannot keep events apart")
+        unit = unit_of(time)
+        time = time.astype(np.int64) * UNITS[unit]
+    columns = {
+        "kind": given.get("kind", np.zeros_like(user)).astype(np.int64),
+        "target": given.get("target", np.ones_like(user)).astype(bool),
+    }
+    if "rating" in given:
+        columns["rating"] = given["rating"].astype(np.float32)
+    return Interactions.sort(user=user, item=item, time=time, **columns), unit

@@ -1,0 +1,128 @@
+"""Parses written dates without ever guessing between day and month."""
+
+import re
+import warnings
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
+
+from hsrec_geo.errors import InputError
+
+NO_TIME = np.iinfo(np.int64).min
+ISO = "ISO8601"
+
+_FIRST, _LAST = pd.Timestamp.min.tz_localize("UTC"), pd.Timestamp.max.tz_localize("UTC")
+_MOST_LAYOUTS = 50
+_DAY_AND_MONTH = re.compile(r"%[dm]([/. -])%[dm](?=\1%[Yy])")
+_SHORT_YEAR = re.compile(r"^(\d{1,2}([/. -])\w+\2)(\d\d)\b")
+_HALF_DAY = re.compile(r"(?<=\d)( ?)[ap]m\b", re.IGNORECASE)
+
+
+class AmbiguousDatesError(Exception):
+    """Every date can be read both ways.
+
+    Attributes:
+        day_first: One format that fits.
+        month_first: The other.
+        differ: Marks the dates on which they disagree.
+    """
+
+    def __init__(self, day_first: str | None, month_first: str | None, differ: np.ndarray) -> None:
+        super().__init__(day_first, month_first, differ)
+        self.day_first, self.month_first, self.differ = day_first, month_first, differ
+
+
+def nanoseconds(cells: pa.Array, zone: str | None = None) -> np.ndarray:
+    """Returns dates, timestamps or ISO text as Unix nanoseconds, with ``NO_TIME`` for nulls."""
+    counts = cells.cast(pa.timestamp("ns", zone)).cast(pa.int64())
+    return (counts.fill_null(NO_TIME) if counts.null_count else counts).to_numpy()
+
+
+def parse_dates(text: pa.Array, preferred: str | None) -> tuple[np.ndarray, str | None]:
+    """Returns Unix nanoseconds, ``NO_TIME`` for what is no date, and the main format.
+
+    Cells may differ in layout, but all have the day first or all the month. Times without a zone
+    count as UTC.
+
+    Args:
+        text: The cells.
+        preferred: A format to try first, which also settles whether the day comes first.
+
+    Raises:
+        AmbiguousDatesError: If both readings fit every cell, and they differ.
+    """
+    preferred = preferred if preferred and "%" in preferred else None
+    for zone in () if preferred else (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            return nanoseconds(text, zone), ISO
+
+    encoded = text.dictionary_encode()
+    cells = pc.replace_substring_regex(encoded.dictionary, r"[\s\p{Zs}]+", " ")
+    if not preferred:
+        cells = pc.replace_substring_regex(cells, " (UTC|GMT)$", "")
+    rows = encoded.indices.fill_null(-1).to_numpy()
+    layouts = _layouts(cells)
+    readings = []
+    for day_first in _possible_orders(layouts, preferred):
+        formats = [preferred, ISO, *(_ordered(layout, day_first) for layout in layouts)]
+        time, main = _parse(cells.to_pandas(), list(dict.fromkeys(filter(None, formats))))
+        readings.append((np.append(time, NO_TIME)[rows], main, np.count_nonzero(time == NO_TIME)))
+
+    if len(readings) == 2 and not any(failures for *_, failures in readings):
+        (by_day, day_format, _), (by_month, month_format, _) = readings
+        if (by_day != by_month).any():
+            raise AmbiguousDatesError(day_format, month_format, by_day != by_month)
+    return min(readings, key=lambda reading: reading[2])[:2]
+
+
+def _layouts(cells: pa.Array) -> list[str]:
+    """Guesses a format from one cell of each shape."""
+    shapes = pc.replace_substring_regex(pc.replace_substring_regex(cells, r"\d+", "9"), r"\pL", "a")
+    examples = cells.take(pc.index_in(shapes.unique()[:_MOST_LAYOUTS], shapes))
+    layouts = dict.fromkeys(map(_guess, examples.to_pylist()))
+    return [layout for layout in layouts if layout and "%d" in layout]
+
+
+def _guess(cell: str) -> str | None:
+    # pandas recognises neither two-digit years nor all twelve-hour clocks, so they are put back.
+    simple, short_year = _SHORT_YEAR.subn(r"\g<1>20\3", cell)
+    half_day = _HALF_DAY.search(simple)
+    with warnings.catch_warnings(action="ignore"):
+        layout = guess_datetime_format(_HALF_DAY.sub("", simple))
+    if layout and short_year:
+        layout = layout.replace("%Y", "%y")
+    if layout and half_day:
+        layout = re.sub(r"%H(\S*)", rf"%I\1{half_day[1]}%p", layout)
+    return layout
+
+
+def _possible_orders(layouts: list[str], preferred: str | None) -> list[bool]:
+    """Returns the values of "the day comes first" that are worth trying."""
+    if preferred and (order := _DAY_AND_MONTH.search(preferred)):
+        return [order[0].startswith("%d")]
+    marks = {order[1] for layout in layouts if (order := _DAY_AND_MONTH.search(layout))}
+    return [True] if marks <= {"."} else [True, False]  # No country writes month.day.year.
+
+
+def _ordered(layout: str, day_first: bool) -> str:
+    return _DAY_AND_MONTH.sub(r"%d\1%m" if day_first else r"%m\1%d", layout)
+
+
+def _parse(cells: pd.Series, formats: list[str]) -> tuple[np.ndarray, str | None]:
+    """Reads each cell by the first format that fits it. Also returns the first that fitted any."""
+    time, main = np.full(len(cells), NO_TIME), None
+    for layout in formats:
+        todo = np.flatnonzero(time == NO_TIME)
+        try:
+            dates = pd.to_datetime(cells.iloc[todo], format=layout, utc=True, errors="coerce")
+        except (ValueError, re.error) as error:
+            raise InputError(f'--date-format "{layout}" is no date format: {error}') from None
+        # pandas reads "now" and "today" under any format.
+        read = (dates.between(_FIRST, _LAST) & ~cells.iloc[todo].isin(["now", "today"])).to_numpy()
+        time[todo[read]] = dates[read].dt.as_unit("ns").astype("int64")
+        main = main or (layout if read.any() else None)
+    return time, main
