@@ -85,6 +85,7 @@ class HSRec(SASRec):
 
     config: HSRecPaperConfig
     known_users: Tensor
+    catalogue_keys: Tensor | None
 
     def __init__(
         self,
@@ -129,6 +130,7 @@ class HSRec(SASRec):
 
         self.item_encoder = item_encoder or (nn.ItemEncoder(dim) if config.item_encoder else None)
         self.candidate_paths = None
+        self.register_buffer("catalogue_keys", None, persistent=False)
         if config.candidate_paths:
             self.candidate_paths = nn.CandidatePaths(dim, 2 * facts.num_relations, facts.num_nodes)
             self.decay = nn.RecencyDecay(domain.num_kinds)
@@ -168,9 +170,18 @@ class HSRec(SASRec):
         scores = super().score(state, items)
         if self.candidate_paths is None or state.profile is None:
             return scores
+        keys = self.catalogue_keys if items is None else None
+        return scores.add_(state.profile.score(self._keys(items) if keys is None else keys))
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.catalogue_keys = self._keys(None) if self.candidate_paths else None
+
+    def _keys(self, items: Tensor | None) -> Tensor:
+        assert self.candidate_paths is not None
         if items is None:
             items = torch.arange(self.num_items, device=self.device)
-        return scores.add_(state.profile.score(self.candidate_paths.keys(items, self.links(items))))
+        return self.candidate_paths.keys(items, self.links(items))
 
     def read_paths(self, batch: Batch) -> tuple[Tensor, PathBatch, Tensor]:
         """Each event's pooled paths ``[B, L, C]``, the paths, and their attention weights."""

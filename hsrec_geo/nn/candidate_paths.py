@@ -25,7 +25,15 @@ class PathProfile:
 
     def score(self, keys: Tensor) -> Tensor:
         """Scores ``[B, Q, N]`` of candidates with `keys` ``[N, K]`` or ``[B, Q, N, K]``."""
-        return self._score_shared(keys) if keys.dim() == 2 else self._score_each(keys)
+        if keys.dim() > 2:
+            return self._score_each(keys)
+        alone = self.num_rows == self.value.size(1) == 1
+        return self._score_alone(keys) if alone else self._score_shared(keys)
+
+    def _score_alone(self, keys: Tensor) -> Tensor:
+        # With one query, a table over all keys is small. Key -1 reads its spare last entry.
+        table = self.value.new_zeros(self.num_keys + 1).index_add_(0, self.key, self.value[:, 0])
+        return table.take(keys).sum(1).view(1, 1, -1)
 
     def _score_shared(self, keys: Tensor) -> Tensor:
         # A dense table over only those keys that both sides hold. Candidates gather from it, so

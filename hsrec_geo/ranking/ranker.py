@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.loader import Histories
-from hsrec_geo.models import Model
+from hsrec_geo.models import Model, State
 from hsrec_geo.ranking.order import EXCLUDED
 
 CHUNK_SCORES = 2**21
@@ -37,22 +37,26 @@ class Ranker:
         return (slice(first, first + size) for first in range(0, len(histories), size))
 
     @torch.no_grad()
-    def scores(self, histories: Histories) -> Tensor:
-        """``[R, I]``. An empty history gets the items' popularity, and seen items `EXCLUDED`."""
+    def scores(self, histories: Histories, state: State | None = None) -> Tensor:
+        """``[R, I]``. An empty history gets the items' popularity, and seen items `EXCLUDED`.
+
+        A caller who has already encoded the histories that are not empty may pass that `state`.
+        """
         filled = histories.length > 0
         if filled.all():
-            scores = self._model_scores(histories)
+            scores = self._model_scores(histories, state)
         else:
             scores = self.model.popularity.float().repeat(len(histories), 1)
             if filled.any():
-                scores[filled] = self._model_scores(histories[filled])
+                scores[filled] = self._model_scores(histories[filled], state)
         if self.filter_seen:
             scores[histories.seen()] = EXCLUDED
         return scores
 
-    def _model_scores(self, histories: Histories) -> Tensor:
+    def _model_scores(self, histories: Histories, state: State | None) -> Tensor:
         model = self.model
-        scores = model.score(model.encode(histories.recent(model.config.max_length))).squeeze(1)
+        state = state or model.encode(histories.recent(model.config.max_length))
+        scores = model.score(state).squeeze(1)
         if not scores.sum().isfinite():
             raise FloatingPointError("the model gave a score that is NaN or infinite")
         return scores

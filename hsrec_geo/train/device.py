@@ -1,11 +1,14 @@
 """Choosing where to train."""
 
 import re
+from typing import TYPE_CHECKING
 
 import torch
-from lightning.fabric import Fabric
 
 from hsrec_geo.errors import InputError
+
+if TYPE_CHECKING:
+    from lightning.fabric import Fabric
 
 
 def choose_device(name: str) -> torch.device:
@@ -20,6 +23,8 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def make_fabric(device: torch.device) -> Fabric:
+def make_fabric(device: torch.device) -> "Fabric":
     """A Fabric for that one device."""
+    from lightning.fabric import Fabric  # It takes a second to import, which serving is spared.
+
     return Fabric(accelerator=device.type, devices=1 if device.index is None else [device.index])

@@ -5,16 +5,18 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
-from lightning.fabric import Fabric
 
 from hsrec_geo.evaluation import Cases, rank_targets, user_metrics
 from hsrec_geo.loader import Histories, NegativeSampler, WindowLoader
 from hsrec_geo.models import Model
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.train.objective import Objective
+
+if TYPE_CHECKING:
+    from lightning.fabric import Fabric
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +58,7 @@ class Loop:
     """
 
     def __init__(
-        self, fabric: Fabric, model: Model, histories: Histories, validation: Cases
+        self, fabric: "Fabric", model: Model, histories: Histories, validation: Cases
     ) -> None:
         self.fabric, self.config = fabric, model.config
         config, histories = model.config, histories.to(fabric.device)
