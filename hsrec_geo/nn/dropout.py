@@ -17,6 +17,8 @@ class ByteDropout(torch.nn.Module):
 
     def __init__(self, p: float) -> None:
         super().__init__()
+        if not 0 <= p < 1:
+            raise ValueError(f"dropout must be at least 0 and below 1, not {p}")
         self.p = int(p * 256) / 256
 
     def forward(self, x: Tensor) -> Tensor:

@@ -1,0 +1,103 @@
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from hsrec_geo import Dataset
+from hsrec_geo.datasets import synthetic
+from hsrec_geo.loader import Events, Histories, Statistics
+from hsrec_geo.models import MODELS, Domain, build, configure
+
+SECOND = 10**9
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.default_generator.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def randomise():
+    """Several layers start at zero, where they would hide any fault in what feeds them."""
+
+    def randomise(module, std=0.3):
+        with torch.no_grad():
+            for parameter in module.parameters():
+                parameter.add_(torch.randn_like(parameter), alpha=std)
+        return module
+
+    return randomise
+
+
+class Work(TorchDispatchMode):
+    """Counts the operations that make tensors, and the elements that they write."""
+
+    operations = elements = 0
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        result = operator(*args, **(kwargs or {}))
+        if not operator.is_view:
+            self.operations += 1
+            self.elements += sum(x.numel() for x in tree_leaves(result) if torch.is_tensor(x))
+        return result
+
+
+@pytest.fixture(scope="session")
+def count_work():
+    return Work
+
+
+@pytest.fixture(scope="session")
+def histories_of():
+    """Makes `Histories` of lists of items. By default every event is a step and a target."""
+
+    def histories_of(items, steps=None, targets=None):
+        def flat(rows, dtype=torch.int64):
+            return torch.tensor([value for row in rows for value in row], dtype=dtype)
+
+        length = torch.tensor([len(row) for row in items])
+        user, end = torch.arange(len(items)), length.cumsum(0)
+        step = flat(steps or [range(len(row)) for row in items])
+        target = flat(targets or [[True] * len(row) for row in items], torch.bool)
+        number = (user.repeat_interleave(length) * 10**6 + step).unique(return_inverse=True)[1]
+        events = Events(flat(items), step * SECOND, number, (~target).long(), target)
+        return Histories(events, user, end - length, end, torch.ones_like(user).bool())
+
+    return histories_of
+
+
+@pytest.fixture(scope="session")
+def typed_shop():
+    """30 users who view and buy 40 items, with facts of all three shapes."""
+    events, facts, items = synthetic(users=30, items=40, mean_length=9, seed=1)
+    events["event_type"] = ["view" if row % 5 == 1 else "buy" for row in range(len(events))]
+    first, second, third = items["item"][:3]
+    facts.loc[len(facts)] = first, "sequel", second
+    facts.loc[len(facts)] = second, "sequel", third
+    for director in facts["tail"][facts["relation"] == "director"].unique()[:2]:
+        facts.loc[len(facts)] = director, "born_in", "Elsewhere"
+    return Dataset.from_frames(events, facts, items, target="buy")
+
+
+@pytest.fixture(scope="session")
+def tiny_config():
+    """Makes a model's config with small sizes. Settings that the model lacks are left out."""
+
+    def tiny_config(name, **settings):
+        small = {"dim": 8, "path_dim": 8, "max_length": 12, "epochs": 1, "device": "cpu"}
+        known = MODELS[name][1].__dataclass_fields__
+        return configure(name, **{k: v for k, v in (small | settings).items() if k in known})
+
+    return tiny_config
+
+
+@pytest.fixture(scope="session")
+def random_model(tiny_config, randomise):
+    """Makes a model in evaluation mode, none of whose weights is zero."""
+
+    def random_model(name, data, train=None, **settings):
+        histories = Histories.from_graph(data.graph, data.timed, train)
+        config = tiny_config(name, **settings).fitted(Statistics.of(histories))
+        return randomise(build(name, config, Domain.of(data, train))).eval()
+
+    return random_model
