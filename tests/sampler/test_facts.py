@@ -1,0 +1,34 @@
+import pytest
+import torch
+from torch_geometric.data import HeteroData
+
+from hsrec_geo.sampler import FactGraph
+
+
+@pytest.mark.parametrize("bipartite", [False, True])
+def test_holds_every_fact_both_ways_and_no_event(random_graph, bipartite):
+    facts, twin = random_graph(0, bipartite=bipartite)
+    head = torch.repeat_interleave(facts.rowptr.diff())
+    edges = zip(head.tolist(), facts.col.tolist(), facts.relation.tolist(), strict=True)
+    assert sorted(edges) == sorted(twin.edges(keys=True))
+    assert facts.bipartite == bipartite
+    assert facts.num_relations == facts.relation.max() + 1
+    assert not facts.state_dict()
+
+
+def test_describes_nodes_and_relations(random_graph):
+    facts, _ = random_graph(0, items=5)
+    assert [facts.describe_node(node) for node in (4, 5)] == [("item", 4), ("entity", 0)]
+    described = [facts.describe_relation(relation) for relation in (2, 3, 4)]
+    assert described == [("made_by", True), ("made_by", False), ("owns", True)]
+
+
+def test_new_items_move_only_the_entities(make_graph):
+    (old, _), (grown, _) = make_graph(2, 2, {}), make_graph(5, 3, {})
+    assert old.renumber(torch.tensor([-1, 0, 1, 2, 3]), grown).tolist() == [-1, 0, 1, 5, 6]
+
+
+def test_a_graph_may_be_items_alone():
+    graph = HeteroData()
+    graph["item"].num_nodes = 3
+    assert FactGraph(graph).rowptr.tolist() == [0, 0, 0, 0]
