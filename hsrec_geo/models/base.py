@@ -98,7 +98,7 @@ class Model(torch.nn.Module):
         source = old.state_dict() if frozen else learned
         for name, tensor in self.state_dict().items():
             if name in source:
-                self._inherit_tensor(name, tensor, source[name].detach(), old)
+                self._inherit_tensor(name, tensor, source[name].detach().to(tensor.device), old)
 
     def _inherit_tensor(self, name: str, tensor: Tensor, source: Tensor, old: Self) -> None:
         tensor.zero_()[tuple(slice(size) for size in source.shape)] = source

@@ -219,8 +219,10 @@ class HSRec(SASRec):
             tensor[: len(source)] = source
         elif name in ("sampler.degree", "links.rarity"):
             # A node that meant nothing before, such as a brand of one item, may now join two.
+            # One that meant nothing because all items had it must not begin to join old ones.
             rows = moved(torch.arange(len(source), device=source.device))
-            tensor[rows] = torch.where(source > 0, source, tensor[rows])
+            shared = old.links.node[old.links.node >= 0].bincount(minlength=len(source)) > 1
+            tensor[rows] = torch.where((source > 0) | shared, source, tensor[rows])
         elif name in ("nodes.weight", "trained", "candidate_paths.gain"):
             tensor.zero_()[moved(torch.arange(len(source), device=source.device))] = source
         else:
