@@ -56,7 +56,10 @@ def fit(
     domain = Domain.of(data, split.train)
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(config.seed)
+        # `torch.manual_seed` would also seed the devices whose state is not put back.
+        torch.default_generator.manual_seed(config.seed)
+        if device.type == "cuda":
+            torch.cuda.default_generators[device.index].manual_seed(config.seed)
         model = build(name, config, domain)
         if not list(model.parameters()):
             return model.to(device).eval(), Outcome()

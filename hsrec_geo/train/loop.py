@@ -111,7 +111,8 @@ class Loop:
             float(total) / len(lessons), ndcg, trained - started, time.perf_counter() - trained
         )
         self.outcome.epochs.append(record)
-        if ndcg is None or ndcg > self.best_ndcg:
+        # Until validation has had one hit, it cannot tell epochs apart.
+        if ndcg is None or ndcg > self.best_ndcg or self.best_ndcg == 0:
             self.best, self.best_ndcg = self._weights(), ndcg or 0.0
             self.outcome.best_epoch = len(self.outcome.epochs)
         return record
