@@ -21,8 +21,11 @@ _LEAST_LOOSE = 0.25
 _LIST_LITERAL = r"^\[.*\]$"
 _DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w+[-/. ]\d{4}|\pL+ \d\d?, \d{4})\b"
 _CODE_NAME = re.compile(
-    r"(\b|_|(?-i:(?<=[a-z])(?=[A-Z])))(ids?|code|key|no|zip|ean|upc|gtin|isbn|barcode)$"
-    r"|^(brand|category|genre|author|artist|director|department|aisle|seller|vendor|tag)s?$",
+    r"(\b|_|(?-i:(?<=[a-z])(?=[A-Z])))(ids?|code|key|no|zip|ean|upc|gtin|isbn|barcode)$",
+    re.IGNORECASE,
+)
+_CATEGORY_NAME = re.compile(
+    "(brand|category|categorie|genre|author|artist|director|actor|department|aisle|vendor|tag)s?",
     re.IGNORECASE,
 )
 
@@ -101,6 +104,8 @@ def choose_use(name: str, values: Values, rows: int) -> str:
     counts = pc.value_counts(values.text).field("counts").to_numpy()
     if len(counts) == 1 and len(values) >= rows > 1:
         return "left out: the same for all items"
+    if _CATEGORY_NAME.fullmatch(name):
+        return "facts"
     coded = _CODE_NAME.search(name)
     if not coded and (matches(values.text, YES) | matches(values.text, NO)).all():
         return "flag"

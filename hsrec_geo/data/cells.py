@@ -30,7 +30,10 @@ def to_arrow(values: Iterable[Any]) -> pa.Array:
             values = pa.array(cells, from_pandas=True)
         except (pa.ArrowException, OverflowError):
             values = pa.array(pd.Series(cells, dtype=object).map(str, na_action="ignore"), TEXT)
-    array: pa.Array = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    array: Any = values
+    if isinstance(array, pa.ChunkedArray):
+        # Short offsets would overflow at 2 GB of text.
+        array = (array.cast(TEXT) if array.type == pa.string() else array).combine_chunks()
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 
@@ -79,4 +82,4 @@ def sample(values: Iterable[Any], count: int = 5) -> str:
     """Quotes the first few distinct values, for a message."""
     distinct = to_arrow(values).unique().drop_null()
     quoted = ", ".join(f'"{str(value)[:60]}"' for value in distinct[:count].to_pylist())
-    return quoted + (", ..." if len(distinct) > count else "")
+    return f"{quoted} and {len(distinct) - count:,} more" if len(distinct) > count else quoted

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from hsrec_geo.data.cells import TEXT, flags, matches, sample, trim
+from hsrec_geo.data.cells import flags, matches, sample
 from hsrec_geo.data.names import plain
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.table import Table
@@ -39,9 +39,10 @@ def read_delimited(content: bytes, name: str, header: frozenset[str], report: Re
     content, delimiter = _find_delimiter(content)
     quoted = _is_quoted(content, delimiter, name)
     lines = _first_lines(content)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
-        (line[:_SAMPLE_BYTES] for line in lines), delimiter=delimiter, quoting=quoting
+        (line[:_SAMPLE_BYTES] for line in lines),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
     rows, ends = zip(*(([c.strip() for c in row], reader.line_num) for row in reader), strict=True)
 
@@ -166,7 +167,9 @@ def _parse(
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, TEXT), check_utf8=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(columns, pa.string()), check_utf8=False
+        ),
     )
     return cells, ragged
 
@@ -193,8 +196,9 @@ def _data_rows(table: Table, report: Report) -> Table:
         report.drop(int(repeats.sum()), "lines", f"the header again in {table.name}")
         table = table.filter(~repeats)
     if len(table) > 1:
-        last = pa.array([column[-1].as_py() for column in table.cells.columns], TEXT)
-        if matches(trim(last).drop_null(), _TOTAL)[0]:
+        row = table.filter(table.rows == table.rows[-1])
+        last = pa.concat_arrays([row.text(name) for name in table.columns])
+        if matches(last.drop_null(), _TOTAL)[0]:
             report.drop(1, "lines", f"the totals in row {table.rows[-1]} of {table.name}")
             table = table.filter(table.rows < table.rows[-1])
     return table

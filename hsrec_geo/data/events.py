@@ -20,6 +20,8 @@ from hsrec_geo.data.table import Table
 from hsrec_geo.data.times import read_times
 from hsrec_geo.errors import InputError
 
+_ID_ROLES = {"user", "order", "session"}
+
 
 @dataclass(frozen=True)
 class Events:
@@ -76,16 +78,16 @@ def read_events(source: Source, schema: Schema | None = None) -> Events:
     schema, report = schema or Schema(), Report()
     header = every_name(EVENTS, *schema.columns.values())
     table = read_table(source, "the events table", header, schema.encoding, report)
-    column = choose_columns(table, schema)
     if not schema.settled and not len(table):
         raise InputError(f"{table.name} has no rows")
+    column = choose_columns(table, schema)
 
     # A row without an item is often no event at all, so its other cells are not held to a format.
     item = table.ids(column["item"])
     if item.null_count:
         report.drop(item.null_count, "events", "no item")
         table, item = table.filter(flags(item.is_valid())), item.drop_null()
-    ids = {role: table.ids(column[role]) for role in ("user", "order", "session") if role in column}
+    ids = {role: table.ids(name) for role, name in column.items() if role in _ID_ROLES}
     time, date_format = None, None
     if "time" in column:
         time, date_format = read_times(table, column["time"], schema)
@@ -154,7 +156,7 @@ def _name_guests(ids: dict[str, pa.Array], report: Report) -> pa.Array | None:
         guests = user.null_count
         user = pc.coalesce(user, pc.utf8_replace_slice(ids[role], 0, 0, f"guest:{role}:"))
         if named := guests - user.null_count:
-            report.note(f"{named:,} events have no user: each {role} became a user of its own")
+            report.note(f"Events without a user ({named:,}): each {role} became a user of its own")
     return user
 
 

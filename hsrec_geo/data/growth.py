@@ -38,6 +38,7 @@ def grow(
     if events is not None:
         log = read_events(events, schema)
         schema, report = log.schema, log.report
+        pa.default_memory_pool().release_unused()  # NumPy cannot reuse what held the table.
     if items is not None:
         seen = corpus.items if log is None else corpus.items.extend(log.item)
         table = read_items(items, schema, seen, report)

@@ -146,7 +146,8 @@ def _start_of_order(
     time: np.ndarray, order: np.ndarray, user: np.ndarray, kind: np.ndarray
 ) -> np.ndarray:
     # A return may carry the id of its order, but must not move back to the day of the purchase.
-    group = _groups(order, user, kind)
+    keys = [key + 1 for key in (order, user, kind)]
+    group = _groups(np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]))
     start = np.full(len(time), np.iinfo(np.int64).max)
     np.minimum.at(start, group, time)
     return np.where(order < 0, time, start[group])

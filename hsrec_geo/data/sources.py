@@ -5,6 +5,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import charset_normalizer
 import numpy as np
@@ -18,7 +19,7 @@ from hsrec_geo.data.report import Report
 from hsrec_geo.data.table import Table
 from hsrec_geo.errors import InputError
 
-Source = str | os.PathLike[str] | pd.DataFrame | pa.Table
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pa.Table
 """A path to CSV, TSV, Parquet or JSON Lines, compressed or not, or a table in memory."""
 
 
@@ -96,7 +97,7 @@ def _in_memory(cells: pd.DataFrame | pa.Table, name: str) -> Table:
         cells = cells.reset_index()
     if not cells.columns.is_unique:
         cells = cells.loc[:, ~cells.columns.duplicated()]
-    labels = cells.columns.tolist()
+    labels: list[Any] = cells.columns.tolist()
     if labels and labels == list(range(len(labels))):
         return Table(name, [str(label + 1) for label in labels], cells, rows, headed=False)
     return Table(name, [str(label) for label in labels], cells, rows)

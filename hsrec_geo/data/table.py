@@ -41,7 +41,7 @@ class Table:
 
     def text(self, name: str) -> pa.Array:
         """Returns a column as trimmed text, with null for empty cells."""
-        return self._text(name, self.column(name))
+        return self.to_text(name, self.column(name))
 
     def ids(self, name: str) -> pa.Array:
         """Returns a column of ids as text, unless floating point has already rounded them."""
@@ -51,7 +51,13 @@ class Table:
             rounded = np.spacing(np.abs(numbers)) > 1
             if rounded.any():
                 self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
-        return self._text(name, cells)
+        return self.to_text(name, cells)
+
+    def to_text(self, name: str, cells: pa.Array) -> pa.Array:
+        """Does what :meth:`text` does, for a column that has been fetched already."""
+        if pa.types.is_nested(cells.type):
+            self.refuse(name, flags(cells.is_valid()), "is not a single value")
+        return trim(as_text(cells))
 
     def filter(self, keep: np.ndarray) -> "Table":
         """Returns the rows under a mask."""
@@ -73,8 +79,3 @@ class Table:
         """Raises an error about a missing column, which lists those that there are."""
         found = ", ".join(f'"{column}"' for column in self.columns)
         raise InputError(f"{self.name} has no {what}. Its columns are {found}. {advice}")
-
-    def _text(self, name: str, cells: pa.Array) -> pa.Array:
-        if pa.types.is_nested(cells.type):
-            self.refuse(name, flags(cells.is_valid()), "is not a single value")
-        return trim(as_text(cells))

@@ -30,7 +30,7 @@ def read_times(table: Table, column: str, schema: Schema) -> tuple[np.ndarray, s
         with suppress(pa.ArrowInvalid):
             return nanoseconds(cells), None
     if not pa.types.is_integer(cells.type):
-        cells = _with_clock(table, column)
+        cells = _with_clock(table, column, table.to_text(column, cells))
     numbers = _split_numbers(cells)
     if numbers is None:
         cells = _tidy(as_text(cells))
@@ -49,14 +49,14 @@ def unit_of(counts: np.ndarray) -> str:
     return next((unit for unit in ("s", "ms", "us") if largest * UNITS[unit] < 2**63), "ns")
 
 
-def _with_clock(table: Table, column: str) -> pa.Array:
-    """Returns the column as text, joined with its other half if date and clock time are apart."""
+def _with_clock(table: Table, column: str, text: pa.Array) -> pa.Array:
+    """Joins a column's text with its other half, if date and clock time have a column each."""
     if half := re.fullmatch("(.*?)(date|time)", plain(column)):
         date, clock = (recognise(table.columns, (half[1] + word,)) for word in ("date", "time"))
         if date and clock and matches(hours := table.text(clock), _CLOCK).any():
             days = table.text(date)
             return pc.coalesce(pc.binary_join_element_wise(days, hours, pa.scalar(" ", TEXT)), days)
-    return table.text(column)
+    return text
 
 
 def _tidy(text: pa.Array) -> pa.Array:

@@ -60,7 +60,7 @@ def test_movielens_layout(write):
     ],
 )
 def test_cells_with_several_values(cells):
-    assert values(load(tags=cells), "tags") == [["a", "b"], ["b"], ["a"]]
+    assert values(load(moods=cells), "moods") == [["a", "b"], ["b"], ["a"]]
 
 
 def test_commas_in_names_do_not_split():
@@ -105,6 +105,10 @@ def test_codes_dates_and_flags():
     assert values(data, "released") == [["under 2001"]] * 2 + [["2001 and over"]] * 2
     assert values(data, "organic") == [["yes"], [], ["yes"], []]
     assert "gtin13" not in data.relations
+
+
+def test_a_usual_relation_is_kept_for_items_to_come():
+    assert values(load(Director=["Ann", "Bo"]), "Director") == [["Ann"], ["Bo"]]
 
 
 def test_a_value_is_never_taken_for_an_item_or_for_another_column():

@@ -80,8 +80,8 @@ def test_json_may_mix_numbers_and_text_in_ids(write):
 
 
 def test_other_encodings_need_the_flag(write):
-    path = write("user,item,time\nДина,чай,1\n".encode("koi8-r"))
-    assert rows(path, encoding="koi8-r") == [("Дина", "чай", 1)]
+    path = write("user,item,time\nЮля,щи,1\n".encode("koi8-r"))
+    assert rows(path, encoding="koi8-r") == [("Юля", "щи", 1)]
     with pytest.raises(InputError, match="--encoding utf-8"):
         rows(path, encoding="utf-8")
 
