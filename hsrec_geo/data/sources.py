@@ -56,7 +56,8 @@ def _read_file(path: Path, header: frozenset[str], encoding: str | None, report:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or an archive: save the table as CSV")
     content = _decode(content, encoding, path).lstrip("\ufeff").encode()
-    if re.match(rb"\s*(\[\s*)?\{", content):
+    named_json = {".json", ".jsonl", ".ndjson"}.intersection(path.suffixes[-2:])
+    if re.match(rb"\s*(\[\s*)?\{", content) or (named_json and b"{" in content):
         return _in_memory(_read_json(content, path), str(path))
     return read_delimited(content, str(path), header, report)
 

@@ -79,6 +79,11 @@ def test_json_may_mix_numbers_and_text_in_ids(write):
     assert rows(write(lines)) == [("1", "7", 1), ("1", "A7", 2)]
 
 
+def test_broken_json_is_not_read_as_csv(write):
+    with pytest.raises(InputError, match="line 1 is not JSON"):
+        read_events(write('# export\n{"user": 1, "item": 2}\n', "events.jsonl"))
+
+
 def test_other_encodings_need_the_flag(write):
     path = write("user,item,time\nЮля,щи,1\n".encode("koi8-r"))
     assert rows(path, encoding="koi8-r") == [("Юля", "щи", 1)]
