@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
+from torch_geometric.data import HeteroData
 
-from hsrec_geo import models, serving
+from hsrec_geo import __version__, models, serving
 from hsrec_geo.data import Corpus, Source
 from hsrec_geo.errors import InputError
 from hsrec_geo.explain import Report
@@ -80,7 +81,7 @@ class Recommender:
 
     def fit(
         self,
-        data: Corpus | Split,
+        data: Corpus | Split | HeteroData,
         *,
         checkpoint: PathLike | None = None,
         resume: bool = False,
@@ -89,7 +90,7 @@ class Recommender:
         """Trains from scratch. Ctrl-C ends training and keeps the best epoch so far.
 
         Args:
-            data: A `Dataset`, to learn from all of it, or a split of one. After a split, the
+            data: A `Dataset` or a graph, to learn from all of it, or a split. After a split, the
                 histories end before its test events, so `recommend` gives what `evaluate` judges.
             checkpoint: A file to write after each epoch.
             resume: Whether to go on from that file.
@@ -187,7 +188,7 @@ class Recommender:
 
         Args:
             candidates: Items for every user, or a table of users and their own items.
-            users: Whom to serve. By default those in `histories`, or else in that table.
+            users: Whom to serve. By default those in `histories`, or in that table, or everyone.
             histories: As for `recommend`.
         """
         return _whole(serving.rank(self.trained, candidates, users, histories))
@@ -236,7 +237,12 @@ class Recommender:
         return self
 
     def add_items(
-        self, items: Source | None = None, kg: Source | None = None, links: Source | None = None
+        self,
+        items: Source | None = None,
+        kg: Source | None = None,
+        links: Source | None = None,
+        *,
+        available_column: str | None = None,
     ) -> Self:
         """Adds items and their facts, without training. The old items keep their scores.
 
@@ -244,9 +250,13 @@ class Recommender:
             items: An item table. It may also change the titles and availability of old items.
             kg: Facts about those items.
             links: Those items, and the entities of `kg` that they are.
+            available_column: The column of `items` that says what may be recommended, unless it
+                was named in training.
         """
         with self._changing:
-            self._trained = self.trained.with_items(items, kg, links)
+            self._trained = self.trained.with_items(
+                available_column, items=items, kg=kg, links=links
+            )
         return self
 
     def forget(self, users: Ids) -> Self:
@@ -257,7 +267,8 @@ class Recommender:
 
     def save(self, path: PathLike, *, histories: bool = True) -> None:
         """Saves to a folder, atomically. Without `histories`, it holds no user id and no event."""
-        serving.save(self.trained if histories else self.trained.without_users(), path)
+        trained = self.trained if histories else self.trained.without_users()
+        serving.save(trained, path, __version__)
 
     @classmethod
     def load(cls, path: PathLike, *, device: str = "auto") -> Self:

@@ -24,7 +24,7 @@ _DEMO_SETTINGS = {"dim": 32, "epochs": 6, "max_length": 20, "learning_rate": 0.0
 
 def demo(arguments: Namespace) -> None:
     """Trains on generated films, and explains some recommendations."""
-    data = Dataset.from_frames(*synthetic(users=600, items=480))
+    data = Dataset.from_files(*synthetic(users=600, items=480))
     split = data.split()
     model = Recommender("hsrec", **_settings("hsrec", _DEMO_SETTINGS, arguments.settings))
     model.fit(split, progress=not arguments.quiet)
@@ -68,8 +68,9 @@ def train(arguments: Namespace) -> int:
     model.save(arguments.out)
     if not model.outcome.interrupted:
         checkpoint.unlink(missing_ok=True)
-    result = {"out": str(arguments.out), "data": summarise(model.data)}
-    result |= serving.describe(model.trained)
+    summary = summarise(model.data)
+    counts = {key: summary[key] for key in ("users", "items", "events", "triples")}
+    result = {"out": str(arguments.out), "data": counts} | serving.describe(model.trained)
     (show.document if arguments.json else show.training)(result)
     return INTERRUPTED if model.outcome.interrupted else 0
 

@@ -96,8 +96,8 @@ def _lacking(arguments: Namespace) -> str | None:
         return "give --user, --history or --all"
     if "all" in given and given & {"user", "history"}:
         return "--all goes with neither --user nor --history"
-    if "candidates" in given and given & {"k", "allow", "deny"}:
-        return "--candidates ranks all of them, so it goes with none of -k, --allow and --deny"
+    if "candidates" in given and given & {"k", "allow", "deny", "seen"}:
+        return "--candidates ranks all of them, so it takes no -k, --allow, --deny or --seen"
     return None
 
 

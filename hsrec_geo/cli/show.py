@@ -72,7 +72,11 @@ def summary(data: dict[str, Any]) -> None:
     times = f"{period} UTC, read as {data['date_format']}" if period else "none: row order counts"
     columns = [(role, f'"{column}"') for role, column in data["columns"].items()]
     _section("Columns", [*columns, ("times", times)])
-    _section("Event types", [(kind, f"{n:,}") for kind, n in data["event_types"].items()], (1,))
+    kinds = [
+        (kind, f"{count:,}", "predicted" if kind in data["target"] else "")
+        for kind, count in data["event_types"].items()
+    ]
+    _section("Event types", kinds, (1,))
     _section("Item table", list(data["item_columns"].items()))
     coverage = [
         (relation, f"{own['triples']:,} facts", f"{own['coverage']:.1%} of items")
@@ -81,7 +85,7 @@ def summary(data: dict[str, Any]) -> None:
     _section("Relations", coverage, (1, 2))
     _section("Hubs", [(hub["entity"], f"{hub['degree']:,} facts") for hub in data["hubs"]], (1,))
     dropped = [(f"{loss['count']:,}", loss["what"], loss["why"]) for loss in data["dropped"]]
-    _section("Dropped", dropped or [("nothing",)], (0,))
+    _section("Dropped", dropped or [("nothing", "", "")], (0,))
     _section("Notes", [(note,) for note in data["notes"]])
 
 

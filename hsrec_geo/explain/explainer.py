@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from functools import cache
 
 import torch
+from torch import Tensor
 
 from hsrec_geo.data import INTERACT, Corpus
 from hsrec_geo.data.cells import sample
@@ -12,35 +13,34 @@ from hsrec_geo.explain.path import AttendedPath, Node, Relation, ScoredPath
 from hsrec_geo.explain.report import Explanation, PastEvent, Report
 from hsrec_geo.explain.terms import Walk, read_terms
 from hsrec_geo.loader import Batch
+from hsrec_geo.models import State
+from hsrec_geo.ranking import EXCLUDED, top_k
 from hsrec_geo.sampler import FactGraph
-from hsrec_geo.serving import History, Ids, Query, Trained, ask, best_items, item_numbers
+from hsrec_geo.serving import History, Ids, Query, Trained, ask, check_k, item_numbers
 
 _EPOCH = datetime(1970, 1, 1)
 _CHOSE = Relation(INTERACT[1])
 
 
+@torch.inference_mode()
 def explain(
     trained: Trained, user: str | int | None, item: Ids | None, history: History | None, k: int
 ) -> Report:
     """Explains the scores of these items, or else of the best `k`, for one user."""
     query, model = _one_user(trained, user, history), trained.model
-    if item is None:
-        best = best_items(trained, query, k)
-        items, scores = best.item.tolist(), best.score.tolist()
-    else:
-        items = item_numbers(trained.corpus, item).tolist()
-        scores = trained.filtering(False).scores(query.histories)[0, items].tolist()
-
     you = Node("user", query.users[0])
     if query.empty[0]:
-        nodes = map(_Names(trained.corpus, you, None).node, items)
-        return Report(you, tuple(map(Explanation, nodes, scores)), fallback=True)
+        items, scores = _choose(trained, query, None, item, k)
+        nodes = map(_Names(trained.corpus, you, None).node, items.tolist())
+        return Report(you, tuple(map(Explanation, nodes, scores.tolist())), fallback=True)
 
     batch = query.histories.recent(model.config.max_length)
-    terms = read_terms(model, batch, torch.tensor(items, dtype=torch.long, device=model.device))
+    state = model.encode(batch)
+    items, scores = _choose(trained, query, state, item, k)
+    terms = read_terms(model, batch, state, items)
     names = _Names(trained.corpus, you, terms.facts)
     explanations = []
-    for row, (number, score) in enumerate(zip(items, scores, strict=True)):
+    for row, (number, score) in enumerate(zip(items.tolist(), scores.tolist(), strict=True)):
         walks = terms.paths[row] if terms.paths else {}
         paths = (ScoredPath(*names.path(walk), part) for walk, part in walks.items() if part)
         explanations.append(Explanation(names.node(number), score, (*paths,), terms.repeats[row]))
@@ -55,6 +55,20 @@ def _one_user(trained: Trained, user: str | int | None, history: History | None)
     if len(query) != 1:
         raise InputError(f"explain takes one user, not {sample(query.users)}: name one with --user")
     return query
+
+
+def _choose(
+    trained: Trained, query: Query, state: State | None, item: Ids | None, k: int
+) -> tuple[Tensor, Tensor]:
+    """The items to explain, and their scores. One that is asked for has a score even if seen."""
+    if item is None:
+        check_k(k)
+        scores = trained.ranker.scores(query.histories, state)
+        barred = torch.from_numpy(~trained.corpus.available).to(scores.device)
+        return top_k(scores.masked_fill(barred, EXCLUDED), k)[2:]
+    scores = trained.filtering(False).scores(query.histories, state)
+    items = torch.from_numpy(item_numbers(trained.corpus, item)).to(scores.device)
+    return items, scores[0, items]
 
 
 def _past(
@@ -81,8 +95,8 @@ class _Names:
 
     def path(self, walk: Walk) -> tuple[tuple[Node, ...], tuple[Relation, ...]]:
         """The nodes and relations of a walk, with the user's step in front."""
-        nodes, relations = map(self.node, walk.nodes), map(self.relation, walk.relations)
-        return (self.user, *nodes), (_CHOSE, *relations)
+        nodes, relations = walk
+        return (self.user, *map(self.node, nodes)), (_CHOSE, *map(self.relation, relations))
 
     def _node(self, number: int) -> Node:
         corpus = self.corpus

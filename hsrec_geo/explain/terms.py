@@ -2,21 +2,17 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from hsrec_geo.loader import Batch
-from hsrec_geo.models import HSRec, Model
+from hsrec_geo.models import HSRec, Model, State
 from hsrec_geo.sampler import FactGraph, ItemLinks
+from hsrec_geo.sampler.facts import NO_RELATION, inverse
 
-
-class Walk(NamedTuple):
-    """Nodes from an earlier item to a later one, and the relations between, as in `FactGraph`."""
-
-    nodes: tuple[int, ...]
-    relations: tuple[int, ...]
+Walk = tuple[tuple[int, ...], tuple[int, ...]]
+"""The nodes from an earlier item to a later one, and the relations between, as in `FactGraph`."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +32,8 @@ class Terms:
     attended: list[dict[Walk, float]]
 
 
-@torch.no_grad()
-def read_terms(model: Model, batch: Batch, items: Tensor) -> Terms:
-    """The terms of the scores of `items` ``[N]``, for the one history in `batch`."""
+def read_terms(model: Model, batch: Batch, state: State, items: Tensor) -> Terms:
+    """The terms of the scores of `items` ``[N]``, for the one history in `batch` and `state`."""
     no_repeats = [0.0] * len(items)
     if not isinstance(model, HSRec):
         return Terms(None, None, no_repeats, [{} for _ in batch.item[0]])
@@ -46,7 +41,7 @@ def read_terms(model: Model, batch: Batch, items: Tensor) -> Terms:
     if model.candidate_paths is None:
         return Terms(facts, None, no_repeats, attended)
 
-    query, earlier = model.encode(batch).query, batch.item[0]
+    query, earlier = state.query, batch.item[0]
     recency = batch.time, batch.timed, batch.kind, batch.last
     node, gate = model.event_links(batch)
     event, link, value = model.candidate_paths.paths(
@@ -59,44 +54,47 @@ def read_terms(model: Model, batch: Batch, items: Tensor) -> Terms:
     meets = model.links(items).unsqueeze(2) == node[0, event, link]
     meets &= items.view(-1, 1, 1) != earlier[event]
     candidate, own_link, term = meets.nonzero(as_tuple=True)
-    outward = _routes(model.links, earlier[event[term]], link[term])
-    inward = _routes(model.links, items[candidate], own_link)
+    walks = _join(model.links, earlier[event[term]], link[term], items[candidate], own_link)
 
+    # A walk is found more than once if it is short enough to be cut in two ways, or if its first
+    # item is in the history twice.
     paths: list[dict[Walk, float]] = [defaultdict(float) for _ in items]
-    amounts = value[term, 0].tolist()
-    for row, out, back, amount in zip(candidate.tolist(), outward, inward, amounts, strict=True):
-        paths[row][_join(out, back)] += amount
+    for row, walk, amount in zip(candidate.tolist(), walks, value[term, 0].tolist(), strict=True):
+        paths[row][walk] += amount
     return Terms(facts, paths, repeats, attended)
 
 
 def _attended(model: HSRec, batch: Batch) -> list[dict[Walk, float]]:
     _, paths, weight = model.read_paths(batch)
-    event = torch.repeat_interleave(paths.ptr.diff())
-    attended: list[dict[Walk, float]] = [{} for _ in batch.item[0]]
-    columns = event, paths.nodes, paths.relations, paths.lengths, weight
-    for row, nodes, relations, length, share in zip(*(x.tolist() for x in columns), strict=True):
-        attended[row][Walk(tuple(nodes[1:length]), tuple(relations[1 : length - 1]))] = share
+    event = torch.repeat_interleave(paths.ptr.diff()).tolist()
+    walks = _walks(paths.nodes[:, 1:], paths.relations[:, 1:])
+    attended: list[dict[Walk, float]] = [{} for _ in range(batch.item.size(1))]
+    for row, walk, share in zip(event, walks, weight.tolist(), strict=True):
+        attended[row][walk] = share
     return attended
 
 
-def _routes(links: ItemLinks, item: Tensor, place: Tensor) -> list[Walk]:
-    """The walk from each item to the node at that place among its links."""
-    tables = links.relation, links.via, links.onward, links.node
-    rows = torch.stack([item, *(table[item, place] for table in tables)], dim=1).tolist()
-    return [_route(*row) for row in rows]
+def _join(links: ItemLinks, start: Tensor, out: Tensor, end: Tensor, back: Tensor) -> list[Walk]:
+    """The walks along link `out` of the items `start`, then against link `back` of `end`."""
+    node, first, last = links.node[start, out], links.via[start, out], links.via[end, back]
+    # Two links that pass the same entity already meet there.
+    turns = (first == last) & (first >= 0)
+    middle = node.masked_fill(turns | (node == start) | (node == end), -1)
+    nodes = torch.stack([start, first, middle, last.masked_fill(turns, -1), end], dim=1)
+
+    onward = torch.stack([links.onward[start, out], links.onward[end, back]], dim=1)
+    onward = onward.masked_fill(turns.unsqueeze(1), NO_RELATION)
+    relations = torch.column_stack([links.relation[start, out], onward, links.relation[end, back]])
+    real = relations != NO_RELATION
+    relations[:, 2:] = inverse(relations[:, 2:])
+    return _walks(_to_front(nodes, nodes >= 0), _to_front(relations, real))
 
 
-def _route(item: int, relation: int, via: int, onward: int, node: int) -> Walk:
-    if node == item:
-        return Walk((item,), ())
-    if via < 0:
-        return Walk((item, node), (relation,))
-    return Walk((item, via, node), (relation, onward))
+def _to_front(rows: Tensor, real: Tensor) -> Tensor:
+    return rows.gather(1, (~real).argsort(dim=1, stable=True))
 
 
-def _join(out: Walk, back: Walk) -> Walk:
-    """One walk, then the other in reverse. If both pass the same entity, they turn there."""
-    if len(out.nodes) == 3 and out.nodes[1:] == back.nodes[1:]:
-        out, back = (Walk(walk.nodes[:2], walk.relations[:1]) for walk in (out, back))
-    inverses = tuple(relation ^ 1 for relation in reversed(back.relations))
-    return Walk(out.nodes + back.nodes[-2::-1], out.relations + inverses)
+def _walks(nodes: Tensor, relations: Tensor) -> list[Walk]:
+    """Rows that are padded on the right, as tuples."""
+    rows = zip(nodes.tolist(), relations.tolist(), (nodes >= 0).sum(1).tolist(), strict=True)
+    return [(tuple(stops[:count]), tuple(steps[: count - 1])) for stops, steps, count in rows]

@@ -5,7 +5,7 @@ from hsrec_geo.serving.folder import load, save
 from hsrec_geo.serving.lists import Ids, item_numbers
 from hsrec_geo.serving.output import write_page, write_recommendations
 from hsrec_geo.serving.query import History, Query, ask, observe
-from hsrec_geo.serving.recommend import best_items, rank, recommend
+from hsrec_geo.serving.recommend import check_k, rank, recommend
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.serving.training import train_anew, train_further
 from hsrec_geo.serving.vectors import export, item_vectors, similar, user_vectors
@@ -17,8 +17,8 @@ __all__ = [
     "Trained",
     "ask",
     "assess",
-    "best_items",
     "check_held_out",
+    "check_k",
     "describe",
     "export",
     "item_numbers",

@@ -3,7 +3,7 @@
 import os
 from dataclasses import asdict
 
-from hsrec_geo import __version__, models
+from hsrec_geo import models
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.ranking import Ranker
@@ -17,11 +17,11 @@ from hsrec_geo.train.device import choose_device
 _HORIZON = "horizon/"
 
 
-def save(trained: Trained, path: str | os.PathLike[str]) -> None:
+def save(trained: Trained, path: str | os.PathLike[str], version: str) -> None:
     """Saves the weights, the catalogue, the facts and the histories, observed events included."""
     data, tables = trained.journal.folded().to_tables()
     meta = {
-        "version": __version__,
+        "version": version,
         "model": trained.name,
         "settings": {name: value for name, value in trained.settings.items() if name != "device"},
         "config": asdict(trained.model.config),
@@ -47,8 +47,8 @@ def load(path: str | os.PathLike[str], device: str = "auto") -> Trained:
         outcome = Outcome(**(meta["outcome"] | {"epochs": epochs}))
     except (InputError, KeyError, RuntimeError, TypeError) as error:
         raise InputError(
-            f"{path} was saved by hsrec-geo {meta.get('version')}, and {__version__} cannot"
-            f" rebuild it. Use that version, or train again. ({error})"
+            f"{path} was saved by hsrec-geo {meta.get('version')}, and this version cannot"
+            f" rebuild it. Use that one, or train again. ({error})"
         ) from error
     ranker = Ranker(model.to(place))
     return Trained(meta["model"], meta["settings"], ranker, Journal(corpus), horizon, outcome)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from hsrec_geo.serving.journal import append, is_dated
 from hsrec_geo.serving.lists import Ids, as_ids, is_table, warn_skipped
 from hsrec_geo.serving.trained import Trained
 
-History = Source | Mapping[Any, Iterable[Any]] | Iterable[Any]
+History: TypeAlias = Source | Mapping[Any, Iterable[Any]] | Iterable[Any]
 """A table of events, a list of items (oldest first), or such a list for each user."""
 
 ANONYMOUS = "(anonymous)"
@@ -111,8 +111,6 @@ def _extended(trained: Trained, users: list[str], fresh: data.Events) -> Interac
     """The held and the fresh events of these users, who are numbered by their place."""
     corpus = trained.corpus
     warn_skipped(fresh.item.filter(corpus.items.indices(fresh.item) < 0), "items")
-    if fresh.kind is not None:
-        warn_skipped(fresh.kind.filter(corpus.event_types.indices(fresh.kind) < 0), "event types")
     events = encode_events(fresh, corpus.items, corpus.event_types, Vocabulary(users))
     timed = corpus.timed and fresh.time is not None
     return append(trained.journal.read(users), events, timed=timed)

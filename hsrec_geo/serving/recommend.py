@@ -25,7 +25,7 @@ BLOCK_USERS, BLOCK_ROWS = 4096, 2**18
 """Most users and most recommendations in one table of a stream."""
 
 
-class Ranked(NamedTuple):
+class _Ranked(NamedTuple):
     """Flat lists of recommendations, sorted by row and rank."""
 
     row: np.ndarray
@@ -88,13 +88,6 @@ def rank(
     return _tables(corpus, ranker, ask(trained, users, history), count, lambda _: mask)
 
 
-def best_items(trained: Trained, query: Query, k: int) -> Ranked:
-    """What `recommend` returns by default, as numbers."""
-    check_k(k)
-    mask = torch.from_numpy(~trained.corpus.available)
-    return _best(trained.ranker, query, slice(0, len(query)), k, lambda _: mask)
-
-
 def check_k(k: int) -> None:
     """Raises `InputError` unless `k` can be the length of a list."""
     if not isinstance(k, numbers.Integral) or k < 1:
@@ -103,7 +96,7 @@ def check_k(k: int) -> None:
 
 def titles(corpus: Corpus, item: np.ndarray) -> dict[str, np.ndarray]:
     """The column of these items' titles, or no column if the catalogue has none."""
-    return {"title": corpus.titles[item]} if corpus.titles.any() else {}
+    return {"title": corpus.titles[item]} if any(corpus.titles) else {}
 
 
 @dataclass(frozen=True)
@@ -150,17 +143,18 @@ def _tables(
         yield pd.DataFrame(columns, copy=False)
 
 
-def _best(ranker: Ranker, query: Query, block: slice, k: int, barred: Barred) -> Ranked:
+@torch.inference_mode()
+def _best(ranker: Ranker, query: Query, block: slice, k: int, barred: Barred) -> _Ranked:
     # Histories of like length are scored together, so that little is spent on padding.
     rows = query.histories[block].length.argsort(stable=True) + block.start
     histories = query.histories[rows]
     nothing = np.empty(0, np.int64)
-    parts = [Ranked(nothing, nothing, nothing, np.empty(0))]
+    parts = [_Ranked(nothing, nothing, nothing, np.empty(0))]
     for chunk in ranker.chunks(histories):
         scores = ranker.scores(histories[chunk])
         scores = scores.masked_fill(barred(rows[chunk]).to(scores.device), EXCLUDED)
         row, *rest = top_k(scores, k)
-        parts.append(Ranked(*(part.cpu().numpy() for part in (rows[chunk][row], *rest))))
-    best = Ranked(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append(_Ranked(*(part.cpu().numpy() for part in (rows[chunk][row], *rest))))
+    best = _Ranked(*map(np.concatenate, zip(*parts, strict=True)))
     order = best.row.argsort(kind="stable")
-    return Ranked(*(column[order] for column in best))
+    return _Ranked(*(column[order] for column in best))

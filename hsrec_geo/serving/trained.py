@@ -52,9 +52,13 @@ class Trained:
         ranker.filter_seen = ranker.filter_seen if filter_seen is None else filter_seen
         return ranker
 
-    def with_items(self, items: Source | None, kg: Source | None, links: Source | None) -> Self:
-        """The same model on a larger catalogue. The old items keep their scores."""
-        corpus = self.journal.folded().extend(kg=kg, items=items, links=links)
+    def with_items(self, available_column: str | None, **tables: Source | None) -> Self:
+        """The same model on a catalogue extended by `tables`. The old items keep their scores."""
+        held = self.journal.folded()
+        column = available_column or held.schema.available_column
+        corpus = replace(held, schema=replace(held.schema, available_column=column)).extend(
+            **tables
+        )
         model = blank_model(self.name, self.model.config, corpus, len(self.horizon))
         model.to(self.model.device).inherit(self.model, frozen=True)
         return replace(self, ranker=Ranker(model), journal=Journal(corpus))

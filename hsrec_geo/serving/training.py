@@ -6,10 +6,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch_geometric.data import HeteroData
 from torch_geometric.utils import scatter
 
 from hsrec_geo import models, train
-from hsrec_geo.data import Corpus, Report, Schema, Source
+from hsrec_geo.data import Corpus, Report, Schema, Source, adopt_graph
 from hsrec_geo.errors import InputError
 from hsrec_geo.models import Config
 from hsrec_geo.ranking import Ranker
@@ -22,7 +23,9 @@ _ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"}
 """The settings that do not shape the weights."""
 
 
-def train_anew(name: str, settings: dict[str, Any], data: Corpus | Split, **run: Any) -> Trained:
+def train_anew(
+    name: str, settings: dict[str, Any], data: Corpus | Split | HeteroData, **run: Any
+) -> Trained:
     """Trains on all of a corpus, or on the training part of a split.
 
     Args:
@@ -31,6 +34,8 @@ def train_anew(name: str, settings: dict[str, Any], data: Corpus | Split, **run:
         data: What to learn from.
         **run: As for `train.fit`.
     """
+    if isinstance(data, HeteroData):
+        data = adopt_graph(Corpus(), data)
     if not isinstance(data, Corpus | Split):
         raise InputError(
             f"fit takes a Dataset or a split of one, not {type(data).__name__}:"

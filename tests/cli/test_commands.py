@@ -1,0 +1,245 @@
+import inspect
+import json
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+import torch
+
+from hsrec_geo import Dataset, Recommender
+from hsrec_geo.cli import main
+from hsrec_geo.cli.parser import READING, TABLES
+from hsrec_geo.datasets import synthetic
+from hsrec_geo.train.progress import ProgressBar
+
+TINY = "--set dim=16 --set epochs=2 --set max_length=12"
+DATA = "events.csv --kg facts.tsv --items films.csv"
+TITLE = "=1+1 [red]<b>\x1b[2J"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shop")
+    events, facts, films = synthetic(users=60, items=72, mean_length=8)
+    events.to_csv(folder / "events.csv", index=False)
+    facts.to_csv(folder / "facts.tsv", sep="\t", index=False)
+    films.loc[films["item"] == "f1", "title"] = TITLE
+    films.loc[films["item"] == "f2", "title"] = None
+    films.to_csv(folder / "films.csv", index=False)
+    (folder / "two.txt").write_text("f1\nf2\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        assert main(f"train {DATA} --out model {TINY} -q".split()) == 0
+    return folder
+
+
+@pytest.fixture
+def hsrec(folder, monkeypatch, capsys):
+    def run(line, status=0):
+        assert main(line.split()) == status
+        out, err = capsys.readouterr()
+        assert "\x1b" not in out + err
+        return SimpleNamespace(out=out, err=err, json=json.loads(out) if "--json" in line else None)
+
+    monkeypatch.chdir(folder)
+    capsys.readouterr()
+    return run
+
+
+def test_every_reading_option_has_a_flag():
+    assert set(inspect.signature(Dataset.from_files).parameters) == {"events", *TABLES, *READING}
+
+
+def test_demo(hsrec, tmp_path):
+    out = hsrec(f"demo --set epochs=1 --html {tmp_path}/demo.html").out
+    assert "which has the same director" in out
+    assert "<svg" in (tmp_path / "demo.html").read_text()
+
+
+def test_inspect(hsrec):
+    events, facts = pd.read_csv("events.csv"), pd.read_csv("facts.tsv", sep="\t")
+    counts = {"users": 60, "items": 72, "events": len(events), "triples": len(facts)}
+    assert (
+        hsrec(f"inspect {DATA} --json").json.items() >= (counts | {"items_with_facts": 72}).items()
+    )
+    run = hsrec(f"inspect {DATA} --min-count 5")
+    assert all(word in run.out for word in ("director", "Hubs", "genre:Drama", "Dropped"))
+    assert 'user "user"' in run.err
+
+
+def test_inspect_reads_as_the_flags_say(hsrec, tmp_path):
+    (tmp_path / "log.csv").write_text("who,what,did\na,x,buy\na,y,cart\nb,x,view\n")
+    flags = "--user-column who --item-column what --type-column did --target buy,cart"
+    assert hsrec(f"inspect {tmp_path}/log.csv {flags} --json").json["targets"] == 2
+    assert "row order" in hsrec(f"inspect {tmp_path}/log.csv {flags}").out
+
+
+def test_evaluate(hsrec):
+    run = hsrec(f"evaluate {DATA} {TINY} --split last-event --json")
+    assert (run.json["data"]["users"], run.json["epochs"]) == (60, 2)
+    assert run.json["train_seconds"] > 0
+    assert "epoch   2" in run.err
+    for part in ("valid", "test"):
+        assert run.json[part]["sampled"]["hr@10"] >= run.json[part]["full"]["ndcg@10"] > 0
+
+    figure = hsrec("evaluate events.csv --model popular --json").json["test"]["full"]["hr@10"]
+    run = hsrec("evaluate events.csv --model popular --quiet")
+    assert f"{figure:.4f}" in run.out
+    assert not run.err
+
+
+def test_recommend_prints_what_python_returns(hsrec):
+    expected = Recommender.load("model").recommend(["3", "7"], k=2).drop(columns="title")
+    rows = hsrec("recommend model --user 3 --user 7 -k 2 --json").json
+    assert pd.DataFrame(rows)[list(expected)].to_dict() == expected.to_dict()
+    lines = hsrec("recommend model --user 3 --user 7 -k 2").out.splitlines()
+    assert [line.split()[2] for line in lines] == ["item", *expected["item"]]
+
+
+def test_recommend_takes_lists_histories_and_strangers(hsrec):
+    def items(flags):
+        return {row["item"] for row in hsrec(f"recommend model {flags} --json").json}
+
+    assert items("--user 3 --allow two.txt --seen keep") == {"f1", "f2"}
+    assert items("--user 3 --candidates two.txt") == {"f1", "f2"}
+    assert len(items("--history two.txt -k 99")) == 70
+    assert items("--user 3 --allow two.txt --deny two.txt") == set()
+    run = hsrec("recommend model --user nobody")
+    assert "popular" in run.out
+    assert run.err.startswith("warning: No usable history")
+
+
+def test_titles_stay_text(hsrec, tmp_path):
+    line = "recommend model --user 3 --candidates two.txt"
+    assert "=1+1 [red]<b> [2J" in hsrec(line).out
+    rows = hsrec(f"{line} --json --out {tmp_path}/a.csv").json
+    assert {row["title"] for row in rows} == {TITLE, None}
+    assert f"'{TITLE}" in set(pd.read_csv(tmp_path / "a.csv")["title"])
+    assert "=1+1" in hsrec(f"explain model --user 3 --item f1 --html {tmp_path}/a.html").out
+    assert "[red]&lt;b&gt;" in (tmp_path / "a.html").read_text()
+
+
+@pytest.mark.parametrize(("name", "read"), [("a.csv", pd.read_csv), ("a.parquet", pd.read_parquet)])
+def test_recommend_writes_everyone(hsrec, tmp_path, name, read):
+    assert not hsrec(f"recommend model --all -k 3 --out {tmp_path}/{name}").out
+    table = read(tmp_path / name)
+    assert (list(table)[:4], len(table)) == (["user", "rank", "item", "score"], 180)
+    again = f"recommend model --all --deny {tmp_path}/{name} --out {tmp_path}/{name}"
+    assert "also an input" in hsrec(again, status=1).err
+
+
+def test_explain(hsrec):
+    records = hsrec("explain model --user 3 --json").json
+    served = hsrec("recommend model --user 3 --json").json
+    assert [(r["item"], r["score"]) for r in records] == [(r["item"], r["score"]) for r in served]
+    path = next(path for record in records for path in record["paths"])
+    assert [node["type"] for node in path["nodes"]] == ["user", "item", "entity", "item"]
+    assert (len(path["relations"]), type(path["contribution"])) == (3, float)
+    assert "oldest first" in hsrec("explain model --history two.txt --attention").out
+
+
+def test_export(hsrec, tmp_path):
+    files = hsrec(f"export model --out {tmp_path} --json").json
+    assert [len(pd.read_parquet(files[kind])) for kind in ("users", "items")] == [60, 72]
+
+
+def test_train_goes_on_from_a_saved_model(hsrec, tmp_path):
+    (tmp_path / "new.csv").write_text("user,item,time\nnew,f1,1900000000\nnew,novel,1900000009\n")
+    line = f"train {tmp_path}/new.csv --from model --out {tmp_path}/m --set epochs=1 --json"
+    result = hsrec(line).json
+    assert (result["data"]["users"], result["data"]["items"], result["epochs"]) == (61, 73, 1)
+    assert result["settings"]["dim"] == 16
+
+
+def test_ctrl_c_keeps_the_best_model_and_resuming_ends_the_same(hsrec, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    line = f"train {DATA} --out {tmp_path} {TINY}"
+    with monkeypatch.context() as patch:
+        patch.setattr(ProgressBar, "epoch", interrupt)
+        assert "--resume" in hsrec(line, status=130).out
+    assert Recommender.load(tmp_path).outcome.best_epoch == 1
+    assert "epoch   1" not in hsrec(f"{line} --resume").err
+    weights = (Recommender.load(path).model.parameters() for path in (tmp_path, "model"))
+    assert all(map(torch.equal, *weights))
+    assert not list(tmp_path.glob("checkpoint*"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("inspect missing.csv", "missing.csv: no such file"),
+        ("inspect events.csv --user-column typo", 'no column "typo"'),
+        ("evaluate events.csv --set epoch=1", "did you mean 'epochs'"),
+        ("evaluate events.csv --set name=1", "unknown setting 'name'"),
+        ("evaluate events.csv --model sasrek", "did you mean 'sasrec'"),
+        ("evaluate events.csv --min-count 500", "500"),
+        ("train events.csv --out .", "holds other files"),
+        ("train events.csv --out events.csv", "not a folder"),
+        ("train events.csv --out new --from model --model sasrec", "leave out --model"),
+        ("train events.csv --out new --from model --set resume=1", "unknown setting"),
+        ("recommend nowhere --all", "no such folder"),
+        ("recommend model --all --out events.csv", "left alone"),
+        ("recommend model --all --out a.xlsx", ".csv or .parquet"),
+        ("recommend model --all --out events.csv/a.csv", "cannot write"),
+        ("recommend model --all --device tpu", "device must be"),
+        ("explain model --user 3 --item \x1b[2J", "unknown item"),
+        ("explain model --user 3 --html events.csv", "left alone"),
+        ("export model --out events.csv", "cannot write"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_no_file(hsrec, folder, line, message):
+    before = {file: file.stat().st_mtime_ns for file in folder.rglob("*") if file.is_file()}
+    run = hsrec(line, status=1)
+    assert not run.out
+    assert run.err.splitlines()[-1].startswith("error: ")
+    assert message in run.err.splitlines()[-1]
+    assert {file: file.stat().st_mtime_ns for file in folder.rglob("*") if file.is_file()} == before
+
+
+@pytest.mark.parametrize("error", [FloatingPointError("not finite"), OSError(28, "disk full")])
+def test_a_failed_run_gets_a_message(hsrec, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(ProgressBar, "step", fail)
+    assert hsrec(f"evaluate events.csv {TINY}", status=1).err.endswith(f"error: {error}\n")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "train events.csv",
+        "evaluate events.csv --set epochs",
+        "recommend model",
+        "recommend model --all --user 1",
+        "recommend model --all -k 0",
+        "recommend model --candidates two.txt -k 1",
+        "explain model",
+    ],
+)
+def test_a_bad_command_line_exits_with_2(line):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+
+
+@pytest.mark.parametrize("command", ["inspect", "evaluate", "train", "recommend", "explain", ""])
+def test_help_imports_nothing_heavy(command):
+    argv = [sys.executable, "-X", "importtime", "-m", "hsrec_geo.cli", *command.split(), "--help"]
+    run = subprocess.run(argv, capture_output=True, text=True, check=True)
+    assert run.stdout.startswith("usage: hsrec")
+    assert not any(name in run.stderr for name in ("torch", "pandas", "numpy", "pyarrow"))
+
+
+def test_training_into_a_closed_pipe_is_silent(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    argv = [sys.executable, "-m", "hsrec_geo.cli", *f"evaluate {DATA} {TINY} --quiet".split()]
+    run = subprocess.run(argv, cwd=folder, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (141, "")

@@ -1,0 +1,90 @@
+import pandas as pd
+import pytest
+import torch
+
+from hsrec_geo import Dataset, InputError, Recommender, train
+
+LATER = 1_900_000_000
+
+
+@pytest.fixture
+def splits(monkeypatch):
+    """The splits that training is given."""
+    seen, fit = [], train.fit
+    monkeypatch.setattr(train, "fit", lambda *a, **k: seen.append(a[2]) or fit(*a, **k))
+    return seen
+
+
+def marked(split, mask):
+    data, events = split.data, split.data.interactions
+    return set(
+        zip(data.users.ids(events.user[mask]), data.items.ids(events.item[mask]), strict=True)
+    )
+
+
+def test_training_for_use_holds_back_next_to_nothing_and_serves_from_all(fit, events, splits):
+    model = fit(epochs=1)
+    assert int((~splits[0].train).sum()) == 8
+    assert len(model.data.interactions) == len(events)
+
+
+def test_training_goes_on_with_new_users_and_items_beside_the_old(model, events, tmp_path):
+    new = pd.DataFrame(
+        [(f"n{u}", item, LATER + t) for u in range(60) for t, item in enumerate(["f1", "sequel"])],
+        columns=["user", "item", "time"],
+    )
+    model.observe({"observed": ["f1", "f2"]}).save(tmp_path)
+    grown = Recommender.load(tmp_path).update(new, epochs=8)
+    assert grown.recommend(histories=["f1"])["item"][0] == "sequel"
+    assert len(grown.data.interactions) == len(events) + len(new) + 2
+    assert (grown.model.popularity[:96] >= model.model.popularity).all()
+    assert grown.settings["epochs"] == 8
+    assert "fallback" not in grown.recommend(["5", "n5", "observed"])
+
+
+def test_it_starts_from_the_old_weights_and_doubles_no_event(model, events, same):
+    before = model.recommend("5")
+    model.update(events, epochs=1, learning_rate=0)
+    same(model.recommend("5"), before)
+    assert len(model.data.interactions) == len(events)
+
+
+def test_it_is_judged_on_no_event_that_it_has_learned(fit, events, splits):
+    model = fit(epochs=1)
+    new = pd.DataFrame({"user": [*map(str, range(1, 41)), *["0"] * 3], "item": "new"})
+    model.update(new.assign(time=LATER + new.index))
+    first, second = splits
+    assert not marked(second, second.valid) & marked(first, first.train)
+    assert marked(first, first.train) <= marked(second, second.train)
+    assert 8 <= second.valid.sum() == (~second.train).sum() <= 9
+
+
+def test_without_histories_it_asks_for_the_old_events(shared, events, tmp_path):
+    shared.save(tmp_path, histories=False)
+    model = Recommender.load(tmp_path)
+    with pytest.raises(InputError, match="old events"):
+        model.update(events[:50])
+    assert len(model.update(events, epochs=1).data.interactions) == len(events)
+
+
+def test_the_shape_of_a_model_stays_while_open_training_settings_follow_the_data(model):
+    with pytest.raises(InputError, match="dim is 16"):
+        model.update(dim=32)
+    with pytest.raises(InputError, match="--min-count"):
+        model.update(reading={"min_count": 5})
+    assert (model.model.config.layers, model.model.config.filter_seen) == (1, True)
+    addict = pd.DataFrame({"who": "1", "item": "f1", "time": LATER + pd.RangeIndex(1500)})
+    model.update(addict, reading={"user_column": "who"}, epochs=1, dim=16, layers="auto")
+    assert (model.model.config.layers, model.model.config.filter_seen) == (1, False)
+
+
+def test_a_resumed_run_is_identical(fit, data, shared, tmp_path):
+    checkpoint = tmp_path / "checkpoint"
+    Recommender(**(shared.settings | {"epochs": 1})).fit(data, checkpoint=checkpoint)
+    resumed = Recommender(**shared.settings).fit(data, checkpoint=str(checkpoint), resume=True)
+    assert all(map(torch.equal, resumed.model.parameters(), shared.model.parameters()))
+
+
+def test_it_trains_without_any_graph(fit, events):
+    model = fit(on=Dataset.from_frames(events), epochs=1)
+    assert "no path through the graph helped" in str(model.explain("5"))
