@@ -81,3 +81,13 @@ def test_softmax_is_sampled_once_the_catalogue_is_large(setup):
 def test_a_lesson_without_targets_costs_nothing(setup, loss):
     objective, lesson = setup("sasrec", loss=loss)
     assert objective(replace(lesson, counts=torch.zeros_like(lesson.counts))) == 0
+
+
+def test_a_sampled_negative_counts_for_as_many_items_as_it_stands_for(setup):
+    objective, lesson = setup("sasrec", loss="sampled-softmax", filter_seen=False)
+    objective.negatives.shared = lambda _: (torch.tensor([1, 7]), torch.tensor([2.0, 3.0]).log())
+    losses = []
+    for scores, target, _, _ in predictions(objective.model, lesson):
+        rivals = [item for item in (1, 1, 7, 7, 7) if item != target]
+        losses.append(scores[[target, *rivals]].logsumexp(0) - scores[target])
+    assert float(objective(lesson)) == pytest.approx(float(sum(losses)) / len(losses), rel=1e-5)
