@@ -8,6 +8,7 @@ from torch import Tensor
 
 from hsrec_geo.data import INTERACT, Corpus
 from hsrec_geo.loader import Histories
+from hsrec_geo.transforms import unseen
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Cases:
     """Histories, each with the distinct items that came next.
 
     Attributes:
-        histories: Everything that each user did before their first held-out event.
+        histories: Everything that each user did before what is `unseen`.
         row: ``[T]``, the history of each target, in ascending order.
         item: ``[T]``, the targets.
     """
@@ -28,9 +29,11 @@ class Cases:
     def of(cls, data: Corpus, held_out: Tensor) -> Self:
         """One case for each user with an event among those that `held_out` marks."""
         user, item = data.graph[INTERACT].edge_index[:, held_out]
-        users, row, count = user.unique_consecutive(return_inverse=True, return_counts=True)
-        first = held_out.nonzero().squeeze(1)[count.cumsum(0) - count]
-        histories = replace(Histories.from_graph(data.graph, data.timed)[users], end=first)
+        users, row = user.unique_consecutive(return_inverse=True)
+        events = data.interactions
+        seen = events.user[~unseen(events, held_out)].bincount(minlength=len(data.users))
+        histories = Histories.from_graph(data.graph, data.timed)[users]
+        histories = replace(histories, end=histories.start + seen[users])
         pair = (row * len(data.items) + item).unique()
         return cls(histories, pair // len(data.items), pair % len(data.items))
 

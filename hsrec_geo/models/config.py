@@ -59,7 +59,8 @@ class Config(Settings):
             whole_steps: Whether the model will predict whole steps, and never the rest of one.
         """
         rules = self.rules(data) | {"shuffle_ties": whole_steps or data.tie_agreement < 0.6}
-        return replace(self, **{k: v for k, v in rules.items() if getattr(self, k) is None})
+        chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k) is None}
+        return replace(self, **chosen)
 
     def rules(self, data: Statistics) -> dict[str, Any]:
         """What each open setting becomes."""

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-import torch
-from torch import Tensor
 from torch_geometric.data import HeteroData
 from torch_geometric.utils import scatter
 
@@ -17,7 +15,7 @@ from hsrec_geo.ranking import Ranker
 from hsrec_geo.serving.horizon import Horizon
 from hsrec_geo.serving.journal import Journal
 from hsrec_geo.serving.trained import Trained
-from hsrec_geo.transforms import Split, for_use
+from hsrec_geo.transforms import Split, for_use, unseen
 
 _ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"}
 """The settings that do not shape the weights."""
@@ -83,16 +81,10 @@ def _train(
     model, outcome = train.fit(name, config, split, **run)
     # Without the test events, `recommend` returns the very lists that the test figures measure.
     events = split.data.interactions
-    known = events.select(~_from_first(events.user, split.test).numpy())
+    known = events.select(~unseen(events, split.test).numpy())
     # The report may quote the ids of users, who could then never be forgotten.
     corpus = split.data.rebuild(known, report=Report())
     return Trained(name, settings, Ranker(model), Journal(corpus), Horizon.of(split), outcome)
-
-
-def _from_first(user: Tensor, marked: Tensor) -> Tensor:
-    """Marks each user's events from their first marked one on."""
-    count = marked.cumsum(0)
-    return count > (count - marked.long())[torch.searchsorted(user, user)]
 
 
 def _hold_back(corpus: Corpus, horizon: Horizon, seed: int) -> Split:

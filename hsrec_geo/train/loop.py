@@ -98,7 +98,9 @@ class Loop:
             self.optimizer.step()
             self.optimizer.zero_grad()
             with torch.no_grad():
-                torch._foreach_lerp_(averages, weights, 1 / (1 + self.config.average * self.steps))
+                share = 1 / (1 + self.config.average * self.steps)
+                for average, weight in zip(averages, weights, strict=True):
+                    average.lerp_(weight, share)
                 total += loss
             self.steps += 1
             on_step(number + 1, len(lessons))

@@ -2,6 +2,15 @@
 
 from hsrec_geo.transforms.filters import k_core, require_facts
 from hsrec_geo.transforms.shuffle import shuffle_facts
-from hsrec_geo.transforms.splits import SPLITS, Split, for_use, split
+from hsrec_geo.transforms.splits import SPLITS, Split, for_use, split, unseen
 
-__all__ = ["SPLITS", "Split", "for_use", "k_core", "require_facts", "shuffle_facts", "split"]
+__all__ = [
+    "SPLITS",
+    "Split",
+    "for_use",
+    "k_core",
+    "require_facts",
+    "shuffle_facts",
+    "split",
+    "unseen",
+]

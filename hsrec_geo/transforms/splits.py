@@ -20,8 +20,8 @@ _VALID_SHARE, _MOST_VALID_USERS = 0.1, 2_000
 class Split:
     """A corpus, and three masks over its ``INTERACT`` edges.
 
-    In ``valid`` and in ``test``, each marked event is a target, and all that precedes the user's
-    first marked event is its history, which is never empty.
+    In ``valid`` and in ``test``, each marked event is a target. Its history is never empty, and
+    ends where `unseen` begins.
 
     Attributes:
         data: The whole corpus, held-out events included.
@@ -70,6 +70,18 @@ def for_use(corpus: Corpus, seed: int = 0) -> Split:
     chosen = torch.isin(events.user, eligible[order[:count]])
     valid = chosen & events.target & (events.step == last)
     return Split(corpus, "for-use", ~chosen | (events.step < last), valid, torch.zeros_like(valid))
+
+
+def unseen(events: Interactions, held_out: Tensor) -> Tensor:
+    """Marks what a model may not see when it predicts the targets that `held_out` marks.
+
+    That is all from the start of the step of a user's first such target, since a view at the time
+    of a purchase gives it away. Only if that step has earlier targets is it cut in two.
+    """
+    place = torch.arange(len(events))
+    first, step = _first(events, place, held_out), _first(events, events.step, held_out)
+    divided = _first(events, place, events.target & (events.step == step)) < first
+    return torch.where(divided, place >= first, events.step >= step)
 
 
 def _last_step(events: Interactions) -> Masks:

@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 import torch
 
+from hsrec_geo import Dataset
 from hsrec_geo.evaluation import Cases
 
 
@@ -46,3 +48,18 @@ def test_a_sample_keeps_histories_with_their_targets_and_is_always_the_same(orde
     assert spell(data, cases.sample(3)) == sample
     assert spell(data, cases.sample(100)) == spell(data, cases)
     assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.parametrize("name", ["last-step", "last-event", "global-time"])
+def test_a_view_at_the_time_of_a_held_out_purchase_is_no_part_of_its_history(name):
+    items = "abcdefghij"
+    rows = [
+        ("u", item, 1_700_000_000 + second, kind)
+        for second, item in enumerate(items)
+        for kind in ("view", "buy")
+    ]
+    events = pd.DataFrame(rows, columns=["user", "item", "time", "event_type"])
+    data = Dataset.from_frames(events, target="buy")
+    split = data.split(name)
+    assert spell(data, Cases.of(data, split.valid)) == [("aabbccddeeffgghh", "i")]
+    assert spell(data, Cases.of(data, split.test)) == [("aabbccddeeffgghhii", "j")]
