@@ -1,0 +1,120 @@
+"""Runs the accuracy experiments of `plan.py` that have no result yet.
+
+Stop it whenever you like: it goes on from the last finished epoch. Several copies share the work.
+
+    python benchmarks/experiments.py --data DIR [--only TEXT]
+    python benchmarks/experiments.py --data DIR --try beauty hsrec dropout=0.4
+
+`--try` is for choosing settings: it prints validation figures only, and keeps nothing.
+"""
+
+import argparse
+import fcntl
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from cold import by_popularity, hide_items, measure_cold
+from common import DATA_SETS, RESULTS, load, record
+from plan import VARIANTS, Experiment, plan
+
+from hsrec_geo import Dataset
+from hsrec_geo.evaluation import evaluate
+from hsrec_geo.models import configure
+from hsrec_geo.ranking import Ranker
+from hsrec_geo.train import fit
+from hsrec_geo.transforms import shuffle_facts
+
+UNFINISHED = RESULTS.parent / ".unfinished"
+
+
+def run(experiment: Experiment, root: Path, checkpoint: Path) -> dict[str, Any]:
+    """Trains and measures one model."""
+    variant, seed = VARIANTS[experiment.variant], experiment.seed
+    data = load(experiment.data, root)
+    if variant.facts == "shuffled":
+        data = shuffle_facts(data, seed)
+    elif variant.facts == "none":
+        for kind in [kind for kind in data.graph.edge_types if kind[0] != "user"]:
+            del data.graph[kind]
+    is_cold = experiment.protocol == "cold"
+    split = data.split("last-event" if is_cold else experiment.protocol)
+    if is_cold:
+        split, cold = hide_items(split, seed)
+
+    config = configure(variant.model, **variant.settings | {"seed": seed, "device": "cpu"})
+    resume = checkpoint.exists()
+    model, outcome = fit(
+        variant.model, config, split, checkpoint=checkpoint, resume=resume, progress=True
+    )
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    ranker = Ranker(model)
+    result = asdict(experiment) | {
+        "settings": asdict(model.config),
+        "best_epoch": outcome.best_epoch,
+        "train_seconds": outcome.train_seconds,
+        "ndcg_by_epoch": [epoch.ndcg for epoch in outcome.epochs],
+        "valid": evaluate(ranker, data, split.valid, seed),
+        "test": evaluate(ranker, data, split.test, seed),
+    }
+    if is_cold:
+        result["cold"] = measure_cold(ranker, split, cold)
+    elif experiment.variant in ("hsrec", "sasrec-recipe"):
+        result["by_popularity"] = by_popularity(ranker, split)
+    return result
+
+
+def run_missing(root: Path, only: list[str]) -> None:
+    """Runs each experiment that has no result and that no other process is running."""
+    UNFINISHED.mkdir(exist_ok=True)
+    for experiment in plan():
+        name = f"accuracy/{experiment.name}"
+        if not any(text in name for text in only):
+            continue
+        stem = UNFINISHED / experiment.name.replace("/", "_")
+        with stem.with_suffix(".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            if not (RESULTS / f"{name}.json").exists():
+                print(time.strftime("%H:%M:%S"), experiment.name, flush=True)
+                record(name, run(experiment, root, stem.with_suffix(".safetensors")))
+                stem.with_suffix(".safetensors").unlink(missing_ok=True)
+
+
+def try_settings(data: Dataset, name: str, assignments: list[str]) -> None:
+    """Prints the validation figures of one variant with some settings changed."""
+    variant, split = VARIANTS[name], data.split("last-event")
+    settings = variant.settings | dict(text.split("=", 1) for text in assignments)
+    model, outcome = fit(variant.model, configure(variant.model, **settings), split, progress=True)
+    result = evaluate(Ranker(model), data, split.valid)
+    for ranking in ("sampled", "full"):
+        figures = result[ranking]
+        print(f"{ranking}: {figures['hr@10']:.4f} / {figures['ndcg@10']:.4f}")
+    print(f"best epoch: {outcome.best_epoch}")
+
+
+def main() -> None:
+    """Reads the command line."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, required=True, help=f"holds {', '.join(DATA_SETS)}")
+    parser.add_argument("--only", nargs="+", default=[""], help="runs whose name holds such a text")
+    parser.add_argument("--try", nargs="+", dest="trial", help="DATA VARIANT [KEY=VALUE ...]")
+    parser.add_argument("--threads", type=int, default=1)
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    if arguments.trial:
+        data, name, *assignments = arguments.trial
+        try_settings(load(data, arguments.data), name, assignments)
+    else:
+        run_missing(arguments.data, arguments.only)
+
+
+if __name__ == "__main__":
+    main()
