@@ -1,0 +1,36 @@
+"""Rewrites the tables in the docs from the files in `results/`.
+
+    python benchmarks/report.py
+
+A table stands between `<!-- table: NAME -->` and `<!-- end -->`, and is made by the function of
+that name in `tables.py`.
+"""
+
+import re
+from pathlib import Path
+
+import tables
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def markdown(rows: list[tables.Row]) -> str:
+    """A table with the keys of the first row as its header."""
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def filled(page: str) -> str:
+    """The page with every table up to date."""
+    return BLOCK.sub(lambda at: at[1] + markdown(getattr(tables, at[2])()) + at[3], page)
+
+
+def main() -> None:
+    """Goes through the README and the docs."""
+    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        path.write_text(filled(path.read_text()))
+
+
+if __name__ == "__main__":
+    main()
