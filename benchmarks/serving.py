@@ -80,11 +80,6 @@ def main() -> None:
     if arguments.rectools:
         lengths = sorted({200, model.model.config.max_length}, reverse=True)
         result["rectools"] = theirs(arguments.rectools, data, users, lengths, arguments.repeats)
-        for run in result["rectools"]["runs"]:
-            run["hsrec_share"] = {
-                key: {clock: own[key][clock] / run[key][clock] for clock in run[key]}
-                for key in ("one_user_ms", "all_users_ms")
-            }
     print(json.dumps(result, indent=1))
     record(f"serving-{arguments.name}", result)
 

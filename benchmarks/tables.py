@@ -183,23 +183,22 @@ def serving() -> list[Row]:
     """Milliseconds a call on ML-1M, beside RecTools at each length of history."""
     (result,) = _read("serving-ml-1m")
     calls = {
-        "one_user_ms": "Recommend for one user",
-        "all_users_ms": "Recommend for all users",
-        "explain_ten_items_ms": "Explain one user's ten items",
-        "observe_one_event_ms": "Observe one event",
+        "One user; RecTools is given all events": ("one_user_ms", "one_user_from_all_events_ms"),
+        "One user; RecTools is given only theirs": ("one_user_ms", "one_user_ms"),
+        "All users": ("all_users_ms", "all_users_ms"),
+        "Explain one user's ten items": ("explain_ten_items_ms", None),
+        "Observe one event": ("observe_one_event_ms", None),
     }
-    return [
-        {"Call": title, "`hsrec`": f"{result['hsrec'][key]['wall']:,.1f} ms"}
-        | {
-            f"RecTools, {run['settings']['session_max_len']} events": (
-                f"{run[key]['wall']:,.1f} ms ({1 / run['hsrec_share'][key]['wall']:.1f} times)"
-                if key in run
-                else MISSING
-            )
-            for run in result["rectools"]["runs"]
-        }
-        for key, title in calls.items()
-    ]
+    rows = []
+    for title, (own_key, peer_key) in calls.items():
+        own = result["hsrec"][own_key]["wall"]
+        row = {"Call": title, "`hsrec`": f"{own:,.1f} ms"}
+        for run in result["rectools"]["runs"]:
+            peer = run[peer_key]["wall"] if peer_key else None
+            column = f"RecTools, window {run['settings']['session_max_len']}"
+            row[column] = f"{peer:,.1f} ms ({peer / own:.1f} times)" if peer else MISSING
+        rows.append(row)
+    return rows
 
 
 def loading() -> list[Row]:

@@ -26,17 +26,20 @@ def one_step() -> Trainer:
 
 
 def measure(events: pd.DataFrame, users: list[int], length: int, repeats: int) -> dict[str, Any]:
-    """Times single users, each from a data set of their own events alone, and then all users."""
+    """Times single users, in two ways, and then all users."""
     size = {"n_factors": 64, "n_blocks": 2, "n_heads": 2, "session_max_len": length}
     model = SASRecModel(**size, loss="BCE", get_trainer_func=one_step, recommend_torch_device="cpu")
     whole = Dataset.construct(events)
     model.fit(whole)
-    # Given the whole data set, RecTools would filter all of it at every call.
+    # Given the whole data set, RecTools filters all of it at every call. These spare it that.
     own = {user: Dataset.construct(events[events["user_id"] == user]) for user in users}
     everyone = events["user_id"].unique()
     return {
         "settings": size,
         "one_user_ms": median_ms(lambda user: model.recommend([user], own[user], 10, True), users),
+        "one_user_from_all_events_ms": median_ms(
+            lambda user: model.recommend([user], whole, 10, True), users
+        ),
         "all_users_ms": median_ms(
             lambda _: model.recommend(everyone, whole, 10, True), range(repeats)
         ),
