@@ -31,6 +31,15 @@ class Lesson:
     histories: Histories
     offset: Tensor
 
+    def later(self) -> tuple[Tensor, Tensor]:
+        """For each position ``[B, L]``, a random one of its row's later targets, if that counts."""
+        last = self.batch.length.unsqueeze(1) - 1
+        position = torch.arange(self.target.size(1), device=last.device)
+        room = last - position
+        drawn = torch.minimum(position + 1 + (torch.rand_like(room.float()) * room).long(), last)
+        drawn = drawn.masked_fill(room <= 0, 0)
+        return self.target.gather(1, drawn), self.counts.gather(1, drawn) & (room > 0)
+
     def first_seen(self, items: Tensor, num_items: int) -> Tensor:
         """``[B, N]``, the position from which each row has seen each of the distinct `items`.
 
@@ -69,20 +78,21 @@ class WindowLoader:
         self.batch_events = batch_events
         self.shuffle_ties = shuffle_ties
 
+    def __len__(self) -> int:
+        """Most batches in an epoch."""
+        return max(1, round(int((self.histories.length - 1).sum()) / self.batch_events))
+
     def epoch(self) -> "Epoch":
         """Draws the batches of one pass over the data."""
         histories = self._shuffled() if self.shuffle_ties else self.histories
         row, start, end = self._cut(histories)
         length = end - start
         order = (length + torch.rand_like(length.double())).argsort()
-        batch = (length[order].cumsum(0) - 1) * self._count(length) // length.sum()
+        batch = (length[order].cumsum(0) - 1) * len(self) // length.sum()
         groups = order.split(batch.unique_consecutive(return_counts=True)[1].tolist())
         timed = histories.timed[row] & (torch.rand_like(row.float()) >= UNTIMED_SHARE)
         windows = Histories(histories.events, histories.user[row], start, end, timed)
         return Epoch(histories[row], windows, [groups[i] for i in torch.randperm(len(groups))])
-
-    def _count(self, length: Tensor) -> int:
-        return max(1, round(int(length.sum()) / self.batch_events))
 
     def _shuffled(self) -> Histories:
         events = self.histories.events

@@ -82,6 +82,10 @@ class Model(torch.nn.Module):
         """Scores ``[B, Q, N]`` of `items` ``[N]`` or ``[B, Q, N]``, or of the catalogue."""
         raise NotImplementedError
 
+    def tables(self) -> list[torch.nn.Parameter]:
+        """The parameters with a row for each item or entity, which learn at their own pace."""
+        return []
+
     def prepare(self) -> None:
         """Enters evaluation mode and precomputes what all calls share, until training resumes."""
         self.eval()

@@ -14,15 +14,22 @@ Loss = Literal["bce", "bpr", "softmax", "sampled-softmax"]
 class Config(Settings):
     """How a model is trained and served. A setting left at None is chosen from the training data.
 
+    The data's sparsity is 1 at 12 events an item or fewer, and falls to 0 at 60.
+
     Attributes:
         max_length: Most events that the model reads at once.
         loss: `softmax` runs over the catalogue when that has at most twice `negatives` items, and
             otherwise is `sampled-softmax`.
         negatives: For each event with `bce` and `bpr` (auto: 1); for each batch with a softmax
             (auto: 1,024).
+        lookahead: The weight of a second target at each position, drawn from the events after the
+            next. Auto: .3 times the data's sparsity.
         dropout: Auto: .5 at 12 events an item or fewer, falling to .1 at 300.
         learning_rate: AdamW's.
-        weight_decay: AdamW's.
+        weight_decay: AdamW's, on all but the vectors of items and entities.
+        table_pace: How many times as fast those vectors learn. Auto: 1 plus twice the sparsity.
+        table_decay: Their weight decay, which is shared among the steps of an epoch, so that it
+            keeps its balance with each item's events. Auto: 10 times the sparsity.
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
@@ -39,9 +46,12 @@ class Config(Settings):
     max_length: int = bounded(200, 1, 4096)
     loss: Loss = "bce"
     negatives: int | None = bounded(None, 1, 65536)
+    lookahead: float | None = bounded(0.0, 0, 10)
     dropout: float | None = bounded(None, 0, 0.95)
-    learning_rate: float = bounded(0.003, 0, 10)
+    learning_rate: float = bounded(0.005, 0, 10)
     weight_decay: float = bounded(0.0, 0, 100)
+    table_pace: float | None = bounded(1.0, 0, 100)
+    table_decay: float | None = bounded(4.0, 0, 1000)
     batch_events: int | None = bounded(None, 1)
     epochs: int = bounded(200, 1)
     patience: int = bounded(10, 1)
@@ -65,8 +75,12 @@ class Config(Settings):
     def rules(self, data: Statistics) -> dict[str, Any]:
         """What each open setting becomes."""
         density = data.events / data.items
+        sparsity = min(1.0, max(0.0, math.log(60 / density, 5)))
         return {
             "negatives": 1 if self.loss in ("bce", "bpr") else 1024,
+            "lookahead": round(0.3 * sparsity, 2),
+            "table_pace": round(1 + 2 * sparsity, 1),
+            "table_decay": round(10 * sparsity, 1),
             "dropout": round(min(0.5, max(0.1, 0.5 - math.log(density / 12) / 8)), 2),
             "batch_events": min(2560, max(256, data.events // 40)),
             "filter_seen": data.repeat_share < 0.02,

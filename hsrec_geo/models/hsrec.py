@@ -58,6 +58,10 @@ class HSRecConfig(HSRecPaperConfig):
 
     max_length: int = 50
     loss: Loss = "softmax"
+    lookahead: float | None = None
+    learning_rate: float = 0.003
+    table_pace: float | None = None
+    table_decay: float | None = None
     patience: int = 4
     layers: int | None = None
     heads: int = 2

@@ -68,6 +68,9 @@ class SASRec(VectorModel):
         learned = config.max_length if config.positions == "learned" else None
         return layer(channels, layers, heads, config.dropout, learned)
 
+    def tables(self) -> list[torch.nn.Parameter]:
+        return [self.nodes.weight]
+
     def embed(self, items: Tensor) -> Tensor:
         own = torch.cat([self.nodes(items), lookup(self.bias, items).unsqueeze(1)], dim=1)
         return own * self.trained[items].unsqueeze(1)

@@ -14,6 +14,7 @@ from hsrec_geo.loader import Histories, NegativeSampler, WindowLoader
 from hsrec_geo.models import Model
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.train.objective import Objective
+from hsrec_geo.train.optimizer import make_optimizer
 
 if TYPE_CHECKING:
     from lightning.fabric import Fabric
@@ -68,13 +69,7 @@ class Loop:
         self.loader = WindowLoader(
             histories, config.max_length, config.batch_events or 1, bool(config.shuffle_ties)
         )
-        optimizer = torch.optim.AdamW(
-            model.parameters(),
-            config.learning_rate,
-            betas=(0.9, 0.98),
-            weight_decay=config.weight_decay,
-            fused=True,
-        )
+        optimizer = make_optimizer(model, len(self.loader))
         objective = Objective(model, NegativeSampler(histories, model.num_items))
         self.objective, self.optimizer = fabric.setup(objective, optimizer)
         self.steps = 0

@@ -14,11 +14,15 @@ LOSSES = {
     "sampled-softmax": softmax_loss,
 }
 
+Contest = tuple[Tensor, Tensor, Tensor]
+"""The scores of the goals ``[B, L, G]`` and the negatives ``[B, L, N]``, and which to ignore."""
+
 
 class Objective(torch.nn.Module):
     """Scores each next item against negatives, as the model's config asks.
 
     Items that serving would filter are no negatives: nothing is gained by learning to avoid them.
+    With `lookahead`, a later item of the window is a second goal against the same negatives.
     """
 
     def __init__(self, model: Model, negatives: NegativeSampler) -> None:
@@ -27,22 +31,28 @@ class Objective(torch.nn.Module):
         self.count = model.config.negatives or 1
 
     def forward(self, lesson: Lesson) -> Tensor:
-        loss = self.model.config.loss
+        config = self.model.config
         state = self.model.encode(lesson.batch)
-        contest = self._own_negatives if loss in ("bce", "bpr") else self._shared_negatives
-        losses = LOSSES[loss](*contest(state, lesson))
-        return (losses * lesson.counts).sum() / lesson.counts.sum().clamp(min=1)
+        goals, weights = [lesson.target], [lesson.counts.float()]
+        if config.lookahead:
+            item, counts = lesson.later()
+            goals.append(item)
+            weights.append(config.lookahead * counts)
+        contest = self._own_negatives if config.loss in ("bce", "bpr") else self._shared_negatives
+        positive, negative, ignore = contest(state, lesson, torch.stack(goals, dim=2))
+        losses = LOSSES[config.loss](positive.movedim(2, 0), negative, ignore)
+        return (losses * torch.stack(weights)).sum() / lesson.counts.sum().clamp(min=1)
 
-    def _own_negatives(self, state: State, lesson: Lesson) -> tuple[Tensor, Tensor, Tensor]:
+    def _own_negatives(self, state: State, lesson: Lesson, goals: Tensor) -> Contest:
         target = lesson.target.unsqueeze(2)
         items = self.negatives.uniform(*lesson.target.shape, self.count)
-        scores = self.model.score(state, torch.cat([target, items], dim=2))
+        scores = self.model.score(state, torch.cat([goals, items], dim=2))
         ignore = items == target
         if self.model.config.filter_seen:
             ignore |= self.negatives.chose(lesson.batch.user.view(-1, 1, 1), items)
-        return scores[..., 0], scores[..., 1:], ignore
+        return scores[..., : -self.count], scores[..., -self.count :], ignore
 
-    def _shared_negatives(self, state: State, lesson: Lesson) -> tuple[Tensor, Tensor, Tensor]:
+    def _shared_negatives(self, state: State, lesson: Lesson, goals: Tensor) -> Contest:
         model, target = self.model, lesson.target.unsqueeze(2)
         items = self.negatives.items
         if model.config.loss == "softmax" and len(items) <= 2 * self.count:
@@ -57,4 +67,4 @@ class Objective(torch.nn.Module):
             ignore = lesson.first_seen(items, model.num_items).unsqueeze(1) <= ahead.unsqueeze(1)
         else:
             ignore = items.int() == target.int()
-        return model.score(state, target).squeeze(2), scores, ignore
+        return model.score(state, goals), scores, ignore

@@ -38,6 +38,15 @@ def test_sparse_data_gets_more_dropout():
     assert rates[0] > rates[1] > rates[2] == rates[3] > 0
 
 
+@pytest.mark.parametrize(
+    ("setting", "sparse", "dense"),
+    [("lookahead", 0.3, 0), ("table_pace", 3, 1), ("table_decay", 10, 0)],
+)
+def test_help_for_rare_items_fades_as_the_data_gets_denser(setting, sparse, dense):
+    values = [chosen(setting, events=n * 100, items=100) for n in (2, 12, 30, 60, 5000)]
+    assert values[0] == values[1] == sparse > values[2] > dense == values[3] == values[4]
+
+
 def test_batches_grow_with_the_data_up_to_a_bound():
     sizes = [chosen("batch_events", events=events) for events in (10, 40_000, 10**8, 10**9)]
     assert sizes[0] < sizes[1] < sizes[2] == sizes[3]

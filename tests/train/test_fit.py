@@ -180,7 +180,7 @@ def test_a_new_item_is_recommended_to_those_who_like_its_brand(train):
     facts = pd.DataFrame(facts, columns=["head", "relation", "tail"])
     new = facts["head"].str.endswith("-8")
     data = Dataset.from_frames(pd.DataFrame(rows, columns=["user", "item"]), facts[~new])
-    model, _ = train("hsrec", data.split(), dim=16, epochs=5, batch_events=32, learning_rate=0.02)
+    model, _ = train("hsrec", data.split(), dim=16, epochs=5, batch_events=32, learning_rate=0.007)
 
     grown = data.extend(kg=facts[new], items=pd.DataFrame({"item": facts["head"][new]}))
     heir = build("hsrec", model.config, Domain.of(grown))

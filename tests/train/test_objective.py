@@ -15,11 +15,10 @@ TARGETS = [[1, 1, 0, 1, 1, 1, 0, 1, 1], [0, 1, 1], [1, 1, 1, 1]]
 def setup(typed_shop, random_model, histories_of):
     """Makes an objective and a lesson, in which only 10 of the 40 items have events."""
 
-    def setup(name, **settings):
+    def setup(name, lookahead=0, **settings):
         histories = histories_of(ROWS, targets=TARGETS)
-        objective = Objective(
-            random_model(name, typed_shop, **settings), NegativeSampler(histories, 40)
-        )
+        model = random_model(name, typed_shop, lookahead=lookahead, **settings)
+        objective = Objective(model, NegativeSampler(histories, 40))
         (lesson,) = WindowLoader(histories, 4, 1000, shuffle_ties=False).epoch()
         return objective.requires_grad_(False), lesson
 
@@ -91,3 +90,39 @@ def test_a_sampled_negative_counts_for_as_many_items_as_it_stands_for(setup):
         rivals = [item for item in (1, 1, 7, 7, 7) if item != target]
         losses.append(scores[[target, *rivals]].logsumexp(0) - scores[target])
     assert float(objective(lesson)) == pytest.approx(float(sum(losses)) / len(losses), rel=1e-5)
+
+
+@pytest.mark.parametrize("loss", ["bce", "softmax"])
+def test_lookahead_adds_a_later_item_against_the_same_negatives(setup, loss):
+    objective, lesson = setup("sasrec", loss=loss, negatives=10, filter_seen=False, lookahead=0.25)
+    objective.negatives.uniform = lambda *shape: torch.arange(10).expand(shape)
+    torch.manual_seed(0)
+    later, counts = lesson.later()
+    scores = objective.model.score(objective.model.encode(lesson.batch))
+
+    def cost(row, position, goal):
+        own = scores[row, position, goal]
+        others = scores[row, position, list(set(range(10)) - {int(lesson.target[row, position])})]
+        if loss == "bce":
+            return -F.logsigmoid(own) - F.logsigmoid(-others).sum()
+        return (own.exp() + others.exp().sum()).log() - own
+
+    first = sum(cost(*at, lesson.target[tuple(at)]) for at in lesson.counts.nonzero().tolist())
+    second = sum(cost(*at, later[tuple(at)]) for at in counts.nonzero().tolist())
+    assert second > 0
+    torch.manual_seed(0)
+    expected = float((first + second / 4) / lesson.counts.sum())
+    assert float(objective(lesson)) == pytest.approx(expected, rel=1e-5)
+
+
+def test_later_targets_are_exactly_those_that_follow_the_next_and_count(setup):
+    _, lesson = setup("sasrec")
+    drawn = set()
+    for _ in range(200):
+        item, counts = lesson.later()
+        drawn |= {(row, at, int(item[row, at])) for row, at in counts.nonzero().tolist()}
+    assert drawn == {
+        (row, at, int(lesson.target[row, later]))
+        for row, later in lesson.counts.nonzero().tolist()
+        for at in range(later)
+    }
