@@ -30,12 +30,16 @@ VARIANTS = {
     "no-candidate-paths": Variant("hsrec", {"candidate_paths": False}),
     "no-time-gaps": Variant("hsrec", {"time_gaps": False}),
     "no-softmax": Variant("hsrec", {"loss": "bce"}),
+    "no-lookahead": Variant("hsrec", {"lookahead": 0}),
+    "plain-tables": Variant("hsrec", {"table_pace": 1, "table_decay": 0}),
     "concat-fusion": Variant("hsrec", {"fusion": "concat"}),
     "user-embedding": Variant("hsrec", {"user_embedding": True}),
     "no-entity-attention": Variant("hsrec", {"entity_attention": False}),
     "no-interaction-attention": Variant("hsrec", {"interaction_attention": False}),
 }
 CONTROLS = list(VARIANTS)[list(VARIANTS).index("sasrec-recipe") :]
+# On dense data these are the defaults already.
+SPARSE_ONLY = ("no-lookahead", "plain-tables")
 
 
 @dataclass(frozen=True)
@@ -66,5 +70,6 @@ def plan() -> list[Experiment]:
     runs += [
         Experiment("beauty", name, how) for how in ("last-step", "global-time") for name in pair
     ]
-    runs += [Experiment(data, name) for data in small for name in CONTROLS[1:]]
+    runs += [Experiment("beauty", name) for name in CONTROLS[1:]]
+    runs += [Experiment("ml-100k", name) for name in CONTROLS[1:] if name not in SPARSE_ONLY]
     return [*runs, Experiment("ml-1m", "sasrec-recipe")]
