@@ -1,5 +1,6 @@
 """The properties of training data that default settings follow from."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,6 +28,16 @@ class Statistics:
     mean_length: float
     repeat_share: float
     tie_agreement: float
+
+    @property
+    def density(self) -> float:
+        """Events an item."""
+        return self.events / self.items
+
+    @property
+    def sparsity(self) -> float:
+        """1 at 12 events an item or fewer, falling with their logarithm to 0 at 60."""
+        return min(1.0, max(0.0, math.log(60 / self.density, 5)))
 
     @classmethod
     def of(cls, histories: Histories) -> Self:

@@ -14,7 +14,7 @@ Loss = Literal["bce", "bpr", "softmax", "sampled-softmax"]
 class Config(Settings):
     """How a model is trained and served. A setting left at None is chosen from the training data.
 
-    The data's sparsity is 1 at 12 events an item or fewer, and falls to 0 at 60.
+    Several rules go by `Statistics.sparsity`: 1 at 12 events an item or fewer, 0 at 60 or more.
 
     Attributes:
         max_length: Most events that the model reads at once.
@@ -24,15 +24,17 @@ class Config(Settings):
             (auto: 1,024).
         lookahead: The weight of a second target at each position, drawn from the events after the
             next. Auto: .3 times the data's sparsity.
-        dropout: Auto: .5 at 12 events an item or fewer, falling to .1 at 300.
+        dropout: Auto: .5 at 12 events an item or fewer, falling to .2 at 300 and never below .15.
+            With `bce` and `bpr`, which overfit less, it falls faster.
         learning_rate: AdamW's.
         weight_decay: AdamW's, on all but the vectors of items and entities.
         table_pace: How many times as fast those vectors learn. Auto: 1 plus twice the sparsity.
         table_decay: Their weight decay, which is shared among the steps of an epoch, so that it
-            keeps its balance with each item's events. Auto: 10 times the sparsity.
+            keeps its balance with each item's events. Auto: 10 times the sparsity, at least 2.
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
+            Auto: 4, or 8 with under 2,000 users, whose figure is noisier.
         average: The weights that are kept are a moving average over about this share of the steps
             so far. 0 keeps the last ones.
         shuffle_ties: Whether the events of one step change order each epoch. Auto: yes, unless
@@ -54,7 +56,7 @@ class Config(Settings):
     table_decay: float | None = bounded(4.0, 0, 1000)
     batch_events: int | None = bounded(None, 1)
     epochs: int = bounded(200, 1)
-    patience: int = bounded(10, 1)
+    patience: int | None = bounded(10, 1)
     average: float = bounded(0.2, 0, 1)
     shuffle_ties: bool | None = None
     filter_seen: bool | None = None
@@ -74,14 +76,15 @@ class Config(Settings):
 
     def rules(self, data: Statistics) -> dict[str, Any]:
         """What each open setting becomes."""
-        density = data.events / data.items
-        sparsity = min(1.0, max(0.0, math.log(60 / density, 5)))
+        pairwise = self.loss in ("bce", "bpr")
+        dropout = 0.5 - math.log(data.density / 12) / (6.5 if pairwise else 11)
         return {
-            "negatives": 1 if self.loss in ("bce", "bpr") else 1024,
-            "lookahead": round(0.3 * sparsity, 2),
-            "table_pace": round(1 + 2 * sparsity, 1),
-            "table_decay": round(10 * sparsity, 1),
-            "dropout": round(min(0.5, max(0.1, 0.5 - math.log(density / 12) / 8)), 2),
+            "negatives": 1 if pairwise else 1024,
+            "lookahead": round(0.3 * data.sparsity, 2),
+            "table_pace": round(1 + 2 * data.sparsity, 1),
+            "table_decay": round(max(2.0, 10 * data.sparsity), 1),
+            "dropout": round(min(0.5, max(0.15, dropout)), 2),
             "batch_events": min(2560, max(256, data.events // 40)),
+            "patience": 4 if data.events / data.mean_length >= 2000 else 8,
             "filter_seen": data.repeat_share < 0.02,
         }

@@ -1,13 +1,13 @@
 """HSRec (Yang and Dong, 2022), as printed and with our additions."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import torch
 from torch import Tensor
 
 from hsrec_geo import nn
-from hsrec_geo.loader import Batch
+from hsrec_geo.loader import Batch, Statistics
 from hsrec_geo.models.base import Domain, State
 from hsrec_geo.models.config import Loss
 from hsrec_geo.models.sasrec import SASRec, SASRecConfig
@@ -33,6 +33,7 @@ class HSRecPaperConfig(SASRecConfig):
         activation: What follows the `concat` fusion.
         item_encoder: Whether an item's vector includes a message from its neighbours.
         own_dropout: How often training hides an item's own embedding behind that message.
+            Auto: .01, rising to .1 with the data's sparsity.
         candidate_paths: Whether paths from the history to a candidate add to its score.
         num_links: Length of each item's list of neighbours, for those two.
     """
@@ -47,9 +48,12 @@ class HSRecPaperConfig(SASRecConfig):
     fusion: Literal["concat", "residual"] = "concat"
     activation: Literal["identity", "tanh", "relu", "gelu"] = "identity"
     item_encoder: bool = False
-    own_dropout: float = bounded(0.1, 0, 1)
+    own_dropout: float | None = bounded(None, 0, 1)
     candidate_paths: bool = False
     num_links: int = bounded(16, 2, 256)
+
+    def rules(self, data: Statistics) -> dict[str, Any]:
+        return super().rules(data) | {"own_dropout": round(0.01 + 0.09 * data.sparsity, 2)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +66,7 @@ class HSRecConfig(HSRecPaperConfig):
     learning_rate: float = 0.003
     table_pace: float | None = None
     table_decay: float | None = None
-    patience: int = 4
+    patience: int | None = None
     layers: int | None = None
     heads: int = 2
     positions: Literal["learned", "distance"] = "distance"
@@ -146,7 +150,7 @@ class HSRec(SASRec):
             return own
         neighbours = self.links(items)[:, 1:]
         neighbours = neighbours.masked_fill(~self.trained.take(neighbours), -1)
-        if self.training:
+        if self.training and self.config.own_dropout:
             # A new item will have nothing but its message, which must learn to stand alone.
             hide = torch.rand(len(items), device=items.device) < self.config.own_dropout
             own = own * ~(hide & (neighbours >= 0).any(1)).unsqueeze(1)

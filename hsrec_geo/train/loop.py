@@ -80,7 +80,7 @@ class Loop:
     def finished(self) -> bool:
         """Whether the epochs or the patience have run out."""
         done, config = len(self.outcome.epochs), self.config
-        return done >= config.epochs or done - self.outcome.best_epoch >= config.patience
+        return done >= config.epochs or done - self.outcome.best_epoch >= (config.patience or 1)
 
     def run_epoch(self, on_step: Callable[[int, int], None]) -> EpochRecord:
         """Trains on every event once, then validates. `on_step` gets steps done and in all."""

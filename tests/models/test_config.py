@@ -40,7 +40,12 @@ def test_sparse_data_gets_more_dropout():
 
 @pytest.mark.parametrize(
     ("setting", "sparse", "dense"),
-    [("lookahead", 0.3, 0), ("table_pace", 3, 1), ("table_decay", 10, 0)],
+    [
+        ("lookahead", 0.3, 0),
+        ("table_pace", 3, 1),
+        ("table_decay", 10, 2),
+        ("own_dropout", 0.1, 0.01),
+    ],
 )
 def test_help_for_rare_items_fades_as_the_data_gets_denser(setting, sparse, dense):
     values = [chosen(setting, events=n * 100, items=100) for n in (2, 12, 30, 60, 5000)]
@@ -77,3 +82,8 @@ def test_ties_keep_their_order_only_if_it_is_shared_and_asked_about(
 def test_a_model_needs_a_fitted_config(typed_shop):
     with pytest.raises(ValueError, match="fitted"):
         build("sasrec", configure("sasrec", dropout="auto"), Domain.of(typed_shop))
+
+
+def test_a_figure_from_few_users_gets_more_patience():
+    waits = [chosen("patience", events=10 * users, mean_length=10) for users in (500, 50_000)]
+    assert waits[0] > waits[1]
