@@ -12,10 +12,10 @@ NAMES = {"ml-100k": "ML-100k", "ml-1m": "ML-1M", "beauty": "Beauty"}
 RANKINGS = {"sampled": "100 negatives", "full": "Whole catalogue"}
 MISSING = "-"
 
-# Figures that others report under the same protocol. docs/results.md gives the sources.
+# Published figures, under protocols that differ slightly from ours.
 ELSEWHERE = {
     ("ml-100k", "sampled"): ".7432 / .4681 (HSRec paper)",
-    ("ml-100k", "full"): ".199 / .099 (RecTools' SASRec)",
+    ("ml-100k", "full"): MISSING,
     ("ml-1m", "sampled"): ".8367 / .6173 (HSRec paper)",
     ("ml-1m", "full"): ".3294 / .1893 (HSTU-large)",
     ("beauty", "sampled"): ".5506 / .3732 (S3-Rec)",
@@ -63,14 +63,14 @@ def _ndcg(runs: list[Result], ranking: str) -> str:
 
 
 def headline() -> list[Row]:
-    """The default model beside its control and the best figure known from elsewhere."""
+    """The default model beside its control and the best published figure."""
     return [
         {
             "Data": NAMES[data],
             "Ranked against": RANKINGS[ranking].lower(),
             "`hsrec`": _test(_runs(data, "hsrec"), ranking),
             "SASRec, trained alike": _test(_runs(data, "sasrec-recipe"), ranking),
-            "Best known elsewhere": best,
+            "Best published": best,
         }
         for (data, ranking), best in ELSEWHERE.items()
     ]
@@ -89,7 +89,7 @@ def paper() -> list[Row]:
 def controls() -> list[Row]:
     """The default model with one thing changed at a time."""
     return [
-        {"Variant": f"`{name}`", "Seeds": str(len(_runs("beauty", name)))}
+        {"Variant": f"`{name}`"}
         | {
             f"{NAMES[data]}, {title.lower()}": _ndcg(_runs(data, name), ranking)
             for data in ("beauty", "ml-100k")
