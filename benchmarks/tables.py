@@ -165,6 +165,17 @@ def epochs() -> list[Row]:
     ]
 
 
+def training() -> list[Row]:
+    """How long the default model's accuracy runs trained."""
+    rows = []
+    for data, name in NAMES.items():
+        runs = _runs(data, "hsrec")
+        count = statistics.fmean(len(run["ndcg_by_epoch"]) for run in runs)
+        seconds = statistics.fmean(run["train_seconds"] for run in runs)
+        rows.append({"Data": name, "Epochs": f"{count:.0f}", "Minutes": f"{seconds / 60:.1f}"})
+    return rows
+
+
 def whole_runs() -> list[Row]:
     """`hsrec evaluate` from start to exit."""
     return [

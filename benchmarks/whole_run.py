@@ -19,11 +19,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of the data sets")
     parser.add_argument("--name", choices=DATA_SETS, default="ml-100k", help="which one")
+    parser.add_argument("--epochs", type=int, default=200, help="stop after so many")
     arguments = parser.parse_args()
 
     events, facts = (arguments.data / file for file in DATA_SETS[arguments.name])
     command = [sys.executable, "-m", "hsrec_geo.cli", "evaluate", events, "--kg", facts, "--json"]
     protocol = ["--require-facts", "--min-count=5", "--split=last-event"]
+    protocol.append(f"--set=epochs={arguments.epochs}")
     started = time.perf_counter()
     report = json.loads(subprocess.check_output([*command, *protocol]))
     result = {

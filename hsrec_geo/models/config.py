@@ -1,8 +1,9 @@
 """The settings that all models share, and the rules that fit them to the data."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
+
+import numpy as np
 
 from hsrec_geo.loader import Statistics
 from hsrec_geo.models.settings import Settings, bounded
@@ -24,8 +25,8 @@ class Config(Settings):
             (auto: 1,024).
         lookahead: The weight of a second target at each position, drawn from the events after the
             next. Auto: .3 times the data's sparsity.
-        dropout: Auto: .5 at 12 events an item or fewer, falling to .2 at 300 and never below .15.
-            With `bce` and `bpr`, which overfit less, it falls faster.
+        dropout: Auto: .5 at 12 events an item or fewer, .34 at 72 and .14 from 300. `bce` and
+            `bpr` overfit less, and get .22 at 72.
         learning_rate: AdamW's.
         weight_decay: AdamW's, on all but the vectors of items and entities.
         table_pace: How many times as fast those vectors learn. Auto: 1 plus twice the sparsity.
@@ -77,13 +78,14 @@ class Config(Settings):
     def rules(self, data: Statistics) -> dict[str, Any]:
         """What each open setting becomes."""
         pairwise = self.loss in ("bce", "bpr")
-        dropout = 0.5 - math.log(data.density / 12) / (6.5 if pairwise else 11)
+        rates = 0.5, 0.22 if pairwise else 0.34, 0.14
+        dropout = float(np.interp(np.log(data.density), np.log([12, 72, 300]), rates))
         return {
             "negatives": 1 if pairwise else 1024,
             "lookahead": round(0.3 * data.sparsity, 2),
             "table_pace": round(1 + 2 * data.sparsity, 1),
             "table_decay": round(max(2.0, 10 * data.sparsity), 1),
-            "dropout": round(min(0.5, max(0.15, dropout)), 2),
+            "dropout": round(dropout, 2),
             "batch_events": min(2560, max(256, data.events // 40)),
             "patience": 4 if data.events / data.mean_length >= 2000 else 8,
             "filter_seen": data.repeat_share < 0.02,

@@ -67,6 +67,7 @@ class HSRecConfig(HSRecPaperConfig):
     table_pace: float | None = None
     table_decay: float | None = None
     patience: int | None = None
+    dim: int | None = None
     layers: int | None = None
     heads: int = 2
     positions: Literal["learned", "distance"] = "distance"
@@ -106,7 +107,7 @@ class HSRec(SASRec):
         item_encoder: torch.nn.Module | None = None,
     ) -> None:
         super().__init__(config, domain)
-        facts, dim, path_dim = domain.facts, config.dim, config.path_dim
+        facts, dim, path_dim = domain.facts, self.dim, config.path_dim
         self.sampler = PathSampler(
             facts, config.num_paths, config.max_hops, config.num_walks, config.seed
         )
@@ -196,7 +197,7 @@ class HSRec(SASRec):
         paths = self.sampler(batch.user, batch.item, batch.length)
         distinct, place = paths.nodes[:, 1:].clamp(min=0).unique(return_inverse=True)
         features = self.narrow(self.nodes(distinct) * self.trained[distinct].unsqueeze(1))
-        features = lookup(features * self.config.dim**0.5, place)
+        features = lookup(features * self.dim**0.5, place)
         tokens = torch.cat([self._user_tokens(paths.nodes[:, 0]).unsqueeze(1), features], dim=1)
         encoded = self.path_encoder(tokens, paths.relations, paths.lengths)
         pooled, weight = self.pooling(encoded, paths.ptr)

@@ -20,7 +20,7 @@ class SASRecConfig(Config):
     """The defaults are the published architecture and loss.
 
     Attributes:
-        dim: Size of item vectors and of the attention.
+        dim: Size of item vectors and of the attention. Auto: 64, or 128 from 200 events an item.
         layers: Number of attention blocks. Auto: 1 under 20 events a user, otherwise 2.
         heads: Number of attention heads.
         positions: `learned` embeddings, or a fixed penalty on the `distance` between events.
@@ -28,7 +28,7 @@ class SASRecConfig(Config):
         item_bias: Whether each item has a learned offset to its score.
     """
 
-    dim: int = bounded(64, 1, 4096)
+    dim: int | None = bounded(64, 1, 4096)
     layers: int | None = bounded(2, 1, 48)
     heads: int = bounded(1, 1)
     positions: Literal["learned", "distance"] = "learned"
@@ -37,11 +37,14 @@ class SASRecConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.dim % self.heads:
+        if self.dim and self.dim % self.heads:
             raise InputError(f"setting dim ({self.dim}) must be a multiple of heads ({self.heads})")
 
     def rules(self, data: Statistics) -> dict[str, Any]:
-        return super().rules(data) | {"layers": 1 if data.mean_length < 20 else 2}
+        return super().rules(data) | {
+            "dim": 64 if data.density < 200 else 128,
+            "layers": 1 if data.mean_length < 20 else 2,
+        }
 
 
 class SASRec(VectorModel):
@@ -52,6 +55,9 @@ class SASRec(VectorModel):
 
     def __init__(self, config: SASRecConfig, domain: Domain) -> None:
         super().__init__(config, domain)
+        if config.dim is None:
+            raise ValueError("the config has open settings: call its `fitted` first")
+        self.dim = config.dim
         self.register_buffer("trained", domain.item_events > 0)
         self.nodes = Table(self.num_items, config.dim)
         self.bias = torch.nn.Parameter(torch.zeros(self.num_items), config.item_bias)
@@ -79,4 +85,4 @@ class SASRec(VectorModel):
         x = self.item_vectors(batch.item)[..., :-1] + self.kinds(batch.kind)
         if self.gaps is not None:
             x = x + self.gaps(batch.time, batch.timed)
-        return State(self.sequence(x * self.config.dim**0.5, batch.last))
+        return State(self.sequence(x * self.dim**0.5, batch.last))

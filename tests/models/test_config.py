@@ -57,6 +57,10 @@ def test_batches_grow_with_the_data_up_to_a_bound():
     assert sizes[0] < sizes[1] < sizes[2] == sizes[3]
 
 
+def test_only_dense_data_gets_wider_vectors():
+    assert [chosen("dim", events=n * 100, items=100) for n in (10, 100, 1000)] == [64, 64, 128]
+
+
 def test_short_histories_get_fewer_blocks():
     assert chosen("layers", mean_length=5) < chosen("layers", mean_length=200)
 
