@@ -35,7 +35,7 @@ class Config(Settings):
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
-            Auto: 4, or 8 with under 2,000 users, whose figure is noisier.
+            Auto: 4, or 8 with under 4,000 validation users, whose figure is noisier.
         average: The weights that are kept are a moving average over about this share of the steps
             so far. 0 keeps the last ones.
         shuffle_ties: Whether the events of one step change order each epoch. Auto: yes, unless
@@ -64,14 +64,18 @@ class Config(Settings):
     seed: int = bounded(0, 0, 2**32 - 1)
     device: str = "auto"
 
-    def fitted(self, data: Statistics, whole_steps: bool = True) -> Self:
+    def fitted(self, data: Statistics, whole_steps: bool = True, judges: int = 0) -> Self:
         """These settings, with every one that was left open chosen for the data.
 
         Args:
             data: What the training events are like.
             whole_steps: Whether the model will predict whole steps, and never the rest of one.
+            judges: How many users' validation events say when to stop.
         """
-        rules = self.rules(data) | {"shuffle_ties": whole_steps or data.tie_agreement < 0.6}
+        rules = self.rules(data) | {
+            "shuffle_ties": whole_steps or data.tie_agreement < 0.6,
+            "patience": 4 if judges >= 4000 else 8,
+        }
         chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k) is None}
         return replace(self, **chosen)
 
@@ -87,6 +91,5 @@ class Config(Settings):
             "table_decay": round(max(2.0, 10 * data.sparsity), 1),
             "dropout": round(dropout, 2),
             "batch_events": min(2560, max(256, data.events // 40)),
-            "patience": 4 if data.events / data.mean_length >= 2000 else 8,
             "filter_seen": data.repeat_share < 0.02,
         }

@@ -52,7 +52,8 @@ def fit(
     histories = Histories.from_graph(data.graph, data.timed, split.train)
     if not histories.events.target.any():
         raise InputError("there is no event to learn from")
-    config = config.fitted(Statistics.of(histories), whole_steps=split.name != "last-event")
+    validation = Cases.of(data, split.valid).sample(VALIDATION_USERS)
+    config = config.fitted(Statistics.of(histories), split.name != "last-event", len(validation))
     domain = Domain.of(data, split.train)
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
@@ -69,7 +70,6 @@ def fit(
             )
         if start is not None:
             model.inherit(start, frozen=False)
-        validation = Cases.of(data, split.valid).sample(VALIDATION_USERS)
         loop = Loop(make_fabric(device), model, histories, validation)
         identity = _identity(name, config, histories, domain) if checkpoint else {}
         if checkpoint and resume:

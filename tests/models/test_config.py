@@ -89,5 +89,5 @@ def test_a_model_needs_a_fitted_config(typed_shop):
 
 
 def test_a_figure_from_few_users_gets_more_patience():
-    waits = [chosen("patience", events=10 * users, mean_length=10) for users in (500, 50_000)]
+    waits = [configure("hsrec").fitted(DATA, judges=users).patience for users in (2000, 4096)]
     assert waits[0] > waits[1]
