@@ -158,7 +158,7 @@ def epochs() -> list[Row]:
             "Model": f"`{name}`",
             "Window": str(model["settings"]["max_length"]),
             "Seconds": f"{model['epoch_seconds']:.2f}",
-            "Sampler": f"{model['sampler_seconds'] / model['epoch_seconds']:.0%}",
+            "Sampler": f"{model['sampler_seconds'] / model['epoch_seconds']:.1%}",
         }
         for result in _read("epochs-*")
         for name, model in result["models"].items()
