@@ -38,7 +38,7 @@ VARIANTS = {
     "no-interaction-attention": Variant("hsrec", {"interaction_attention": False}),
 }
 CONTROLS = list(VARIANTS)[list(VARIANTS).index("sasrec-recipe") :]
-# On dense data these are the defaults already.
+# These take away what only sparse data gets much of.
 SPARSE_ONLY = ("no-lookahead", "plain-tables")
 
 

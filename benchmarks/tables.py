@@ -2,12 +2,11 @@
 
 import json
 import statistics
-from pathlib import Path
 from typing import Any
 
+from common import RESULTS
 from plan import CONTROLS
 
-RESULTS = Path(__file__).parent / "results"
 NAMES = {"ml-100k": "ML-100k", "ml-1m": "ML-1M", "beauty": "Beauty"}
 RANKINGS = {"sampled": "100 negatives", "full": "Whole catalogue"}
 MISSING = "-"

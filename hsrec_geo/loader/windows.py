@@ -37,7 +37,6 @@ class Lesson:
         position = torch.arange(self.target.size(1), device=last.device)
         room = last - position
         drawn = torch.minimum(position + 1 + (torch.rand_like(room.float()) * room).long(), last)
-        drawn = drawn.masked_fill(room <= 0, 0)
         return self.target.gather(1, drawn), self.counts.gather(1, drawn) & (room > 0)
 
     def first_seen(self, items: Tensor, num_items: int) -> Tensor:

@@ -1,7 +1,7 @@
 """The settings that all models share, and the rules that fit them to the data."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from hsrec_geo.loader import Statistics
 from hsrec_geo.models.settings import Settings, bounded
 
 Loss = Literal["bce", "bpr", "softmax", "sampled-softmax"]
+_Value = TypeVar("_Value")
+
+
+def settled(value: _Value | None) -> _Value:
+    """A setting that must no longer be open."""
+    if value is None:
+        raise ValueError("the config has open settings: call its `fitted` first")
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)

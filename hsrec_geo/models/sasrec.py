@@ -9,7 +9,7 @@ from torch import Tensor
 from hsrec_geo.errors import InputError
 from hsrec_geo.loader import Batch, Statistics
 from hsrec_geo.models.base import Domain, State, VectorModel
-from hsrec_geo.models.config import Config
+from hsrec_geo.models.config import Config, settled
 from hsrec_geo.models.settings import bounded
 from hsrec_geo.nn import CausalAttention, Table, TimeGapEmbedding
 from hsrec_geo.nn.table import lookup
@@ -55,24 +55,20 @@ class SASRec(VectorModel):
 
     def __init__(self, config: SASRecConfig, domain: Domain) -> None:
         super().__init__(config, domain)
-        if config.dim is None:
-            raise ValueError("the config has open settings: call its `fitted` first")
-        self.dim = config.dim
+        self.dim = settled(config.dim)
         self.register_buffer("trained", domain.item_events > 0)
-        self.nodes = Table(self.num_items, config.dim)
+        self.nodes = Table(self.num_items, self.dim)
         self.bias = torch.nn.Parameter(torch.zeros(self.num_items), config.item_bias)
-        self.kinds = Table(domain.num_kinds, config.dim)
-        self.gaps = TimeGapEmbedding(config.dim) if config.time_gaps else None
-        self.sequence = self._attention(CausalAttention, config.dim, config.layers, config.heads)
+        self.kinds = Table(domain.num_kinds, self.dim)
+        self.gaps = TimeGapEmbedding(self.dim) if config.time_gaps else None
+        self.sequence = self._attention(CausalAttention, self.dim, config.layers, config.heads)
 
     def _attention(
         self, layer: type[CausalAttention], channels: int, layers: int | None, heads: int
     ) -> CausalAttention:
         config = self.config
-        if layers is None or config.dropout is None:
-            raise ValueError("the config has open settings: call its `fitted` first")
         learned = config.max_length if config.positions == "learned" else None
-        return layer(channels, layers, heads, config.dropout, learned)
+        return layer(channels, settled(layers), heads, settled(config.dropout), learned)
 
     def tables(self) -> list[torch.nn.Parameter]:
         return [self.nodes.weight]

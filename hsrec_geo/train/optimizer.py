@@ -3,6 +3,7 @@
 import torch
 
 from hsrec_geo.models import Model
+from hsrec_geo.models.config import settled
 
 
 def make_optimizer(model: Model, epoch_steps: int) -> torch.optim.AdamW:
@@ -12,16 +13,14 @@ def make_optimizer(model: Model, epoch_steps: int) -> torch.optim.AdamW:
     steps of an epoch, the balance of the two is the same however large the data is.
     """
     config = model.config
-    if config.table_pace is None or config.table_decay is None:
-        raise ValueError("the config has open settings: call its `fitted` first")
     tables = model.tables()
     rest = [weight for weight in model.parameters() if all(weight is not t for t in tables)]
     groups = [
         {"params": rest, "weight_decay": config.weight_decay},
         {
             "params": tables,
-            "lr": config.learning_rate * config.table_pace,
-            "weight_decay": config.table_decay / epoch_steps,
+            "lr": config.learning_rate * settled(config.table_pace),
+            "weight_decay": settled(config.table_decay) / epoch_steps,
         },
     ]
     return torch.optim.AdamW(groups, config.learning_rate, betas=(0.9, 0.98), fused=True)
