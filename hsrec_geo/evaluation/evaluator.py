@@ -10,7 +10,7 @@ from torch import Tensor
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation.cases import Cases
-from hsrec_geo.evaluation.metrics import summarise
+from hsrec_geo.evaluation.metrics import summarise, user_metrics
 from hsrec_geo.evaluation.negatives import sample_negatives
 from hsrec_geo.ranking import EXCLUDED, Ranker, ranks
 
@@ -60,44 +60,72 @@ def _side_by_side(own: Tensor, owner: Tensor, rows: int) -> Tensor:
     return own.new_full((rows, int(column.max()) + 1), EXCLUDED).index_put_((owner, column), own)
 
 
-def evaluate(
-    ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
-) -> dict[str, Any]:
-    """Measures how well the events that `held_out` marks are predicted.
+@dataclass(frozen=True)
+class Examination:
+    """How a model answered some cases, target by target.
 
-    Returns:
-        The number of `users`, and their metrics against `sampled` negatives and the `full`
-        catalogue. `filtered_targets` counts the repeats that the seen filter made into misses.
-        If some targets share a step with the event before them, the same figures for the `tied`
-        and the `untied` ones.
+    Attributes:
+        cases: The questions.
+        negatives: ``[R, N]``, each case's sampled rivals, padded with -1.
+        ranks: Where the model placed each target.
     """
+
+    cases: Cases
+    negatives: Tensor
+    ranks: Ranks
+
+    def by_user(self) -> dict[str, dict[str, Tensor]]:
+        """Each metric ``[R]``, against `sampled` negatives and the `full` catalogue."""
+        return {name: user_metrics(self.cases.row, rank) for name, rank in vars(self.ranks).items()}
+
+    def figures(self) -> dict[str, Any]:
+        """The means over users, as values for JSON.
+
+        Returns:
+            The number of `users`, and their metrics against `sampled` negatives and the `full`
+            catalogue. `filtered_targets` counts the repeats that the seen filter made into misses.
+            If some targets share a step with the event before them, the same figures for the
+            `tied` and the `untied` ones.
+        """
+        filtered = int(self.ranks.full.isinf().sum())
+        if filtered:
+            logger.warning(
+                "%d of %d held-out items were already in their user's history. Seen items are "
+                "filtered, so these count as misses; the setting filter_seen=false ranks them",
+                filtered,
+                len(self.cases.item),
+            )
+        result = self._means(slice(None)) | {"filtered_targets": filtered}
+        tied = self.cases.tied[self.cases.row]
+        if tied.any():
+            parts = {"tied": tied, "untied": ~tied}
+            result |= {name: self._means(part) for name, part in parts.items() if part.any()}
+        return result
+
+    def _means(self, targets: Tensor | slice) -> dict[str, Any]:
+        row = self.cases.row[targets]
+        return {
+            "users": len(row.unique()),
+            "sampled": summarise(row, self.ranks.sampled[targets]),
+            "full": summarise(row, self.ranks.full[targets]),
+        }
+
+
+def examine(
+    ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
+) -> Examination:
+    """Ranks the events that `held_out` marks. One seed gives every model the same negatives."""
     cases = Cases.of(data, held_out)
     if not cases:
         raise InputError("nothing is held out to evaluate on: that takes users with three steps")
     device = ranker.model.device
     drawn = sample_negatives(data.graph, cases.histories.user, negatives, seed).to(device)
     cases = cases.to(device)
-    placed = rank_targets(ranker, cases, drawn)
+    return Examination(cases, drawn, rank_targets(ranker, cases, drawn))
 
-    def report(targets: Tensor | slice) -> dict[str, Any]:
-        row = cases.row[targets]
-        return {
-            "users": len(row.unique()),
-            "sampled": summarise(row, placed.sampled[targets]),
-            "full": summarise(row, placed.full[targets]),
-        }
 
-    filtered = int(placed.full.isinf().sum())
-    if filtered:
-        logger.warning(
-            "%d of %d held-out items were already in their user's history. Seen items are "
-            "filtered, so these count as misses; the setting filter_seen=false ranks them",
-            filtered,
-            len(cases.item),
-        )
-    result = report(slice(None)) | {"filtered_targets": filtered}
-    tied = cases.tied[cases.row]
-    if tied.any():
-        parts = {"tied": tied, "untied": ~tied}
-        result |= {name: report(part) for name, part in parts.items() if part.any()}
-    return result
+def evaluate(
+    ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
+) -> dict[str, Any]:
+    """Measures how well the events that `held_out` marks are predicted: `Examination.figures`."""
+    return examine(ranker, data, held_out, seed, negatives).figures()

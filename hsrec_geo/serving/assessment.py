@@ -5,13 +5,24 @@ from typing import Any
 
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
-from hsrec_geo.evaluation import evaluate
+from hsrec_geo.evaluation import Examination, examine
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.transforms import Split
 
 
 def assess(trained: Trained, split: Split) -> dict[str, Any]:
     """The model's validation and test figures, and how it was trained."""
+    return assessment(trained, split, examinations(trained, split))
+
+
+def assessment(trained: Trained, split: Split, parts: dict[str, Examination]) -> dict[str, Any]:
+    """What `assess` returns, for a caller who already has the `examinations`."""
+    figures = {name: part.figures() for name, part in parts.items()}
+    return describe(trained) | {"split": split.name} | figures
+
+
+def examinations(trained: Trained, split: Split) -> dict[str, Examination]:
+    """The model's ranks of the `valid` and the `test` targets."""
     check_held_out(split)
     _check_numbering(trained, split.data)
     leaked = trained.horizon.covers(split.data.interactions) & (split.valid | split.test)
@@ -21,10 +32,9 @@ def assess(trained: Trained, split: Split) -> dict[str, Any]:
             " so its figures would flatter it: fit it on the split itself"
         )
     seed = trained.model.config.seed
-    return describe(trained) | {
-        "split": split.name,
-        "valid": evaluate(trained.ranker, split.data, split.valid, seed),
-        "test": evaluate(trained.ranker, split.data, split.test, seed),
+    return {
+        "valid": examine(trained.ranker, split.data, split.valid, seed),
+        "test": examine(trained.ranker, split.data, split.test, seed),
     }
 
 

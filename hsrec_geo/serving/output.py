@@ -3,7 +3,7 @@
 import logging
 import os
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,6 +26,7 @@ COLUMNS = {
     "fallback": pa.bool_(),
 }
 _ALWAYS = list(COLUMNS)[:4]
+_IDS = ("user", "item", "type")
 _FORMULA = r"\s*[=+\-@]"
 _PAGE_MARK = "<!-- Written by hsrec-geo -->\n"
 
@@ -41,14 +42,13 @@ def write_recommendations(
         spare: Inputs, which must survive even if they are earlier results.
     """
     path = Path(path)
-    if path.exists() and any(map(path.samefile, spare)):
-        raise InputError(f"{path} is also an input: choose another name")
+    check_no_input(path, spare)
     if path.suffix.lower() == ".parquet":
         with replacing(path, parquet_begins(_ALWAYS)) as partial:
             write_parquet(map(_typed, tables), partial)
     elif path.suffix.lower() == ".csv":
         with replacing(path, _is_our_csv) as partial:
-            _write_csv(tables, partial)
+            write_csv({partial: tables})
     else:
         raise InputError(f"{path}: the name must end in .csv or .parquet")
 
@@ -69,6 +69,24 @@ def write_parquet(tables: Iterable[pa.Table], path: Path) -> None:
             writer.write_table(table)
 
 
+def write_csv(files: Mapping[Path, Iterable[pd.DataFrame]]) -> None:
+    """Streams tables into each file.
+
+    A spreadsheet would run the title ``=1+1``, so it gets an apostrophe. Ids must not change.
+    """
+    risky: set[str] = set()
+    for path, tables in files.items():
+        with path.open("w", encoding="utf-8", newline="") as file:
+            for number, table in enumerate(tables):
+                risky.update(_ids_like_formulas(table)[:5])
+                _titles_as_text(table).to_csv(file, header=number == 0, index=False)
+    if risky:
+        logger.warning(
+            "A spreadsheet would run ids such as %s as formulas: import those columns as text",
+            sample(sorted(risky), 3),
+        )
+
+
 @contextmanager
 def replacing(path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """Yields a path to write to, and moves it to `path` if all goes well.
@@ -78,11 +96,7 @@ def replacing(path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
         is_ours: Whether a file that is already there is an earlier result of the same kind.
     """
     with reporting(path, "write"):
-        if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
-            raise InputError(
-                f"{path} exists and is not an earlier result of this kind, so it is left alone:"
-                " choose another name, or remove it"
-            )
+        check_replaceable(path, is_ours)
         final = path.resolve()
         final.parent.mkdir(parents=True, exist_ok=True)
         partial = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
@@ -91,6 +105,21 @@ def replacing(path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
             partial.replace(final)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    """Raises `InputError` if there is something at `path` that `replacing` would leave alone."""
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+        raise InputError(
+            f"{path} exists and is not an earlier result of this kind, so it is left alone:"
+            " choose another name, or remove it"
+        )
+
+
+def check_no_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Raises `InputError` if `path` is one of the files that are read."""
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise InputError(f"{path} is also an input: choose another name")
 
 
 def parquet_begins(columns: list[str]) -> Callable[[Path], bool]:
@@ -115,19 +144,15 @@ def _typed(table: pd.DataFrame) -> pa.Table:
     return pa.table({name: pa.array(table[name]).cast(COLUMNS[name]) for name in table.columns})
 
 
-def _write_csv(tables: Iterable[pd.DataFrame], path: Path) -> None:
-    """A spreadsheet would run the title ``=1+1``, so it gets an apostrophe. Ids must not change."""
-    risky: set[str] = set()
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for number, table in enumerate(tables):
-            if "title" in table:
-                title = table["title"].astype("string")
-                table = table.assign(title=title.str.replace(f"^({_FORMULA})", r"'\1", regex=True))
-            ids = pd.Series([*table["user"].unique(), *table["item"].unique()], dtype="string")
-            risky.update(ids[ids.str.match(_FORMULA) & ~ids.str.fullmatch(r"-\d+")][:5])
-            table.to_csv(file, header=number == 0, index=False)
-    if risky:
-        logger.warning(
-            "A spreadsheet would run ids such as %s as formulas: import those columns as text",
-            sample(sorted(risky), 3),
-        )
+def _titles_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    if "title" not in table:
+        return table
+    title = table["title"].astype("string")
+    return table.assign(title=title.str.replace(f"^({_FORMULA})", r"'\1", regex=True))
+
+
+def _ids_like_formulas(table: pd.DataFrame) -> pd.Series:
+    ids = pd.Series(
+        [x for name in _IDS if name in table for x in table[name].unique()], dtype="string"
+    )
+    return ids[ids.str.match(_FORMULA) & ~ids.str.fullmatch(r"-\d+")]
