@@ -7,12 +7,19 @@ if TYPE_CHECKING:
     from hsrec_geo.dataset import Dataset
     from hsrec_geo.errors import InputError
     from hsrec_geo.recommender import Recommender
+    from hsrec_geo.study import compare, tune
 
 __version__ = "0.1.0"
-__all__ = ["Dataset", "InputError", "Recommender", "__version__"]
+__all__ = ["Dataset", "InputError", "Recommender", "__version__", "compare", "tune"]
 
 # Importing torch takes seconds, which `hsrec --help` should not wait for.
-_MODULES = {"Dataset": "dataset", "InputError": "errors", "Recommender": "recommender"}
+_MODULES = {
+    "Dataset": "dataset",
+    "InputError": "errors",
+    "Recommender": "recommender",
+    "compare": "study",
+    "tune": "study",
+}
 
 
 def __getattr__(name: str) -> Any:

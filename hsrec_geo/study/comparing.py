@@ -1,0 +1,87 @@
+"""Training several models on one split."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hsrec_geo.dataset import Dataset
+from hsrec_geo.models import configure
+from hsrec_geo.serving.assessment import assessment, check_held_out, examinations
+from hsrec_geo.study.comparison import Comparison, Run
+from hsrec_geo.study.lineup import line_up
+from hsrec_geo.study.runs import as_split, check_count, check_settings, statistics, train_whole
+from hsrec_geo.transforms import Split
+
+logger = logging.getLogger(__name__)
+
+
+def compare(
+    data: Dataset | Split,
+    models: str | Sequence[str],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seeds: int = 1,
+    progress: bool = False,
+) -> Comparison:
+    """Trains each model on the same split, and tests it against the same negatives.
+
+    A model that diverges is left out, and Ctrl-C keeps those that have finished.
+
+    Args:
+        data: A split, or a data set to be split by its default.
+        models: Their names.
+        settings: Each goes to all models that have it, or as ``MODEL.KEY`` to that one alone.
+        seeds: Runs of each model. Their seeds count up from the setting ``seed``.
+        progress: Whether to show progress on standard error.
+
+    Raises:
+        InputError: Before anything trains, if a name or a setting is wrong.
+
+    Example:
+        >>> from hsrec_geo.datasets import synthetic
+        >>> data = Dataset.from_frames(*synthetic(users=50, items=120))
+        >>> result = compare(data, ["sasrec", "popular"], settings={"epochs": 1, "sasrec.dim": 8})
+        >>> list(result.table().index)
+        ['sasrec', 'popular']
+    """
+    split = as_split(data)
+    check_held_out(split)
+    plan = _plan(
+        [models] if isinstance(models, str) else list(models), settings or {}, seeds, split
+    )
+    finished: dict[str, list[Run]] = {}
+    interrupted = False
+    for name, runs in plan.items():
+        try:
+            finished[name] = [_run(name, own, split, progress) for own in runs]
+        except FloatingPointError as error:
+            logger.warning("%s is left out: %s", name, error)
+        except KeyboardInterrupt:
+            if not finished:
+                raise
+            interrupted = True
+            break
+    if not finished:
+        raise FloatingPointError("every model diverged: lower the learning_rate")
+    return Comparison(finished, [name for name in plan if name not in finished], interrupted)
+
+
+def _plan(
+    names: list[str], settings: Mapping[str, Any], seeds: int, split: Split
+) -> dict[str, list[dict[str, Any]]]:
+    """The settings of each run of each model, all checked."""
+    check_count("seeds", seeds)
+    plan, data = {}, statistics(split)
+    for name, own in line_up(names, settings).items():
+        check_settings(name, own, data)
+        first = configure(name, **own).seed
+        plan[name] = [own | {"seed": first + turn} for turn in range(seeds)]
+        check_settings(name, plan[name][-1], data)
+    return plan
+
+
+def _run(name: str, settings: dict[str, Any], split: Split, progress: bool) -> Run:
+    logger.info("Training %s, seed %d", name, settings["seed"])
+    trained = train_whole(name, settings, split, progress)
+    parts = examinations(trained, split)
+    return Run(assessment(trained, split, parts), parts["test"].by_user())
