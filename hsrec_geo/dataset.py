@@ -1,12 +1,13 @@
 """The front door for data."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, Self
 
 from torch_geometric.data import HeteroData
 
-from hsrec_geo import transforms
-from hsrec_geo.data import Corpus, Schema, Source, adopt_graph, summarise
+from hsrec_geo import datasets, transforms
+from hsrec_geo.data import Corpus, Parts, Schema, Source, adopt_graph, summarise
 
 
 class Dataset(Corpus):
@@ -22,7 +23,7 @@ class Dataset(Corpus):
     @classmethod
     def from_files(
         cls,
-        events: Source,
+        events: Source | Parts,
         kg: Source | None = None,
         items: Source | None = None,
         links: Source | None = None,
@@ -90,6 +91,56 @@ class Dataset(Corpus):
     from_frames = from_files
 
     @classmethod
+    def from_splits(
+        cls,
+        train: Source,
+        valid: Source | None = None,
+        test: Source | None = None,
+        kg: Source | None = None,
+        items: Source | None = None,
+        links: Source | None = None,
+        **reading: Any,
+    ) -> Self:
+        """Reads events that are split already, so that :meth:`split` returns that split.
+
+        Args:
+            train: The events to learn from.
+            valid: Those that decide when to stop. By default, the end of each user's training.
+            test: Those to report on.
+            kg: Facts as triples: head, relation, tail.
+            items: An item table, whose columns become titles and facts.
+            links: Items, and the entities of ``kg`` that they are.
+            **reading: The options of :meth:`from_files`. They apply to all parts together.
+
+        Raises:
+            InputError: If a table cannot be used, or a user's parts overlap in time.
+        """
+        return cls.from_files(Parts(train, valid, test), kg, items, links, **reading)
+
+    @classmethod
+    def load(
+        cls,
+        source: str | os.PathLike[str],
+        *,
+        root: str | os.PathLike[str] | None = None,
+        **reading: Any,
+    ) -> Self:
+        """Opens a published data set.
+
+        Args:
+            source: A name, such as ``ml-100k`` or ``amazon-2018/Gift_Cards``, which brings the
+                filters of its paper. Or a folder of MovieLens, Amazon, RecBole or KGAT files.
+            root: A folder of a named set's original files. Without it, they are downloaded once.
+            **reading: The filters ``require_facts``, ``min_count``, ``min_rating`` and
+                ``min_triples`` (for entities). ``kg``, ``items`` and ``links`` replace the set's
+                own, and ``imdb``, a folder of IMDb's dumps, gives MovieLens a graph from those.
+
+        Raises:
+            InputError: If the files cannot be found, fetched or used.
+        """
+        return datasets.load(cls.from_files, source, root, **reading)
+
+    @classmethod
     def from_graph(cls, graph: HeteroData) -> Self:
         """Takes a graph of ``user``, ``item`` and ``entity`` nodes, whose numbers become the ids.
 
@@ -97,9 +148,14 @@ class Dataset(Corpus):
         """
         return adopt_graph(cls(), graph)
 
-    def split(self, name: str = "last-step") -> transforms.Split:
-        """Holds events out by ``last-step``, ``last-event`` or ``global-time``."""
-        return transforms.split(self, name)
+    def split(self, name: str | None = None) -> transforms.Split:
+        """Holds events out as they were ``given``, or by one of ``transforms.SPLITS``.
+
+        The default is ``given`` for data that came split, and ``last-step`` for any other.
+        """
+        if name == "given" or (name is None and self.interactions.part is not None):
+            return transforms.given_split(self)
+        return transforms.split(self, name or "last-step")
 
     def summary(self) -> dict[str, Any]:
         """Returns counts, history lengths, repeats, coverage, hubs and what was dropped."""

@@ -5,6 +5,7 @@ from hsrec_geo.data.corpus import Corpus
 from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.facts import Facts, fact_types
 from hsrec_geo.data.interactions import INTERACT, Interactions, encode_events
+from hsrec_geo.data.parts import Parts
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.schema import Schema
 from hsrec_geo.data.sources import Source
@@ -17,6 +18,7 @@ __all__ = [
     "Events",
     "Facts",
     "Interactions",
+    "Parts",
     "Report",
     "Schema",
     "Source",

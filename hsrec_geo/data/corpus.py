@@ -13,6 +13,7 @@ from hsrec_geo.data.cells import TEXT, sample
 from hsrec_geo.data.facts import EdgeType, Facts, fact_types
 from hsrec_geo.data.growth import grow
 from hsrec_geo.data.interactions import INTERACT, Interactions
+from hsrec_geo.data.parts import Parts
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.schema import Schema
 from hsrec_geo.data.sources import Source
@@ -89,7 +90,7 @@ class Corpus:
 
     def extend(
         self,
-        events: Source | None = None,
+        events: Source | Parts | None = None,
         kg: Source | None = None,
         items: Source | None = None,
         links: Source | None = None,
@@ -97,7 +98,8 @@ class Corpus:
         """Adds tables. Every node, event type and edge type keeps its number.
 
         Args:
-            events: Who did what, and when. Events that are already held are not doubled.
+            events: Who did what, and when. Events that are already held are not doubled. A given
+                split does not outlast new events.
             kg: Facts as triples: head, relation, tail.
             items: An item table, whose titles and availability replace those held.
             links: Items, and the entities of ``kg`` that they are.
@@ -137,7 +139,7 @@ class Corpus:
         return corpus
 
     def to_tables(self) -> tuple[dict[str, Any], dict[str, pa.Table]]:
-        """Returns the corpus as values for JSON and tables for Parquet."""
+        """Returns the corpus as values for JSON and tables for Parquet, without a given split."""
         meta = {
             "event_types": self.event_types.ids().tolist(),
             "relations": [list(names) for names in self.relations.items()],
@@ -147,7 +149,8 @@ class Corpus:
             "report": asdict(self.report),
         }
         titles = pa.array(self.titles, TEXT)
-        events = {name: x.numpy() for name, x in vars(self.interactions).items() if x is not None}
+        fields = vars(replace(self.interactions, part=None))
+        events = {name: x.numpy() for name, x in fields.items() if x is not None}
         return meta, {
             "users": pa.table({"id": self.users.array}),
             "items": pa.table(

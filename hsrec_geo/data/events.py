@@ -39,6 +39,7 @@ class Events:
         target: Whether each event is predicted and counts as seen.
         schema: The columns and formats that were chosen.
         report: The rows that were dropped.
+        part: Which table of a given split each event is from.
     """
 
     item: pa.Array
@@ -50,6 +51,7 @@ class Events:
     target: np.ndarray
     schema: Schema
     report: Report
+    part: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.item)

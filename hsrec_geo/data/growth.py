@@ -14,6 +14,7 @@ from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.interactions import encode_events, merge
 from hsrec_geo.data.items import ItemTable, read_items
 from hsrec_geo.data.outsized import outsized_ids
+from hsrec_geo.data.parts import Parts, check_parts, read_parts
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.schema import Schema
 from hsrec_geo.data.sources import Source
@@ -30,13 +31,19 @@ logger = logging.getLogger(__name__)
 
 
 def grow(
-    corpus: C, events: Source | None, kg: Source | None, items: Source | None, links: Source | None
+    corpus: C,
+    events: Source | Parts | None,
+    kg: Source | None,
+    items: Source | None,
+    links: Source | None,
 ) -> C:
     """Does the work of :meth:`Corpus.extend`."""
     held_items, schema, report = len(corpus.items), corpus.schema, Report()
     log = table = None
     if events is not None:
-        log = read_events(events, schema)
+        log = (
+            read_parts(events, schema) if isinstance(events, Parts) else read_events(events, schema)
+        )
         schema, report = log.schema, log.report
         pa.default_memory_pool().release_unused()  # NumPy cannot reuse what held the table.
     if items is not None:
@@ -56,6 +63,8 @@ def grow(
     corpus = _add_items(corpus, log, table)
     if log is not None:
         corpus = _add_events(corpus, log)
+    if isinstance(events, Parts):
+        report += check_parts(events, corpus)
     if links is not None:
         corpus = _add_links(corpus, read_links(links, schema.encoding, report), triples, report)
     if any(source is not None for source in (kg, items, links)) or len(corpus.items) > held_items:

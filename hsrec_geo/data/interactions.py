@@ -30,6 +30,7 @@ class Interactions:
         kind: Event type numbers, 0 if there are no types.
         target: Whether the event is predicted and counts as seen.
         rating: Ratings, if there are any.
+        part: 0 for training, 1 for validation and 2 for test, if the events came split.
     """
 
     user: Tensor
@@ -39,6 +40,7 @@ class Interactions:
     kind: Tensor
     target: Tensor
     rating: Tensor | None = None
+    part: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.item)
@@ -48,9 +50,8 @@ class Interactions:
         """Returns a view of a graph's interaction edges."""
         edges = graph[INTERACT]
         user, item = edges.edge_index
-        return cls(
-            user, item, edges.time, edges.step, edges.kind, edges.target, edges.get("rating")
-        )
+        optional = edges.get("rating"), edges.get("part")
+        return cls(user, item, edges.time, edges.step, edges.kind, edges.target, *optional)
 
     @classmethod
     def sort(cls, **columns: np.ndarray) -> "Interactions":
@@ -63,9 +64,11 @@ class Interactions:
         return cls(**{name: torch.from_numpy(column) for name, column in columns.items()})
 
     def columns(self) -> dict[str, np.ndarray]:
-        """Returns what :meth:`sort` takes."""
+        """Returns what :meth:`sort` takes, less ``part``: a given split ends when events join."""
         fields = vars(self).items()
-        return {name: x.numpy() for name, x in fields if x is not None and name != "step"}
+        return {
+            name: x.numpy() for name, x in fields if x is not None and name not in ("step", "part")
+        }
 
     def select(self, keep: np.ndarray) -> "Interactions":
         """Returns the events under a mask."""
@@ -105,6 +108,8 @@ def encode_events(
     columns = {"user": user, "item": item, "time": time, "kind": kind, "target": events.target}
     if events.rating is not None:
         columns["rating"] = events.rating.astype(np.float32)
+    if events.part is not None:
+        columns["part"] = events.part
     known = (user >= 0) & (item >= 0) & (kind >= 0)
     if not known.all():
         columns = {name: column[known] for name, column in columns.items()}
@@ -125,7 +130,7 @@ def merge(held: Interactions, new: Interactions, *, timed: bool) -> Interactions
     old, fresh = held.columns(), new.columns()
     keys = ("user", "item", "kind", "time") if timed else ("user", "item", "kind")
     involved = np.isin(old["user"], fresh["user"])
-    group = _groups(*(np.concatenate([old[key][involved], fresh[key]]) for key in keys))
+    group = groups(*(np.concatenate([old[key][involved], fresh[key]]) for key in keys))
     old_group, new_group = np.split(group, [involved.sum()])
     restated = _occurrence(new_group) < np.bincount(old_group, minlength=len(group))[new_group]
     if not timed:
@@ -147,13 +152,13 @@ def _start_of_order(
 ) -> np.ndarray:
     # A return may carry the id of its order, but must not move back to the day of the purchase.
     keys = [key + 1 for key in (order, user, kind)]
-    group = _groups(np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]))
+    group = groups(np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]))
     start = np.full(len(time), np.iinfo(np.int64).max)
     np.minimum.at(start, group, time)
     return np.where(order < 0, time, start[group])
 
 
-def _groups(*keys: np.ndarray) -> np.ndarray:
+def groups(*keys: np.ndarray) -> np.ndarray:
     """Numbers the rows, alike where all their keys are."""
     order = np.lexsort(keys[::-1])
     changes = np.zeros(len(order), bool)

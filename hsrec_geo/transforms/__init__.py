@@ -1,13 +1,17 @@
 """Filters, splits and controls: functions from a corpus to a corpus, or to a split of it."""
 
+from hsrec_geo.transforms.entities import entity_core
 from hsrec_geo.transforms.filters import k_core, require_facts
+from hsrec_geo.transforms.given import given_split
 from hsrec_geo.transforms.shuffle import shuffle_facts
 from hsrec_geo.transforms.splits import SPLITS, Split, for_use, split, unseen
 
 __all__ = [
     "SPLITS",
     "Split",
+    "entity_core",
     "for_use",
+    "given_split",
     "k_core",
     "require_facts",
     "shuffle_facts",

@@ -1,0 +1,108 @@
+"""Events that come split already, into files for training, validation and test."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from hsrec_geo.data.cells import TEXT, to_arrow
+from hsrec_geo.data.events import Events, read_events
+from hsrec_geo.data.interactions import groups
+from hsrec_geo.data.report import Report
+from hsrec_geo.data.schema import Schema
+from hsrec_geo.data.sources import Source
+from hsrec_geo.errors import InputError
+
+if TYPE_CHECKING:
+    from hsrec_geo.data.corpus import Corpus
+
+TRAIN, VALID, TEST = range(3)
+"""The values of an event's ``part``."""
+
+_IGNORE_TIMES = 'go by the order of the rows with --time-column ""'
+
+
+class Parts(NamedTuple):
+    """The tables of a given split."""
+
+    train: Source
+    valid: Source | None = None
+    test: Source | None = None
+
+    def name(self, part: int) -> str:
+        """What messages call one of the tables."""
+        in_memory = isinstance(self[part], pd.DataFrame | pa.Table)
+        return f"the {self._fields[part]} table" if in_memory else str(self[part])
+
+
+def read_parts(parts: Parts, schema: Schema) -> Events:
+    """Reads the tables as one, each event marked with its part. The first settles the schema."""
+    first = read_events(parts.train, schema)
+    tables = {TRAIN: first}
+    for part in (VALID, TEST):
+        if (source := parts[part]) is not None:
+            tables[part] = read_events(source, first.schema)
+            _check_like(first, tables[part], parts.name(TRAIN), parts.name(part))
+
+    def column(events: Events, name: str) -> Any:
+        if (values := getattr(events, name)) is not None:
+            return values
+        return np.full(len(events), np.nan) if name == "rating" else pa.nulls(len(events), TEXT)
+
+    joined: dict[str, Any] = {}
+    for name, values in vars(first).items():
+        if isinstance(values, np.ndarray):
+            joined[name] = np.concatenate([column(events, name) for events in tables.values()])
+        elif isinstance(values, pa.Array):
+            joined[name] = to_arrow(pa.chunked_array(column(e, name) for e in tables.values()))
+    return replace(
+        first,
+        **joined,
+        part=np.repeat(list(tables), [len(events) for events in tables.values()]).astype(np.int8),
+        report=sum((events.report for events in tables.values()), Report()),
+    )
+
+
+def _check_like(first: Events, later: Events, first_name: str, name: str) -> None:
+    if not len(later):
+        raise InputError(f"{name} has no usable event: leave it out")
+    for field, role in {"user": "user", "time": "time", "kind": "type"}.items():
+        if getattr(first, field) is not None and getattr(later, field) is None:
+            raise InputError(f"{name} has no {role} column, as {first_name} does: add one")
+
+
+def check_parts(parts: Parts, corpus: "Corpus") -> Report:
+    """Refuses a split that would let a model see a user's future, and reports lesser doubts."""
+    events, users, items = corpus.interactions, corpus.users, corpus.items
+    if events.part is None:  # The parts were added to other events.
+        return Report()
+    user, item, part = events.user.numpy(), events.item.numpy(), events.part.numpy()
+    if len(back := np.flatnonzero((np.diff(user) == 0) & (np.diff(part) < 0))):
+        at = back[0]
+        raise InputError(
+            f'user "{users.ids(user[at])}" has item "{items.ids(item[at])}" in'
+            f' {parts.name(part[at])} before item "{items.ids(item[at + 1])}" in'
+            f" {parts.name(part[at + 1])}, so a model would see the future"
+            f" (users like this: {len(np.unique(user[back])):,})."
+            f" Split each user's events by time, or {_IGNORE_TIMES}"
+        )
+
+    keys = [user, item, events.kind.numpy()]
+    group = groups(*keys, events.time.numpy()) if corpus.timed else groups(*keys)
+    first_part = part[np.unique(group, return_index=True)[1]][group]
+    report = Report()
+    if len(again := np.flatnonzero(part > first_part)):
+        at = again[0]
+        overlap = (
+            f'user "{users.ids(user[at])}" has item "{items.ids(item[at])}" in both'
+            f" {parts.name(first_part[at])} and {parts.name(part[at])}"
+        )
+        if corpus.timed:
+            raise InputError(
+                f"{overlap}, at the same time (events like this: {len(again):,})."
+                f" Keep each event in one table or, if these are true repeats, {_IGNORE_TIMES}"
+            )
+        report.note(f"Held-out events that are repeats, or else leaks ({len(again):,}): {overlap}")
+    return report

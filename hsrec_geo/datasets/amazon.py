@@ -1,0 +1,111 @@
+"""Reads a category of Amazon's product reviews, in the edition of 2014 or of 2018."""
+
+import ast
+import html
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from hsrec_geo.data import Report
+from hsrec_geo.data.cells import TEXT, sample
+from hsrec_geo.datasets.files import Files, lines, reading, scan
+from hsrec_geo.datasets.freebase import read_freebase
+from hsrec_geo.datasets.tables import Tables, attribute_triples
+from hsrec_geo.errors import InputError
+
+# The files that hold a category's events, best first. The last two names are too plain to tell
+# anything, unless the category's metadata lies beside them.
+_EVENTS = (
+    "reviews_{}_5.json",
+    "{}_5.json",
+    "ratings_{}.csv",
+    "reviews_{}.json",
+    "{}.csv",
+    "{}.json",
+)
+_CATEGORY = re.compile(r"(?:reviews_|meta_)(\w+?)(?:_5)?\.json|(\w+)_5\.json|ratings_(\w+)\.csv")
+_REVIEW = {"reviewerID": TEXT, "asin": TEXT, "overall": pa.float64(), "unixReviewTime": pa.int64()}
+_COLUMNS = ["user", "item", "rating", "timestamp"]
+_ASIN = re.compile(r"""["']asin["']:\s*["']([^"']+)""")
+
+
+def read_amazon(files: Files) -> Tables | None:
+    """Reads the events, and a graph: from Freebase if its files are there, or else the metadata."""
+    categories = {"".join(name.groups("")) for name in map(_CATEGORY.fullmatch, files) if name}
+    found = {
+        category: files[names[0]]
+        for category in sorted(categories)
+        if (names := [name for form in _EVENTS if (name := form.format(category)) in files])
+    }
+    if not found:
+        return None
+    (category, path), *others = found.items()
+    if others:
+        raise InputError(
+            f"{path.parent} holds several categories ({sample(found)}): name one, as in"
+            f" amazon-2014/{category} or amazon-2018/{category}, and give the folder as --root"
+        )
+
+    events, report = _events(path), Report()
+    if "link.kg" in files:
+        events, kg, links = read_freebase(files, events, report)
+        return Tables(events, kg, None, links, report)
+    if (metadata := files.get(f"meta_{category}.json")) is None:
+        return Tables(events)
+    products = list(_products(metadata, set(events["item"].unique().to_pylist())))
+    if not products:
+        raise InputError(f"{metadata} describes no item of {path}: are they of one edition?")
+    titles = [(product["asin"], html.unescape(product.get("title") or "")) for product in products]
+    items = pa.table(list(zip(*titles, strict=True)), ["item", "title"])
+    return Tables(events, attribute_triples(f for p in products for f in _facts(p)), items)
+
+
+def _events(path: Path) -> pa.Table:
+    if ".csv" in path.suffixes:
+        # The edition of 2018 puts the item first.
+        order = _COLUMNS if path.name.startswith("ratings_") else ["item", "user", *_COLUMNS[2:]]
+        return scan(path, order, delimiter=",")
+    # The texts of the reviews are most of the file, and are never held.
+    only = pyarrow.json.ParseOptions(pa.schema(_REVIEW), unexpected_field_behavior="ignore")
+    with reading(path):
+        reviews = pyarrow.json.read_json(path, parse_options=only)
+    if not pc.count(reviews["asin"]).as_py():
+        raise InputError(f"{path} holds no reviews: each line needs {', '.join(_REVIEW)}")
+    return reviews.rename_columns(_COLUMNS)
+
+
+def _products(path: Path, wanted: set[str]) -> Iterator[dict[str, Any]]:
+    """Yields the wanted products. The others, which are most, are not even parsed."""
+    for number, line in lines(path):
+        if (ids := _ASIN.findall(line)) and wanted.isdisjoint(ids):
+            continue
+        product = _parse(line)
+        if not isinstance(product, dict) or "asin" not in product:
+            raise InputError(
+                f'{path}, line {number}: "{line[:60]}" is not a product with an "asin".'
+                " Use the file as it was published"
+            )
+        if product["asin"] in wanted:
+            yield product
+
+
+def _parse(line: str) -> Any:
+    """Reads JSON, or the Python literals of 2014."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError):
+            return parse(line)
+    return None
+
+
+def _facts(product: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Yields brand and categories. "Also bought" is left out, as it gives test purchases away."""
+    yield product["asin"], "brand", html.unescape(product.get("brand") or "")
+    for categories in product.get("categories") or [product.get("category") or []]:
+        yield from ((product["asin"], "category", html.unescape(name)) for name in categories)

@@ -1,0 +1,63 @@
+"""Reads the folders of KGAT, whose layout many graph recommenders share."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from hsrec_geo.data import Parts, Report
+from hsrec_geo.data.cells import map_distinct
+from hsrec_geo.data.triples import read_triples
+from hsrec_geo.datasets.files import Files, lines
+from hsrec_geo.datasets.tables import Tables
+from hsrec_geo.errors import InputError
+
+
+def read_kgat(files: Files) -> Tables | None:
+    """Reads the split and the graph. Ids stay KGAT's numbers, with the original ones as titles."""
+    if not {"train.txt", "test.txt"} <= files.keys():
+        return None
+    parts = {p: _events(files[f"{p}.txt"]) for p in Parts._fields if f"{p}.txt" in files}
+    report, items, kg, links = Report(), None, None, None
+    titles = _original_ids(files.get("item_list.txt"))
+    if titles:
+        items = pa.table({"item": list(titles), "title": list(titles.values())})
+    if path := files.get("kg_final.txt"):
+        kg, names = read_triples(path, None, report), _original_ids(files.get("relation_list.txt"))
+        relations = map_distinct(
+            kg["relation"].combine_chunks(), lambda r: names.get(r, r).rpartition("/")[2]
+        )
+        kg = kg.set_column(1, "relation", relations)
+        # The entities with the lowest numbers are the items.
+        known = [part["item"].to_numpy() for part in parts.values()]
+        numbers = np.unique(np.concatenate([*known, np.array(list(titles), np.int64)]))
+        links = pa.table({"item": numbers, "entity": numbers})
+    return Tables(Parts(**parts), kg, items, links, report)
+
+
+def _events(path: Path) -> pa.Table:
+    """Reads lines of a user and their items."""
+    users: list[int] = []
+    items: list[int] = []
+    for number, line in lines(path):
+        try:
+            user, *own = map(int, line.split())
+        except ValueError:
+            raise InputError(
+                f'{path}, line {number}: "{line[:60]}" is not the numbers of a user and their'
+                " items, as KGAT writes them. Read other tables with Dataset.from_splits"
+            ) from None
+        users += [user] * len(own)
+        items += own
+    return pa.table({"user": np.array(users, np.int64), "item": np.array(items, np.int64)})
+
+
+def _original_ids(path: Path | None) -> dict[str, str]:
+    """Returns the ``org_id`` of each ``remap_id``."""
+    names = {}
+    for number, line in list(lines(path) if path else ())[1:]:
+        original, remapped, *_ = *line.split(), ""
+        if not remapped.isdecimal():
+            raise InputError(f'{path}, line {number}: "{line[:60]}" is not an id and its number')
+        names[remapped] = original
+    return names
