@@ -9,7 +9,7 @@ from hsrec_geo.models import configure
 from hsrec_geo.serving.assessment import assessment, check_held_out, examinations
 from hsrec_geo.study.comparison import Comparison, Run
 from hsrec_geo.study.lineup import line_up
-from hsrec_geo.study.runs import as_split, check_count, check_settings, statistics, train_whole
+from hsrec_geo.study.runs import as_split, check_count, check_settings, train_whole
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
@@ -71,12 +71,12 @@ def _plan(
 ) -> dict[str, list[dict[str, Any]]]:
     """The settings of each run of each model, all checked."""
     check_count("seeds", seeds)
-    plan, data = {}, statistics(split)
+    plan = {}
     for name, own in line_up(names, settings).items():
-        check_settings(name, own, data)
+        check_settings(name, own, split)
         first = configure(name, **own).seed
         plan[name] = [own | {"seed": first + turn} for turn in range(seeds)]
-        check_settings(name, plan[name][-1], data)
+        check_settings(name, plan[name][-1], split)
     return plan
 
 

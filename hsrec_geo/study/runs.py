@@ -25,20 +25,17 @@ def as_split(data: Dataset | Split) -> Split:
     return data if isinstance(data, Split) else data.split()
 
 
-def statistics(split: Split) -> Statistics:
-    """What the training events are like, from which open settings are chosen."""
-    return Statistics.of(Histories.from_graph(split.data.graph, split.data.timed, split.train))
-
-
 def setting_names(name: str) -> list[str]:
     """The settings that a model has."""
     return [field.name for field in fields(models.configure(name))]
 
 
-def check_settings(name: str, settings: Mapping[str, Any], data: Statistics) -> None:
+def check_settings(name: str, settings: Mapping[str, Any], split: Split) -> None:
     """Raises the `InputError` that training with these settings would, naming the model."""
     try:
-        choose_device(models.configure(name, **settings).fitted(data).device)
+        config, split = models.configure(name, **settings).narrowed(split)
+        histories = Histories.from_graph(split.data.graph, split.data.timed, split.train)
+        choose_device(config.fitted(Statistics.of(histories)).device)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
 

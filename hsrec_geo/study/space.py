@@ -27,6 +27,7 @@ SPACE: Space = {
     "dropout": Interval(0.0, 0.7),
     "table_decay": Interval(0.1, 30.0, log=True),
     "dim": (32, 64, 128),
+    "hidden": (50, 100, 200),
     "layers": (1, 2, 3),
     "heads": (1, 2, 4),
     "max_length": (20, 50, 100, 200),
@@ -44,9 +45,10 @@ def space_of(name: str, fixed: Mapping[str, Any]) -> Space:
             return False
         return True
 
+    reads_sequences = configure(name).max_length > 1
     space: Space = {}
     for key, values in SPACE.items():
-        if key in fixed:
+        if key in fixed or (key == "max_length" and not reads_sequences):
             continue
         if isinstance(values, Interval):
             if takes(key, values.low) and takes(key, values.high):

@@ -75,7 +75,8 @@ class Checkpoint:
 
     def load(self) -> list[Trial]:
         """The trials so far."""
-        saved = self.record.read() or self.identity | {"trials": []}
+        if not (saved := self.record.read()):
+            return []
         if changed := [key for key, value in self.identity.items() if saved.get(key) != value]:
             raise InputError(
                 f"{self.record.path} is from a search that differs in its {' and '.join(changed)}:"

@@ -11,7 +11,7 @@ from hsrec_geo.evaluation import evaluate
 from hsrec_geo.models import configure
 from hsrec_geo.recommender import PathLike
 from hsrec_geo.serving import Trained
-from hsrec_geo.study.runs import as_split, check_count, check_settings, statistics, train_whole
+from hsrec_geo.study.runs import as_split, check_count, check_settings, train_whole
 from hsrec_geo.study.space import SPACE, Space, space_of
 from hsrec_geo.study.trials import Checkpoint, Search, Trial
 from hsrec_geo.transforms import Split
@@ -76,7 +76,7 @@ def _check(search: Search, space: Space, split: Split, trials: int) -> None:
         raise InputError(
             f"the {split.name} split leaves nothing to validate on: choose another --split"
         )
-    check_settings(search.model, search.fixed, statistics(split))
+    check_settings(search.model, search.fixed, split)
     if not space:
         raise InputError(f"nothing is left to search: leave one of {', '.join(SPACE)} unset")
 

@@ -8,7 +8,7 @@ from hsrec_geo import InputError, Recommender, tune
 from hsrec_geo.models import MODELS, configure
 from hsrec_geo.study import Trial
 from hsrec_geo.study.proposer import propose
-from hsrec_geo.study.space import SPACE, Interval, space_of
+from hsrec_geo.study.space import Interval, space_of
 
 FIXED = {"dim": 8, "epochs": 1, "max_length": 8}
 
@@ -74,6 +74,10 @@ def test_fixed_settings_narrow_the_space():
     assert "heads" not in space_of("sasrec", {"dim": 5})
 
 
+def test_a_model_that_reads_no_sequence_has_no_length_to_search():
+    assert space_of("sasrec", {}).keys() - space_of("bpr", {}).keys() >= {"max_length", "heads"}
+
+
 def test_proposals_close_in_on_a_peak_from_a_default_outside_the_space():
     space, trials = {"x": Interval(0.0, 1.0)}, [Trial({"x": 5.0}, 0.0)]
     for _ in range(25):
@@ -87,7 +91,11 @@ def test_proposals_close_in_on_a_peak_from_a_default_outside_the_space():
     [
         ("popular", {}, "nothing to tune"),
         ("sasrec", {"trials": 0}, "trials must be"),
-        ("sasrec", {"settings": dict.fromkeys(SPACE, 1) | {"dropout": 0}}, "nothing is left"),
+        (
+            "sasrec",
+            {"settings": dict.fromkeys(space_of("sasrec", {}), 1) | {"dropout": 0}},
+            "nothing is left",
+        ),
     ],
 )
 def test_refusals(split, model, options, message):
