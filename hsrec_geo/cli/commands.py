@@ -3,13 +3,13 @@
 import logging
 from argparse import Namespace
 from collections import deque
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from hsrec_geo import models, serving, store
-from hsrec_geo.cli import show
-from hsrec_geo.cli.parser import READING, TABLES
-from hsrec_geo.cli.status import INTERRUPTED
+from hsrec_geo import models, serving, store, study
+from hsrec_geo.cli import show, source
+from hsrec_geo.cli.status import FAILED, INTERRUPTED
 from hsrec_geo.data import summarise
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.datasets import synthetic
@@ -36,19 +36,59 @@ def demo(arguments: Namespace) -> None:
 
 def inspect(arguments: Namespace) -> None:
     """Describes the data."""
-    summary = _dataset(arguments).summary()
+    summary = source.dataset(arguments).summary()
     (show.document if arguments.json else show.summary)(summary)
 
 
 def evaluate(arguments: Namespace) -> int:
     """Splits, trains and reports."""
-    model, data = _untrained(arguments), _dataset(arguments)
+    model, data = _untrained(arguments), source.dataset(arguments)
     split = data.split(arguments.split)
     serving.check_held_out(split)
+    if arguments.export is not None:
+        study.check_export(arguments.export, spare=source.files(arguments))
     model.fit(split, progress=not arguments.quiet)
     result = {"data": data.summary()} | model.evaluate(split)
     (show.document if arguments.json else show.evaluation)(result)
+    if arguments.export is not None:
+        study.export_evaluation(model, split, arguments.export)
+        logger.info("Wrote the split, negatives and ranks to %s", arguments.export)
     return INTERRUPTED if model.outcome.interrupted else 0
+
+
+def compare(arguments: Namespace) -> int:
+    """Sets models side by side."""
+    data = source.dataset(arguments)
+    result = study.compare(
+        data.split(arguments.split),
+        list(chain.from_iterable(arguments.models)),
+        settings=dict(arguments.settings),
+        seeds=arguments.seeds,
+        progress=not arguments.quiet,
+    )
+    if arguments.json:
+        show.document({"data": data.summary()} | result.to_dict())
+    else:
+        show.comparison(data.summary(), result)
+    return INTERRUPTED if result.interrupted else FAILED if result.unfinished else 0
+
+
+def tune(arguments: Namespace) -> int:
+    """Searches settings."""
+    model, data = _untrained(arguments), source.dataset(arguments)
+    result = study.tune(
+        data.split(arguments.split),
+        model.name,
+        trials=arguments.trials,
+        settings=model.settings,
+        checkpoint=arguments.checkpoint,
+        progress=not arguments.quiet,
+    )
+    if arguments.json:
+        show.document({"data": data.summary()} | result.to_dict())
+    else:
+        show.search(data.summary(), result)
+    return INTERRUPTED if result.interrupted else 0
 
 
 def train(arguments: Namespace) -> int:
@@ -57,14 +97,13 @@ def train(arguments: Namespace) -> int:
     checkpoint = arguments.out / store.CHECKPOINT_NAME
     run = {"checkpoint": checkpoint, "resume": arguments.resume, "progress": not arguments.quiet}
     if arguments.start is None:
-        model = _untrained(arguments).fit(_dataset(arguments), **run)
+        model = _untrained(arguments).fit(source.dataset(arguments), **run)
     else:
         model = Recommender.load(arguments.start)
         if arguments.model not in (None, model.name):
             raise InputError(f"{arguments.start} is the model {model.name}: leave out --model")
         run |= _settings(model.name, model.settings, arguments.settings)
-        reading = _given(arguments, READING)
-        model.update(arguments.data, **_given(arguments, TABLES), reading=reading, **run)
+        model.update(**source.additions(arguments), **run)
     model.save(arguments.out)
     if not model.outcome.interrupted:
         checkpoint.unlink(missing_ok=True)
@@ -120,10 +159,6 @@ def export(arguments: Namespace) -> None:
         print(*paths, sep="\n")
 
 
-def _dataset(arguments: Namespace) -> Dataset:
-    return Dataset.from_files(arguments.data, **_given(arguments, TABLES | READING))
-
-
 def _untrained(arguments: Namespace) -> Recommender:
     name = arguments.model or "hsrec"
     return Recommender(name, **_settings(name, {}, arguments.settings))
@@ -134,10 +169,6 @@ def _settings(name: str, base: dict[str, Any], changes: list[tuple[str, str]]) -
     settings = base | dict(changes)
     models.configure(name, **settings)
     return settings
-
-
-def _given(arguments: Namespace, names: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def _save_page(report: Report, path: Path | None) -> None:

@@ -6,17 +6,20 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from rich.cells import cell_len
 
+from hsrec_geo.cli import layout
 from hsrec_geo.evaluation.metrics import CUTOFFS
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.text import notice
-from hsrec_geo.explain.wording import name, printable
+from hsrec_geo.explain.wording import name
+from hsrec_geo.study import Comparison, Search
 
 logger = logging.getLogger(__name__)
 
 _PROTOCOLS = {"full": "whole catalogue", "sampled": "100 negatives"}
+_LEVEL = 0.05
 
 
 def document(value: Any) -> None:
@@ -50,7 +53,7 @@ def recommendations(tables: Iterable[pd.DataFrame]) -> None:
         if "fallback" in cells:
             cells["fallback"] = cells["fallback"].map({True: "popular", False: ""})
         header = [list(cells)] if number == 0 else []
-        _table([*header, *cells.itertuples(index=False)], right=(1, 3))
+        layout.table([*header, *cells.itertuples(index=False)], right=(1, 3))
 
 
 def summary(data: dict[str, Any]) -> None:
@@ -67,26 +70,28 @@ def summary(data: dict[str, Any]) -> None:
         ("events", data["events"], f"{data['steps']:,} steps, {repeats}"),
         ("facts", data["triples"], f"{data['entities']:,} entities"),
     ]
-    _table([(what, f"{count:,}", more) for what, count, more in counts], right=(1,))
+    layout.table([(what, f"{count:,}", more) for what, count, more in counts], right=(1,))
 
     times = f"{period} UTC, read as {data['date_format']}" if period else "none: row order counts"
     columns = [(role, f'"{column}"') for role, column in data["columns"].items()]
-    _section("Columns", [*columns, ("times", times)])
+    layout.section("Columns", [*columns, ("times", times)])
     kinds = [
         (kind, f"{count:,}", "predicted" if kind in data["target"] else "")
         for kind, count in data["event_types"].items()
     ]
-    _section("Event types", kinds, (1,))
-    _section("Item table", list(data["item_columns"].items()))
+    layout.section("Event types", kinds, (1,))
+    layout.section("Item table", list(data["item_columns"].items()))
     coverage = [
         (relation, f"{own['triples']:,} facts", f"{own['coverage']:.1%} of items")
         for relation, own in data["relations"].items()
     ]
-    _section("Relations", coverage, (1, 2))
-    _section("Hubs", [(hub["entity"], f"{hub['degree']:,} facts") for hub in data["hubs"]], (1,))
+    layout.section("Relations", coverage, (1, 2))
+    layout.section(
+        "Hubs", [(hub["entity"], f"{hub['degree']:,} facts") for hub in data["hubs"]], (1,)
+    )
     dropped = [(f"{loss['count']:,}", loss["what"], loss["why"]) for loss in data["dropped"]]
-    _section("Dropped", dropped or [("nothing", "", "")], (0,))
-    _section("Notes", [(note,) for note in data["notes"]])
+    layout.section("Dropped", dropped or [("nothing", "", "")], (0,))
+    layout.section("Notes", [(note,) for note in data["notes"]])
 
 
 def evaluation(result: dict[str, Any]) -> None:
@@ -103,7 +108,41 @@ def evaluation(result: dict[str, Any]) -> None:
             for part, own in parts.items()
         ]
         print()
-        _table([(title, "users", *map(str.upper, metrics)), *rows], right=range(1, 9))
+        layout.table([(title, "users", *map(str.upper, metrics)), *rows], right=range(1, 9))
+
+
+def comparison(data: dict[str, Any], result: Comparison) -> None:
+    """Prints a table for each protocol, with the marks of the paired tests."""
+    about = result.to_dict()
+    seeds = "seed" + "s" * (len(about["seeds"]) > 1) + " " + ", ".join(map(str, about["seeds"]))
+    print(f"{_counts(data)}; split {about['split']}; {about['users']:,} test users; {seeds}")
+    mean, best, p = map(result.table, ("mean", "best", "p"))
+    marks = np.select([best, p >= _LEVEL], ["*", "~"], " ")
+    cells = mean.map("{:.4f}".format) + marks
+    for protocol, title in _PROTOCOLS.items():
+        own = cells[protocol].assign(p=p[protocol, "ndcg@10"].map("{:.2g}".format))
+        header = (title, *map(str.upper, mean[protocol]), "p (NDCG@10)")
+        print()
+        layout.table([header, *own.itertuples()])
+    print(f"\n* best   ~ not significantly below the best (p >= {_LEVEL})")
+    print("p: paired t-test across users against the best, with Holm's correction")
+    if result.unfinished:
+        print(f"Not finished: {', '.join(result.unfinished)}")
+
+
+def search(data: dict[str, Any], result: Search) -> None:
+    """Prints the trials, and last the best settings as flags."""
+    print(f"{_counts(data)}; validation on the whole catalogue\n")
+    rows = [
+        (number, "failed" if own.ndcg is None else f"{own.ndcg:.4f}", *own.settings.values())
+        for number, own in enumerate(result.trials, 1)
+    ]
+    header = ("trial", "NDCG@10", *result.best.settings)
+    layout.table([header, *rows], right=range(len(header)))
+    verdict = "The best is trial {best_trial}, with {ndcg:.4f}.".format(**result.to_dict())
+    print(f"\n{verdict} Trial 1 is the defaults. For hsrec evaluate or hsrec train:")
+    values = {key: "auto" if value is None else value for key, value in result.settings.items()}
+    print(f"--model {result.model}", *(f"--set {key}={value}" for key, value in values.items()))
 
 
 def training(result: dict[str, Any]) -> None:
@@ -120,8 +159,10 @@ def demo(data: dict[str, Any], results: Sequence[dict[str, Any]], report: Report
     print(f"Generated films: {_counts(data)}.")
     print("Each viewer follows a director for a while, then drifts to another.")
     found = [(own["model"], f"{own['test']['full']['hr@10']:.0%}") for own in results]
-    _section("How often a viewer's next film is in the top 10", found, (1,))
-    _section(f"Viewer {report.user.id} last saw", [(name(e.item),) for e in report.history[-5:]])
+    layout.section("How often a viewer's next film is in the top 10", found, (1,))
+    layout.section(
+        f"Viewer {report.user.id} last saw", [(name(e.item),) for e in report.history[-5:]]
+    )
     print("\nRecommendations, and why", *str(report).splitlines(), sep="\n  ")
     print("\nWith your own files")
     print("  hsrec train events.csv --items products.csv --out model")
@@ -142,19 +183,3 @@ def _figure(figures: dict[str, float], metric: str) -> str:
     """A figure, with its standard error if it is one of the two that are usually quoted."""
     error = f" +-{figures[f'{metric}_se']:.4f}" if metric in ("hr@10", "ndcg@10") else ""
     return f"{figures[metric]:.4f}{error}"
-
-
-def _section(title: str, rows: Sequence[Sequence[Any]], right: Sequence[int] = ()) -> None:
-    if rows:
-        print(f"\n{title}")
-        _table(rows, right, indent="  ")
-
-
-def _table(rows: Sequence[Sequence[Any]], right: Sequence[int] = (), indent: str = "") -> None:
-    """Aligns columns, those in `right` to the right. No cell is cut short or read as markup."""
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = [gaps[i] + cell if i in right else cell + gaps[i] for i, cell in enumerate(row)]
-        print((indent + "  ".join(padded)).rstrip())

@@ -3,15 +3,17 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 import torch
 
-from hsrec_geo import Dataset, Recommender
+from hsrec_geo import Dataset, InputError, Recommender, transforms
 from hsrec_geo.cli import main
-from hsrec_geo.cli.parser import READING, TABLES
+from hsrec_geo.cli.options import READING, SPLITS, TABLES
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.train.progress import ProgressBar
 
@@ -53,6 +55,10 @@ def test_every_reading_option_has_a_flag():
     assert set(inspect.signature(Dataset.from_files).parameters) == {"events", *TABLES, *READING}
 
 
+def test_every_split_can_be_chosen():
+    assert set(SPLITS) == {"given", *transforms.SPLITS}
+
+
 def test_demo(hsrec, tmp_path):
     out = hsrec(f"demo --set epochs=1 --html {tmp_path}/demo.html").out
     assert "which has the same director" in out
@@ -89,6 +95,62 @@ def test_evaluate(hsrec):
     run = hsrec("evaluate events.csv --model popular --quiet")
     assert f"{figure:.4f}" in run.out
     assert not run.err
+
+
+def test_an_export_reads_back_as_ones_own_split(hsrec, tmp_path):
+    first = hsrec(f"evaluate {DATA} --model popular --export {tmp_path} --json").json
+    own = f"{tmp_path}/train.csv --valid {tmp_path}/valid.csv --test {tmp_path}/test.csv"
+    line = f"evaluate {own} --items films.csv --model popular"
+    again = hsrec(f"{line} --json").json
+    assert (again["split"], again["valid"], again["test"]) == (
+        "given",
+        first["valid"],
+        first["test"],
+    )
+    assert "also an input" in hsrec(f"{line} --export {tmp_path}", status=1).err
+
+
+def test_data_may_be_a_folder_or_a_name_and_what_exists_wins(hsrec, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Dataset, "load", Mock(side_effect=InputError("loaded")))
+    hsrec("inspect ml-100k --root here --imdb there --min-count 2", status=1)
+    Dataset.load.assert_called_with("ml-100k", root=Path("here"), imdb=Path("there"), min_count=2)
+    Path("ml-100k").write_text("user,item\na,x\n")
+    assert hsrec("inspect ml-100k --json").json["events"] == 1
+    Path("ml-1m").mkdir()
+    hsrec("inspect ml-1m", status=1)
+    Dataset.load.assert_called_with(Path("ml-1m"))
+
+
+def test_a_folder_in_another_librarys_format(hsrec, tmp_path):
+    events = pd.read_csv("events.csv")[["user", "item", "time"]]
+    header = ["user_id:token", "item_id:token", "timestamp:float"]
+    events.to_csv(tmp_path / "shop.inter", sep="\t", header=header, index=False)
+    assert hsrec(f"inspect {tmp_path} --json").json["events"] == len(events)
+
+
+def test_compare(hsrec):
+    line = (
+        f"compare {DATA} --models hsrec-paper,sasrec popular {TINY} --set hsrec-paper.num-paths=1"
+    )
+    result = hsrec(f"{line} --set epochs=1 --seeds 2 --split last-event --json").json
+    assert (result["split"], result["seeds"], len(result["figures"])) == ("last-event", [0, 1], 24)
+    assert [run["epochs"] for run in result["runs"]] == [1, 1, 1, 1, 0, 0]
+    assert result["runs"][0]["settings"]["num_paths"] == 1
+
+    figure = hsrec("evaluate events.csv --model popular --json").json["test"]["full"]["hr@5"]
+    out = hsrec(f"compare events.csv --models popular sasrec {TINY} --set learning_rate=0").out
+    assert f"popular          {figure:.4f}" in out
+    assert out.count("*") >= 9
+
+
+def test_tune_prints_flags_that_give_its_figure(hsrec, tmp_path):
+    line = f"tune events.csv --model sasrec {TINY} --trials 2 --checkpoint {tmp_path}/trials.json"
+    flags = hsrec(f"{line} --set dropout=auto").out.splitlines()[-1]
+    resumed = hsrec(f"{line} --set dropout=auto --json")
+    assert "epoch" not in resumed.err
+    result = hsrec(f"evaluate events.csv {flags} --json").json
+    assert result["valid"]["full"]["ndcg@10"] == resumed.json["ndcg"]
 
 
 def test_recommend_prints_what_python_returns(hsrec):
@@ -178,6 +240,14 @@ def test_ctrl_c_keeps_the_best_model_and_resuming_ends_the_same(hsrec, tmp_path,
         ("evaluate events.csv --set name=1", "unknown setting 'name'"),
         ("evaluate events.csv --model sasrek", "did you mean 'sasrec'"),
         ("evaluate events.csv --min-count 500", "500"),
+        ("inspect ml-100", "ml-100k"),
+        ("inspect events.csv --root .", "leave out --root"),
+        ("inspect . --test events.csv", "leave out --test"),
+        ("evaluate events.csv --split given", 'no "given" split'),
+        ("evaluate events.csv --export events.csv", "cannot write"),
+        ("compare events.csv --models hsrec sasrek", "did you mean 'sasrec'"),
+        ("tune events.csv --checkpoint films.csv", "left alone"),
+        ("train . --out new --from model", "takes a file of new events"),
         ("train events.csv --out .", "holds other files"),
         ("train events.csv --out events.csv", "not a folder"),
         ("train events.csv --out new --from model --model sasrec", "leave out --model"),
@@ -216,6 +286,8 @@ def test_a_failed_run_gets_a_message(hsrec, monkeypatch, error):
         "",
         "train events.csv",
         "evaluate events.csv --set epochs",
+        "compare events.csv",
+        "compare events.csv --models hsrec --seeds 0",
         "recommend model",
         "recommend model --all --user 1",
         "recommend model --all -k 0",
@@ -228,7 +300,9 @@ def test_a_bad_command_line_exits_with_2(line):
         main(line.split())
 
 
-@pytest.mark.parametrize("command", ["inspect", "evaluate", "train", "recommend", "explain", ""])
+@pytest.mark.parametrize(
+    "command", ["inspect", "evaluate", "compare", "tune", "train", "recommend", "explain", ""]
+)
 def test_help_imports_nothing_heavy(command):
     argv = [sys.executable, "-X", "importtime", "-m", "hsrec_geo.cli", *command.split(), "--help"]
     run = subprocess.run(argv, capture_output=True, text=True, check=True)

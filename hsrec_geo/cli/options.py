@@ -1,0 +1,160 @@
+"""The options that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+TABLES = {
+    "kg": "facts as triples: head, relation, tail",
+    "items": "an item table, whose columns become titles and facts",
+    "links": "items, and the entities of --kg that they are",
+}
+HELD_OUT = {
+    "valid": "your own validation events; DATA is then the training events",
+    "test": "your own test events",
+}
+SPLITS = {
+    "last-step": "each user's last order or timestamp",
+    "last-event": "their last single event, as papers do",
+    "80-10-10": "the last two tenths of their events",
+    "global-time": "the latest events by one clock",
+    "given": "as the data's own files say",
+}
+
+
+def count(text: str) -> int:
+    """A whole number from 1 up."""
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+
+
+def names(text: str) -> list[str]:
+    """One name, or several with commas between them."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def setting(text: str) -> tuple[str, str]:
+    """`KEY=VALUE` or `MODEL.KEY=VALUE`, as its two halves."""
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise ArgumentTypeError(f"{text!r} is not KEY=VALUE, such as epochs=20")
+    model, dot, key = key.strip().rpartition(".")
+    return model + dot + key.replace("-", "_"), value
+
+
+def flag(name: str) -> str:
+    """The flag for an argument of that name in Python."""
+    return "--" + name.replace("_", "-")
+
+
+def _column(meaning: str) -> dict[str, Any]:
+    return {"metavar": "NAME", "help": meaning}
+
+
+READING: dict[str, dict[str, Any]] = {
+    "user_column": _column("who acted"),
+    "item_column": _column("on which item"),
+    "time_column": _column("when; without one, the order of the rows counts"),
+    "rating_column": _column("a number that --min-rating applies to"),
+    "order_column": _column("joins a user's rows into one step"),
+    "type_column": _column("view, purchase, return and so on"),
+    "quantity_column": _column("a row with a negative one is never a positive"),
+    "available_column": _column("the column of --items that says what may be recommended"),
+    "target": {
+        "metavar": "TYPE",
+        "action": "extend",
+        "type": names,
+        "help": "the event types that are predicted and count as seen, such as cart,purchase",
+    },
+    "min_rating": {"metavar": "X", "type": float, "help": "drop the events that are rated lower"},
+    "require_facts": {"action": "store_true", "help": "drop the items that have no facts"},
+    "min_count": {
+        "metavar": "N",
+        "type": count,
+        "help": "then keep the part in which all users and items have N events",
+    },
+    "date_format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y, or a unit: s, ms, us, ns"},
+    "encoding": {"metavar": "NAME", "help": "if not UTF-8, UTF-16 or Windows-1252"},
+}
+"""The options of `Dataset.from_files`, under their names there."""
+
+LOADING: dict[str, dict[str, Any]] = {
+    "root": {
+        "metavar": "DIR",
+        "type": Path,
+        "help": "a named set's original files, which are otherwise downloaded once",
+    },
+    "imdb": {"metavar": "DIR", "type": Path, "help": "IMDb's dumps, to give MovieLens its graph"},
+    "min_triples": {"metavar": "N", "type": count, "help": "drop the entities with fewer facts"},
+}
+"""The further options of `Dataset.load`."""
+
+
+def add_data(parser: ArgumentParser) -> None:
+    """DATA, the tables that go with it, and how to read them."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        help="events as CSV, TSV, Parquet or JSON Lines; or a data set's folder, or its name,"
+        " such as ml-100k",
+    )
+    for name, meaning in (TABLES | HELD_OUT).items():
+        parser.add_argument(f"--{name}", metavar="FILE", type=Path, help=meaning)
+    reading = parser.add_argument_group(
+        "reading", 'Usual column names are found by themselves. The name "" turns a column off.'
+    )
+    loading = parser.add_argument_group("data sets", "These go with a name or a folder.")
+    for group, options in ((reading, READING), (loading, LOADING)):
+        for name, option in options.items():
+            group.add_argument(flag(name), default=None, **option)
+
+
+def add_split(parser: ArgumentParser) -> None:
+    """Which events are held out."""
+    meanings = "; ".join(f"{name}: {meaning}" for name, meaning in SPLITS.items())
+    parser.add_argument(
+        "--split",
+        metavar="NAME",
+        choices=SPLITS,
+        help=f"what to hold out (default: given if there is one, or else last-step). {meanings}",
+    )
+
+
+def add_model(parser: ArgumentParser) -> None:
+    """One model and its settings."""
+    parser.add_argument(
+        "--model", metavar="NAME", help="hsrec (the default), hsrec-paper, sasrec, popular, ..."
+    )
+    add_settings(parser)
+
+
+def add_settings(parser: ArgumentParser, more: str = "") -> None:
+    """`--set`. `more` ends its help."""
+    parser.add_argument(
+        "--set",
+        dest="settings",
+        metavar="KEY=VALUE",
+        type=setting,
+        action="append",
+        default=[],
+        help=f"a setting, such as dim, epochs, loss, max_length or seed; may be repeated{more}",
+    )
+
+
+def add_folder(parser: ArgumentParser) -> None:
+    """A saved model, and where to run it."""
+    parser.add_argument("folder", metavar="DIR", type=Path, help="a model saved by `hsrec train`")
+    parser.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
+
+
+def add_history(parser: ArgumentParser) -> None:
+    """Events that the model does not hold."""
+    parser.add_argument(
+        "--history", metavar="FILE", type=Path, help="events of strangers, or fresh ones of users"
+    )
+
+
+def add_page(parser: ArgumentParser) -> None:
+    """Where to write explanations as HTML."""
+    parser.add_argument("--html", metavar="FILE", type=Path, help="also write a page with graphs")
