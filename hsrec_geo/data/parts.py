@@ -67,10 +67,11 @@ def read_parts(parts: Parts, schema: Schema) -> Events:
 
 def _check_like(first: Events, later: Events, first_name: str, name: str) -> None:
     if not len(later):
-        raise InputError(f"{name} has no usable event: leave it out")
+        causes = "".join(f", {loss['why']} ({loss['count']:,})" for loss in later.report.dropped)
+        raise InputError(f"{name} has no usable event{causes}: mend it, or leave it out")
     for field, role in {"user": "user", "time": "time", "kind": "type"}.items():
         if getattr(first, field) is not None and getattr(later, field) is None:
-            raise InputError(f"{name} has no {role} column, as {first_name} does: add one")
+            raise InputError(f"{name} has no {role} column, but {first_name} has: add one")
 
 
 def check_parts(parts: Parts, corpus: "Corpus") -> Report:

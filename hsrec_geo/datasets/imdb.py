@@ -77,11 +77,6 @@ def align_with_imdb(titles: Mapping[Any, str], folder: str | os.PathLike[str]) -
     items = pd.DataFrame({"item": list(map(str, titles)), "title": list(dict(titles).values())})
     best = items.merge(_best(_candidates(_names(items), files)), on="item")
     tied = best.duplicated("item", keep=False)
-    if tied.all():
-        raise InputError(
-            f"no title matches just one film in {files['title.basics.tsv']}. Are the dumps whole?"
-            f" The titles are {sample(items['title'])}"
-        )
     shown = ["item", "title", "tconst", "imdb_title", "imdb_year"]
     return ImdbAlignment(
         best.loc[~tied, shown].reset_index(drop=True),

@@ -49,6 +49,8 @@ def _events(path: Path) -> pa.Table:
             ) from None
         users += [user] * len(own)
         items += own
+    if not items:
+        raise InputError(f"{path} has no line with a user and their items")
     return pa.table({"user": np.array(users, np.int64), "item": np.array(items, np.int64)})
 
 

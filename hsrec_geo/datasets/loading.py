@@ -9,10 +9,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import pyarrow as pa
 
-from hsrec_geo.data import Corpus
+from hsrec_geo.data import Corpus, Source
+from hsrec_geo.data.cells import sample
 from hsrec_geo.datasets.amazon import read_amazon
 from hsrec_geo.datasets.files import Files, files_in, unzip
-from hsrec_geo.datasets.imdb import align_with_imdb
+from hsrec_geo.datasets.imdb import ImdbAlignment, align_with_imdb
 from hsrec_geo.datasets.kgat import read_kgat
 from hsrec_geo.datasets.movielens import read_movielens
 from hsrec_geo.datasets.named import is_named, look_up
@@ -44,11 +45,13 @@ def load(from_files: Callable[..., C], source: Folder, root: Folder | None, **re
     reading = {name: value for name, value in reading.items() if value is not None}
     if {"kg", "imdb"} <= reading.keys():
         raise InputError("--kg and --imdb each replace the graph: give one of them")
+    path = _path(source)
     with TemporaryDirectory() as scratch:
-        if isinstance(source, str) and (is_named(source) or not _path(source).exists()):
-            files, protocol = _named_files(source, root, reading, Path(scratch))
+        if not path.exists() or (isinstance(source, str) and is_named(source)):
+            name = source if isinstance(source, str) else path.as_posix()
+            files, protocol = _named_files(name, root, reading, Path(scratch))
         else:
-            files, protocol = _folder_files(_path(source), root, reading, Path(scratch)), {}
+            files, protocol = _folder_files(path, root, reading, Path(scratch)), {}
         reading = protocol | reading
         tables = _with_own_tables(_read(files, source), reading)
         min_triples = reading.pop("min_triples", None)
@@ -110,16 +113,23 @@ def _with_own_tables(tables: Tables, reading: dict[str, Any]) -> Tables:
     """Moves the user's tables out of ``reading``, into the place of the data set's own."""
     own: dict[str, Any] = {name: reading.pop(name) for name in _TABLES if name in reading}
     if "imdb" in reading:
-        films = tables.items
-        if not isinstance(films, pa.Table) or films.column_names != ["item", "title"]:
-            raise InputError("--imdb needs the titles of MovieLens: u.item or movies.dat")
-        alignment = align_with_imdb(
-            dict(zip(*films.to_pydict().values(), strict=True)), reading.pop("imdb")
-        )
+        alignment = _align(tables.items, reading.pop("imdb"))
         own |= {"kg": alignment.facts, "report": tables.report + alignment.report()}
     if "kg" in own:
         own.setdefault("links", None)
     return replace(tables, **own)
+
+
+def _align(films: Source | None, dumps: Folder) -> ImdbAlignment:
+    if not isinstance(films, pa.Table) or films.column_names != ["item", "title"]:
+        raise InputError("--imdb needs the titles of MovieLens: u.item or movies.dat")
+    alignment = align_with_imdb(dict(zip(*films.to_pydict().values(), strict=True)), dumps)
+    if alignment.matched.empty:
+        raise InputError(
+            f"no film was found in {dumps}. Are the dumps whole?"
+            f" The titles are {sample(films['title'])}"
+        )
+    return alignment
 
 
 def _path(folder: Folder) -> Path:
