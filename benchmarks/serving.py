@@ -2,29 +2,25 @@
 
     python benchmarks/serving.py --data DIR --rectools peer/bin/python
 
-`peers/rectools_serving.py` says how to set up the peer. It is timed with histories of 200 events,
+`peers/rectools_setup.py` says how to set up the peer. It is timed with histories of 200 events,
 as SASRec's paper has them for MovieLens, and with as many as `hsrec` reads.
 """
 
 import argparse
 import json
-import subprocess
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from common import DATA_SETS, load, record
+from comparison import ask, event_table
 from peers.timing import median_ms
 
 from hsrec_geo import Dataset, Recommender, models
 from hsrec_geo.loader import Histories, Statistics
 from hsrec_geo.transforms import Split
-
-PEER = Path(__file__).parent / "peers" / "rectools_serving.py"
 
 
 def token_model(data: Dataset) -> Recommender:
@@ -48,19 +44,6 @@ def ours(model: Recommender, users: list[str], repeats: int) -> dict[str, Any]:
     }
 
 
-def theirs(
-    python: Path, data: Dataset, users: np.ndarray, lengths: list[int], repeats: int
-) -> dict[str, Any]:
-    """Times RecTools on the same events and users."""
-    events = data.interactions
-    frame = pd.DataFrame({"user_id": events.user, "item_id": events.item, "datetime": events.time})
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(file := Path(folder) / "events.csv", index=False)
-        command = [python, PEER, file, "--users", *users, "--lengths", *lengths]
-        output = subprocess.check_output([*map(str, command), f"--repeats={repeats}"])
-    return json.loads(output)
-
-
 def main() -> None:
     """Measures, prints and records."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -79,7 +62,9 @@ def main() -> None:
     result: dict[str, Any] = {"data": arguments.name, "users": len(users), "hsrec": own}
     if arguments.rectools:
         lengths = sorted({200, model.model.config.max_length}, reverse=True)
-        result["rectools"] = theirs(arguments.rectools, data, users, lengths, arguments.repeats)
+        job = {"users": users.tolist(), "lengths": lengths, "repeats": arguments.repeats}
+        tables = {"events": event_table(data)}
+        result["rectools"] = ask(arguments.rectools, "rectools_serving", tables, **job)
     print(json.dumps(result, indent=1))
     record(f"serving-{arguments.name}", result)
 

@@ -1,28 +1,19 @@
-"""Times RecTools' SASRec for `serving.py`, and prints JSON.
+"""Times RecTools' SASRec for `serving.py`. `rectools_setup.py` says how to install it."""
 
-RecTools needs numpy below 2, so this runs in an environment of its own:
-
-    python -m venv peer && peer/bin/pip install torch==2.13.0
-    peer/bin/pip install "rectools[torch]==0.19.0" torch==2.13.0
-"""
-
-import argparse
-import json
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
-import torch
+from job import answer
 from pytorch_lightning import Trainer
 from rectools.dataset import Dataset
 from rectools.models import SASRecModel
+from rectools_setup import interactions, quiet_trainer
 from timing import median_ms
 
 
 def one_step() -> Trainer:
     """Serving takes the same time whatever the weights."""
-    quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
-    return Trainer(max_steps=1, accelerator="cpu", enable_checkpointing=False, **quiet)
+    return quiet_trainer(max_steps=1)
 
 
 def measure(events: pd.DataFrame, users: list[int], length: int, repeats: int) -> dict[str, Any]:
@@ -46,22 +37,10 @@ def measure(events: pd.DataFrame, users: list[int], length: int, repeats: int) -
     }
 
 
-def main() -> None:
-    """Reads the command line."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("events", help="CSV with user_id, item_id and datetime in nanoseconds")
-    parser.add_argument("--users", type=int, nargs="+", required=True)
-    parser.add_argument("--lengths", type=int, nargs="+", required=True)
-    parser.add_argument("--repeats", type=int, required=True)
-    arguments = parser.parse_args()
-
-    torch.set_num_threads(1)
-    events = pd.read_csv(arguments.events)
-    events = events.assign(datetime=pd.to_datetime(events["datetime"]), weight=1.0)
-    runs = [measure(events, arguments.users, n, arguments.repeats) for n in arguments.lengths]
-    versions = {name: version(name) for name in ("rectools", "torch", "numpy", "pandas")}
-    print(json.dumps({"versions": versions, "runs": runs}))
+def run(events: pd.DataFrame, users: list[int], lengths: list[int], repeats: int) -> dict[str, Any]:
+    """Measures at each length of history."""
+    return {"runs": [measure(interactions(events), users, length, repeats) for length in lengths]}
 
 
 if __name__ == "__main__":
-    main()
+    answer(run, "rectools")
