@@ -10,55 +10,67 @@ import argparse
 import json
 import statistics
 import time
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from common import DATA_SETS, load, record
 from plan import VARIANTS, Variant
+from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
-from hsrec_geo.evaluation import Cases
-from hsrec_geo.loader import Histories, Statistics
-from hsrec_geo.models import Domain, HSRec, build, configure
-from hsrec_geo.train.device import make_fabric
-from hsrec_geo.train.loop import Loop
-from hsrec_geo.train.memory import reusing_memory
+from hsrec_geo.models import configure
+from hsrec_geo.sampler import PathSampler
+from hsrec_geo.train import fit
 from hsrec_geo.transforms import Split
 
 TIMED = {name: VARIANTS[name] for name in ("sasrec", "hsrec-paper", "sasrec-recipe", "hsrec")}
 TIMED["sasrec-softmax"] = Variant("sasrec", {"loss": "softmax"})
 
 
-class Timed:
-    """A model in training, with the time of each epoch and the sampler's part of it."""
+def time_epoch(variant: Variant, split: Split) -> dict[str, Any]:
+    """One epoch of a new model, without validation."""
+    config = configure(variant.model, **variant.settings | {"epochs": 1, "device": "cpu"})
+    model, outcome = fit(variant.model, config, replace(split, valid=torch.zeros_like(split.valid)))
+    return {"settings": asdict(model.config), "epoch_seconds": outcome.train_seconds}
 
-    def __init__(self, variant: Variant, split: Split) -> None:
-        data = split.data
-        histories = Histories.from_graph(data.graph, data.timed, split.train)
-        self.config = configure(variant.model, **variant.settings).fitted(Statistics.of(histories))
-        model = build(variant.model, self.config, Domain.of(data, split.train))
-        nobody = Cases.of(data, torch.zeros_like(split.valid))
-        self.loop = Loop(make_fabric(torch.device("cpu")), model, histories, nobody)
-        self.sampling: list[float] = []
-        if isinstance(model, HSRec):
-            model.sampler.register_forward_pre_hook(lambda *_: self._add(-time.perf_counter()))
-            model.sampler.register_forward_hook(lambda *_: self._add(time.perf_counter()))
 
-    def _add(self, seconds: float) -> None:
-        self.sampling[-1] += seconds
+def median_epoch(epochs: list[dict[str, Any]]) -> dict[str, Any]:
+    """The median of each time. A first epoch warms up, unless it is the only one."""
+    timed = epochs[1:] or epochs
+    times = [key for key in timed[0] if key.endswith("_seconds")]
+    medians = {key: statistics.median(epoch[key] for epoch in timed) for key in times}
+    return timed[0] | medians | {"epochs_timed": len(timed)}
 
-    def run_epoch(self) -> None:
-        self.sampling.append(0.0)
-        self.loop.run_epoch(lambda *_: None)
 
-    def result(self) -> dict[str, Any]:
-        epochs = self.loop.outcome.epochs[1:]
-        return {
-            "settings": asdict(self.config),
-            "epoch_seconds": statistics.median(epoch.train_seconds for epoch in epochs),
-            "sampler_seconds": statistics.median(self.sampling[1:]),
-        }
+def pace(variant: Variant, split: Split, seconds: float) -> dict[str, Any]:
+    """The median of whole epochs: six, or fewer if they take more than `seconds` together."""
+    epochs = [time_epoch(variant, split)]
+    while len(epochs) < 6 and sum(epoch["epoch_seconds"] for epoch in epochs) < seconds:
+        epochs.append(time_epoch(variant, split))
+    return median_epoch(epochs)
+
+
+@contextmanager
+def sampler_clock() -> Iterator[list[float]]:
+    """The times at which calls of any `PathSampler` begin and end, in turn."""
+    times: list[float] = []
+
+    def note(module: torch.nn.Module, *_: object) -> None:
+        if isinstance(module, PathSampler):
+            times.append(time.perf_counter())
+
+    with register_module_forward_pre_hook(note), register_module_forward_hook(note):
+        yield times
+
+
+def time_with_sampler(variant: Variant, split: Split) -> dict[str, Any]:
+    """One epoch, and the sampler's part of it."""
+    with sampler_clock() as times:
+        epoch = time_epoch(variant, split)
+    return epoch | {"sampler_seconds": sum(times[1::2]) - sum(times[::2])}
 
 
 def main() -> None:
@@ -71,12 +83,11 @@ def main() -> None:
 
     torch.set_num_threads(1)
     split = load(arguments.name, arguments.data).split("last-event")
-    models = {name: Timed(variant, split) for name, variant in TIMED.items()}
-    with reusing_memory():
-        for _ in range(arguments.epochs + 1):
-            for model in models.values():
-                model.run_epoch()
-    results = {name: model.result() for name, model in models.items()}
+    rounds = [
+        {name: time_with_sampler(variant, split) for name, variant in TIMED.items()}
+        for _ in range(arguments.epochs + 1)
+    ]
+    results = {name: median_epoch([epochs[name] for epochs in rounds]) for name in TIMED}
     print(json.dumps({name: result["epoch_seconds"] for name, result in results.items()}, indent=1))
     record(f"epochs-{arguments.name}", {"data": arguments.name, "models": results})
 
