@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from hsrec_geo import Dataset
+from hsrec_geo import Dataset, __version__
 from hsrec_geo.sampler import NATIVE
 
 RESULTS = Path(__file__).parent / "results"
@@ -30,13 +30,15 @@ def load(name: str, root: Path) -> Dataset:
 
 def machine() -> dict[str, Any]:
     """What a result may depend on, besides its settings."""
-    packages = ("hsrec-geo", "torch", "torch_geometric")
+    packages = ("torch", "torch_geometric")
+    own = {"python": platform.python_version(), "hsrec-geo": __version__}
     return {
-        "versions": {"python": platform.python_version()} | {p: version(p) for p in packages},
+        "versions": own | {p: version(p) for p in packages},
         "processor": f"{platform.machine()}, {torch.backends.cpu.get_cpu_capability()}",
         "cores": os.cpu_count(),
         "threads": torch.get_num_threads(),
         "native": NATIVE,
+        "gpu": torch.cuda.get_device_name() if torch.cuda.is_initialized() else None,
     }
 
 

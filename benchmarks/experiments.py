@@ -2,7 +2,7 @@
 
 Stop it whenever you like: it goes on from the last finished epoch. Several copies share the work.
 
-    python benchmarks/experiments.py --data DIR [--only TEXT]
+    python benchmarks/experiments.py --data DIR [--only TEXT] [--device cuda]
     python benchmarks/experiments.py --data DIR --try beauty hsrec dropout=0.4
 
 `--try` is for choosing settings: it prints validation figures only, and keeps nothing.
@@ -21,16 +21,17 @@ from common import DATA_SETS, RESULTS, load, record
 from plan import VARIANTS, Experiment, plan
 
 from hsrec_geo import Dataset
-from hsrec_geo.evaluation import evaluate
-from hsrec_geo.models import configure
+from hsrec_geo.evaluation import Cases, evaluate
+from hsrec_geo.models import Entropy, configure
+from hsrec_geo.nn import attention_entropy
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.train import fit
-from hsrec_geo.transforms import shuffle_facts
+from hsrec_geo.transforms import Split, shuffle_facts
 
 UNFINISHED = RESULTS.parent / ".unfinished"
 
 
-def run(experiment: Experiment, root: Path, checkpoint: Path) -> dict[str, Any]:
+def run(experiment: Experiment, root: Path, checkpoint: Path, device: str) -> dict[str, Any]:
     """Trains and measures one model."""
     variant, seed = VARIANTS[experiment.variant], experiment.seed
     data = load(experiment.data, root)
@@ -44,7 +45,7 @@ def run(experiment: Experiment, root: Path, checkpoint: Path) -> dict[str, Any]:
     if is_cold:
         split, cold = hide_items(split, seed)
 
-    config = configure(variant.model, **variant.settings | {"seed": seed, "device": "cpu"})
+    config = configure(variant.model, **variant.settings | {"seed": seed, "device": device})
     resume = checkpoint.exists()
     model, outcome = fit(
         variant.model, config, split, checkpoint=checkpoint, resume=resume, progress=True
@@ -62,12 +63,23 @@ def run(experiment: Experiment, root: Path, checkpoint: Path) -> dict[str, Any]:
     }
     if is_cold:
         result["cold"] = measure_cold(ranker, split, cold)
+    elif isinstance(model, Entropy):
+        result["attention_entropy"] = mean_attention_entropy(model, split)
     elif experiment.variant in ("hsrec", "sasrec-recipe"):
         result["by_popularity"] = by_popularity(ranker, split)
     return result
 
 
-def run_missing(root: Path, only: list[str]) -> None:
+@torch.no_grad()
+def mean_attention_entropy(model: Entropy, split: Split) -> float:
+    """That of the first block, over the positions of the test histories."""
+    histories = Cases.of(split.data, split.test).histories.to(model.device)
+    batch = histories.recent(model.config.max_length)
+    _, weights = model.encoder.attend(batch, return_attention_weights=True)
+    return float(attention_entropy(weights[0])[batch.real].mean())
+
+
+def run_missing(root: Path, only: list[str], device: str) -> None:
     """Runs each experiment that has no result and that no other process is running."""
     UNFINISHED.mkdir(exist_ok=True)
     for experiment in plan():
@@ -82,7 +94,7 @@ def run_missing(root: Path, only: list[str]) -> None:
                 continue
             if not (RESULTS / f"{name}.json").exists():
                 print(time.strftime("%H:%M:%S"), experiment.name, flush=True)
-                record(name, run(experiment, root, stem.with_suffix(".safetensors")))
+                record(name, run(experiment, root, stem.with_suffix(".safetensors"), device))
                 stem.with_suffix(".safetensors").unlink(missing_ok=True)
 
 
@@ -107,13 +119,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=[""], help="runs whose name holds such a text")
     parser.add_argument("--try", nargs="+", dest="trial", help="DATA VARIANT [KEY=VALUE ...]")
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     if arguments.trial:
         data, name, *assignments = arguments.trial
-        try_settings(load(data, arguments.data), name, assignments)
+        try_settings(load(data, arguments.data), name, [f"device={arguments.device}", *assignments])
     else:
-        run_missing(arguments.data, arguments.only)
+        run_missing(arguments.data, arguments.only, arguments.device)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from hsrec_geo.models import HSRecConfig, SASRecConfig
+from hsrec_geo.models import MODELS, HSRecConfig, SASRecConfig
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,45 @@ CONTROLS = list(VARIANTS)[list(VARIANTS).index("sasrec-recipe") :]
 # These take away what only sparse data gets much of.
 SPARSE_ONLY = ("no-lookahead", "plain-tables")
 
+# The HSRec paper: the models of its tables 2 to 4, the ablations of 5 and 6, and figures 3 and 4.
+PAPER_MODELS = ("bpr", "ncf", "tensor", "gru4rec", "narm", "sasrec", "tisasrec", "hsrec-paper")
+ABLATIONS = {
+    f"paper-no-{level}-attention": Variant("hsrec-paper", {f"{level}_attention": False})
+    for level in ("entity", "interaction")
+}
+SWEPT_MODELS = ("sasrec", "tisasrec", "hsrec-paper")
+SWEEPS = {"dim": (10, 30, 50, 70, 90), "max_length": (10, 25, 50, 100, 200)}
+
+
+def swept(model: str, setting: str, value: float) -> str:
+    """The name of the variant at one point of a sweep, which may be the model as it comes."""
+    usual = getattr(MODELS[model][1], setting) == value
+    return model if usual else f"{model}-{setting}={value}"
+
+
+SWEPT = {
+    swept(model, setting, value): Variant(model, {setting: value})
+    for model in SWEPT_MODELS
+    for setting, values in SWEEPS.items()
+    for value in values
+}
+VARIANTS |= SWEPT | {name: Variant(name) for name in PAPER_MODELS} | ABLATIONS
+
+# The entropy paper, on its own split.
+ENTROPY = {
+    "entropy": Variant("entropy"),
+    "entropy-no-filter": Variant("entropy", {"min_entropy": 0}),
+    swept("entropy", "entropy_weight", 0): Variant("entropy", {"entropy_weight": 0}),
+    "entropy-neither": Variant("entropy", {"min_entropy": 0, "entropy_weight": 0}),
+    "entropy-max": Variant("entropy", {"pooling": "max"}),
+    "sasrec": Variant("sasrec"),
+}
+ENTROPY_WEIGHTS = {
+    swept("entropy", "entropy_weight", weight): Variant("entropy", {"entropy_weight": weight})
+    for weight in (0, 0.001, 0.01, 0.1, 1)
+}
+VARIANTS |= ENTROPY | ENTROPY_WEIGHTS
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -62,9 +101,12 @@ def plan() -> list[Experiment]:
     small, pair, seeds = ("beauty", "ml-100k"), ("hsrec", "sasrec-recipe"), range(3)
     runs = [Experiment("ml-1m", "hsrec")]
     runs += [Experiment(data, name, seed=s) for s in seeds for data in small for name in pair]
-    runs += [
-        Experiment("ml-100k", name, seed=s) for s in seeds for name in ("sasrec", "hsrec-paper")
-    ]
+    papers = (*PAPER_MODELS, *ABLATIONS)
+    runs += [Experiment("ml-100k", name, seed=s) for s in seeds for name in papers]
+    runs += [Experiment("ml-1m", name) for name in papers]
+    runs += [Experiment("beauty", name) for name in PAPER_MODELS]
+    runs += [Experiment("ml-100k", name) for name in SWEPT if name not in papers]
+    runs += [Experiment("ml-100k", name, "80-10-10") for name in ENTROPY | ENTROPY_WEIGHTS]
     runs += [Experiment(data, "popular") for data in (*small, "ml-1m")]
     runs += [Experiment("beauty", "hsrec", "cold")]
     runs += [

@@ -16,19 +16,31 @@ def test_every_model_goes_the_whole_way(name, split, tmp_path):
     model = Recommender(name, epochs=1).fit(split)
     assert 0 <= model.evaluate(split)["test"]["sampled"]["hr@10"] <= 1
 
-    model.observe({"new": ["f1", "f2"]}).save(tmp_path)
+    user = "1" if model.model.needs_ids else "new"
+    model.observe({user: ["f1", "f2"]}).save(tmp_path)
     loaded = Recommender.load(tmp_path)
     pd.testing.assert_frame_equal(loaded.recommend(), model.recommend())
     assert (repr(loaded), loaded.outcome) == (f"Recommender({name!r}, epochs=1)", model.outcome)
 
-    served = loaded.recommend("new", k=3)
-    assert [why.score for why in loaded.explain("new", k=3).explanations] == list(served["score"])
+    served = loaded.recommend(user, k=3)
+    assert [why.score for why in loaded.explain(user, k=3).explanations] == list(served["score"])
     loaded.add_items(pd.DataFrame({"item": ["unseen"]}))
-    assert list(loaded.recommend("new", 3, deny="unseen")["score"]) == pytest.approx(
+    assert list(loaded.recommend(user, 3, deny="unseen")["score"]) == pytest.approx(
         list(served["score"]), abs=1e-4
     )
     loaded.update(pd.DataFrame({"user": "newer", "item": ["f1", "unseen", "newest"]}))
     assert len(loaded.rank(["unseen", "newest"], "newer")) == 2
+
+
+@pytest.mark.parametrize("name", ["bpr", "ncf", "tensor"])
+def test_a_model_that_needs_user_ids_says_so(name, split, caplog):
+    model = Recommender(name, epochs=1).fit(split)
+    for call in (model.observe, lambda events: model.recommend(histories=events)):
+        with pytest.raises(InputError, match=rf'{name} needs user ids.* "new"'):
+            call({"1": ["f1"], "new": ["f2"]})
+    best, *rest = model.recommend("1", k=3)["item"]
+    assert list(model.recommend("1", k=2, histories=[best])["item"]) == rest
+    assert "only count as seen" in caplog.text
 
 
 def test_a_graph_of_ones_own_is_served_by_its_numbers(split):

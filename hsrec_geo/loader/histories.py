@@ -75,12 +75,20 @@ class Histories:
         """``[R]``, the number of events."""
         return self.end - self.start
 
-    def entries(self) -> tuple[Tensor, Tensor]:
-        """The row, and the index into `events`, of every event of every row."""
+    def entries(self, size: int | None = None) -> tuple[Tensor, Tensor]:
+        """The row, and the index into `events`, of every event of every row.
+
+        Given a `size`, the list is cut to that, or its last entry repeats.
+        """
         length = self.length
-        row = torch.repeat_interleave(length)
-        shift = self.end - length.cumsum(0)
-        return row, torch.arange(len(row), device=row.device) + shift[row]
+        ends = length.cumsum(0)
+        if size is None:
+            row = torch.repeat_interleave(length)
+            number = torch.arange(len(row), device=row.device)
+        else:
+            number = torch.arange(size, device=ends.device).minimum(ends[-1] - 1)
+            row = torch.searchsorted(ends, number, right=True)
+        return row, number + (self.end - ends)[row]
 
     def seen(self) -> tuple[Tensor, Tensor]:
         """The row and the item of every event that counts as having seen that item."""
@@ -88,14 +96,14 @@ class Histories:
         counts = self.events.target[index]
         return row[counts], self.events.item[index[counts]]
 
-    def grid(self) -> Tensor:
+    def grid(self, width: int | None = None) -> Tensor:
         """``[R, L]`` indices into `events`; a row that ends early repeats its last."""
-        offset = torch.arange(int(self.length.max()), device=self.start.device)
+        offset = torch.arange(width or int(self.length.max()), device=self.start.device)
         return torch.minimum(self.start.unsqueeze(1) + offset, self.end.unsqueeze(1) - 1)
 
-    def batch(self) -> Batch:
+    def batch(self, grid: Tensor | None = None) -> Batch:
         """All events of these rows, none of which may be empty, to predict at every position."""
-        index, events = self.grid(), self.events
+        index, events = self.grid() if grid is None else grid, self.events
         item, time, kind = events.item[index], events.time[index], events.kind[index]
         return Batch(self.user, item, time, kind, self.timed, self.length)
 

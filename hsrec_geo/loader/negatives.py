@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.loader.histories import Histories
+from hsrec_geo.nn.shapes import shapes_are_fixed
 
 
 class NegativeSampler:
@@ -35,12 +36,14 @@ class NegativeSampler:
 
         Items are drawn by the square root of their popularity, once from each of `draws` equal
         slices of that distribution. Weighted, a sum over them estimates the sum over all items
-        without bias.
+        without bias. Under `fixed_shapes`, an item that is drawn twice is listed twice.
         """
         slices = torch.arange(draws, dtype=torch.float64, device=self.items.device)
         points = (slices + torch.rand_like(slices)) / draws
         drawn = torch.searchsorted(self.cumulative, points).clamp(max=len(self.items) - 1)
-        drawn, times = drawn.unique_consecutive(return_counts=True)
+        times = 1
+        if not shapes_are_fixed():
+            drawn, times = drawn.unique_consecutive(return_counts=True)
         return self.items[drawn], (times / (draws * self.probability[drawn])).log().float()
 
     def chose(self, user: Tensor, item: Tensor) -> Tensor:

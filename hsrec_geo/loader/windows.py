@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from torch_geometric.utils import cumsum
+from torch_geometric.utils import cumsum, scatter
 
 from hsrec_geo.loader.batch import Batch
 from hsrec_geo.loader.histories import Histories
+from hsrec_geo.nn.shapes import locate, shapes_are_fixed
 
 UNTIMED_SHARE = 0.05
 """The share of windows whose times are hidden, so that histories without times can be served."""
@@ -23,6 +24,7 @@ class Lesson:
         counts: ``[B, L]``, whether that item is to be predicted.
         histories: The whole training history that each row was cut from.
         offset: ``[B]``, the index in `histories.events` of each row's first event.
+        room: If shapes are to be fixed, at least the number of events in `histories`.
     """
 
     batch: Batch
@@ -30,6 +32,7 @@ class Lesson:
     counts: Tensor
     histories: Histories
     offset: Tensor
+    room: int | None = None
 
     def later(self) -> tuple[Tensor, Tensor]:
         """For each position ``[B, L]``, a random one of its row's later targets, if that counts."""
@@ -40,20 +43,19 @@ class Lesson:
         return self.target.gather(1, drawn), self.counts.gather(1, drawn) & (room > 0)
 
     def first_seen(self, items: Tensor, num_items: int) -> Tensor:
-        """``[B, N]``, the position from which each row has seen each of the distinct `items`.
+        """``[B, N]``, the position from which each row has seen each of `items`.
 
         It is 0 for an item seen before the window, and above ``L`` for one that is neither in
         the window nor its last target.
         """
-        row, index = self.histories.entries()
+        row, index = self.histories.entries(self.room)
         events, never = self.histories.events, self.target.size(1) + 1
-        column = items.new_full((num_items,), len(items))
-        column[items] = torch.arange(len(items), device=items.device)
+        column = locate(torch.cat([items, events.item[index]]), items, num_items) + 1
         position = torch.where(events.target[index], (index - self.offset[row]).clamp(0), never)
         first = items.new_full((len(self.offset), len(items) + 1), never, dtype=torch.int32)
-        cell = row * first.size(1) + column[events.item[index]]
+        cell = row * first.size(1) + column[len(items) :]
         first.view(-1).scatter_reduce_(0, cell, position.int(), "amin")
-        return first[:, :-1]
+        return first.index_select(1, column[: len(items)])
 
 
 class WindowLoader:
@@ -67,19 +69,27 @@ class WindowLoader:
         max_length: Most input events in a window.
         batch_events: About how many events a batch predicts.
         shuffle_ties: Whether the events of one step are put in a new order each epoch.
+        from_first: Whether a history's first event is a target too. Its input is another user's
+            event, in an untimed window, so this is only for models that read no item.
     """
 
     def __init__(
-        self, histories: Histories, max_length: int, batch_events: int, shuffle_ties: bool
+        self,
+        histories: Histories,
+        max_length: int,
+        batch_events: int,
+        shuffle_ties: bool,
+        from_first: bool = False,
     ) -> None:
-        self.histories = histories[histories.length > 1]
+        self.unasked = 0 if from_first else 1
+        self.histories = histories[histories.length > self.unasked]
         self.max_length = max_length
         self.batch_events = batch_events
         self.shuffle_ties = shuffle_ties
 
     def __len__(self) -> int:
         """Most batches in an epoch."""
-        return max(1, round(int((self.histories.length - 1).sum()) / self.batch_events))
+        return max(1, round(int((self.histories.length - self.unasked).sum()) / self.batch_events))
 
     def epoch(self) -> "Epoch":
         """Draws the batches of one pass over the data."""
@@ -88,10 +98,18 @@ class WindowLoader:
         length = end - start
         order = (length + torch.rand_like(length.double())).argsort()
         batch = (length[order].cumsum(0) - 1) * len(self) // length.sum()
-        groups = order.split(batch.unique_consecutive(return_counts=True)[1].tolist())
+        sizes = batch.unique_consecutive(return_counts=True)[1]
         timed = histories.timed[row] & (torch.rand_like(row.float()) >= UNTIMED_SHARE)
+        timed &= start >= histories.start[row]
         windows = Histories(histories.events, histories.user[row], start, end, timed)
-        return Epoch(histories[row], windows, [groups[i] for i in torch.randperm(len(groups))])
+        histories, groups = histories[row], order.split(sizes.tolist())
+        widths = length[order[sizes.cumsum(0) - 1]].tolist()
+        turns = torch.randperm(len(groups)).tolist()
+        room = None
+        if shapes_are_fixed():
+            room = _round_up(int(scatter(histories.length[order], batch).max()), 1)
+            widths = [min(_round_up(width, 1), self.max_length) for width in widths]
+        return Epoch(histories, windows, [(groups[i], widths[i]) for i in turns], room)
 
     def _shuffled(self) -> Histories:
         events = self.histories.events
@@ -101,30 +119,51 @@ class WindowLoader:
 
     def _cut(self, histories: Histories) -> tuple[Tensor, Tensor, Tensor]:
         """Each window's history and range of inputs. A history's last event is no input."""
-        inputs, size = histories.length - 1, self.max_length
+        inputs, size = histories.length - self.unasked, self.max_length
         lead = torch.randint_like(inputs, size) * (inputs > size)
         count = (inputs + lead + size - 1) // size
         row = torch.repeat_interleave(count)
         number = torch.arange(len(row), device=row.device) - cumsum(count)[row]
-        start = histories.start[row] - lead[row] + number * size
-        end = torch.minimum(start + size, histories.end[row] - 1)
-        return row, torch.maximum(start, histories.start[row]), end
+        stop = histories.end[row] - 1
+        first = stop - inputs[row]
+        start = first - lead[row] + number * size
+        return row, torch.maximum(start, first), torch.minimum(start + size, stop)
 
 
 @dataclass(frozen=True)
 class Epoch:
-    """A sequence of lessons, each made when it is asked for."""
+    """A sequence of lessons, each made when it is asked for, without waiting for the device.
+
+    Attributes:
+        histories: The history that each window was cut from.
+        windows: The inputs.
+        groups: For each lesson, its windows and its number of positions.
+        room: As in `Lesson`. With it, rows that count for nothing round the lessons up to a few
+            recurring shapes.
+    """
 
     histories: Histories
     windows: Histories
-    groups: list[Tensor]
+    groups: list[tuple[Tensor, int]]
+    room: int | None = None
 
     def __len__(self) -> int:
         return len(self.groups)
 
     def __getitem__(self, number: int) -> Lesson:
-        rows = self.groups[number]
-        windows = self.windows[rows]
-        batch, following, events = windows.batch(), windows.grid() + 1, windows.events
-        counts = batch.real & events.target[following]
-        return Lesson(batch, events.item[following], counts, self.histories[rows], windows.start)
+        rows, width = self.groups[number]
+        size = len(rows) if self.room is None else _round_up(len(rows), 3)
+        place = torch.arange(size, device=rows.device)
+        rows, real = rows[place.clamp(max=len(rows) - 1)], place < len(rows)
+        windows, events = self.windows[rows], self.windows.events
+        grid = windows.grid(width)
+        batch, following = windows.batch(grid), grid + 1
+        counts = batch.real & events.target[following] & real.unsqueeze(1)
+        target = events.item[following]
+        return Lesson(batch, target, counts, self.histories[rows], windows.start, self.room)
+
+
+def _round_up(number: int, bits: int) -> int:
+    """The next whole number with at most that many significant bits."""
+    unit = 1 << max(0, number.bit_length() - bits)
+    return -(-number // unit) * unit

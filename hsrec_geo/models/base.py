@@ -24,6 +24,7 @@ class Domain:
         popularity: ``[I]``, those of the types that are predicted.
         user_events: ``[U]``, each user's training events.
         num_kinds: Number of event types.
+        period: ``[2]``, the times of the first and the last training event.
     """
 
     facts: FactGraph
@@ -31,18 +32,20 @@ class Domain:
     popularity: Tensor
     user_events: Tensor
     num_kinds: int
+    period: Tensor
 
     @classmethod
     def of(cls, data: Corpus, train: Tensor | None = None) -> Self:
         """The domain of a model that learns from the events which `train` marks, or from all."""
         facts, histories = FactGraph(data.graph), Histories.from_graph(data.graph, False, train)
-        item, target = histories.events.item, histories.events.target
+        item, target, time = histories.events.item, histories.events.target, histories.events.time
         return cls(
             facts,
             item.bincount(minlength=facts.num_items),
             item[target].bincount(minlength=facts.num_items),
             histories.length,
             max(1, len(data.event_types)),
+            torch.stack(time.aminmax()) if len(time) else time.new_zeros(2),
         )
 
 
@@ -53,15 +56,22 @@ class State:
     Attributes:
         query: ``[B, Q, C]``.
         profile: The paths from these histories to any candidate, if the model scores such paths.
+        penalty: What training adds to the loss of each position ``[B, Q]``, or of all alike.
     """
 
     query: Tensor
     profile: PathProfile | None = None
+    penalty: Tensor | float = 0.0
 
 
 class Model(torch.nn.Module):
-    """A recommender. Losses, evaluation and serving call only `encode` and `score`."""
+    """A recommender. Losses, evaluation and serving call only `encode` and `score`.
 
+    Attributes:
+        needs_ids: Whether it knows users by their ids alone, and reads no item of a history.
+    """
+
+    needs_ids = False
     popularity: Tensor
 
     def __init__(self, config: Config, domain: Domain) -> None:

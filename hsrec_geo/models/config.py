@@ -7,6 +7,7 @@ import numpy as np
 
 from hsrec_geo.loader import Statistics
 from hsrec_geo.models.settings import Settings, bounded
+from hsrec_geo.transforms import Split
 
 Loss = Literal["bce", "bpr", "softmax", "sampled-softmax"]
 _Value = TypeVar("_Value")
@@ -52,6 +53,7 @@ class Config(Settings):
             training events are repeats.
         seed: Fixes the weights, the batches and the negatives of evaluation.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        cuda_graphs: Whether a GPU replays a built-in model's training steps as recorded graphs.
     """
 
     max_length: int = bounded(200, 1, 4096)
@@ -71,6 +73,7 @@ class Config(Settings):
     filter_seen: bool | None = None
     seed: int = bounded(0, 0, 2**32 - 1)
     device: str = "auto"
+    cuda_graphs: bool = True
 
     def fitted(self, data: Statistics, whole_steps: bool = True, judges: int = 0) -> Self:
         """These settings, with every one that was left open chosen for the data.
@@ -86,6 +89,10 @@ class Config(Settings):
         }
         chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k) is None}
         return replace(self, **chosen)
+
+    def narrowed(self, split: Split) -> tuple[Self, Split]:
+        """The split less the training events that this model leaves out, and settings to match."""
+        return self, split
 
     def rules(self, data: Statistics) -> dict[str, Any]:
         """What each open setting becomes."""

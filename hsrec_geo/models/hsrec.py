@@ -1,6 +1,6 @@
 """HSRec (Yang and Dong, 2022), as printed and with our additions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import torch
@@ -12,7 +12,9 @@ from hsrec_geo.models.base import Domain, State
 from hsrec_geo.models.config import Loss
 from hsrec_geo.models.sasrec import SASRec, SASRecConfig
 from hsrec_geo.models.settings import bounded
+from hsrec_geo.models.users import user_rows
 from hsrec_geo.nn.attention import take_last
+from hsrec_geo.nn.shapes import distinct
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler import ItemLinks, PathBatch, PathSampler
 
@@ -141,7 +143,10 @@ class HSRec(SASRec):
         self.candidate_paths = None
         self.register_buffer("catalogue_keys", None, persistent=False)
         if config.candidate_paths:
-            self.candidate_paths = nn.CandidatePaths(dim, 2 * facts.num_relations, facts.num_nodes)
+            linked = int(self.links.rarity.count_nonzero())
+            self.candidate_paths = nn.CandidatePaths(
+                dim, 2 * facts.num_relations, facts.num_nodes, linked
+            )
             self.decay = nn.RecencyDecay(domain.num_kinds)
             self.repeat_decay = nn.RecencyDecay(domain.num_kinds)
 
@@ -164,16 +169,17 @@ class HSRec(SASRec):
             interest = take_last(interest, batch.last)
         else:
             interest = self.interactions(interest, batch.last)
-        query = self.fusion(super().encode(batch).query, interest)
+        state = super().encode(batch)
+        query = self.fusion(state.query, interest)
         if self.candidate_paths is None:
-            return State(query)
+            return replace(state, query=query)
         recency = batch.time, batch.timed, batch.kind, batch.last
         node, relation = self.event_links(batch)
         decays = self.decay(*recency), self.repeat_decay(*recency)
         profile = self.candidate_paths(
             query, batch.item, node, relation, self.links.rarity, *decays
         )
-        return State(query, profile)
+        return replace(state, query=query, profile=profile)
 
     def score(self, state: State, items: Tensor | None = None) -> Tensor:
         scores = super().score(state, items)
@@ -195,13 +201,13 @@ class HSRec(SASRec):
     def read_paths(self, batch: Batch) -> tuple[Tensor, PathBatch, Tensor]:
         """Each event's pooled paths ``[B, L, C]``, the paths, and their attention weights."""
         paths = self.sampler(batch.user, batch.item, batch.length)
-        distinct, place = paths.nodes[:, 1:].clamp(min=0).unique(return_inverse=True)
-        features = self.narrow(self.nodes(distinct) * self.trained[distinct].unsqueeze(1))
+        nodes, place = distinct(paths.nodes[:, 1:].clamp(min=0), len(self.trained))
+        features = self.narrow(self.nodes(nodes) * self.trained[nodes].unsqueeze(1))
         features = lookup(features * self.dim**0.5, place)
         tokens = torch.cat([self._user_tokens(paths.nodes[:, 0]).unsqueeze(1), features], dim=1)
         encoded = self.path_encoder(tokens, paths.relations, paths.lengths)
         pooled, weight = self.pooling(encoded, paths.ptr)
-        return pooled.unflatten(0, batch.item.shape), paths, weight
+        return pooled[: batch.item.numel()].unflatten(0, batch.item.shape), paths, weight
 
     def event_links(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The nodes ``[B, L, K]`` that each event links to, and the gate of each link."""
@@ -210,13 +216,9 @@ class HSRec(SASRec):
         return node, 2 * lookup(self.links.relation, batch.item) + far
 
     def _user_tokens(self, user: Tensor) -> Tensor:
-        """Each user's vector. A stranger gets the mean of those that were trained."""
-        mean = self.users.weight[self.known_users].mean(0)
         if not self.config.user_embedding:
-            return mean.expand(len(user), -1)
-        row = user.clamp(0, len(self.known_users) - 1)
-        known = self.known_users[row] & (row == user)
-        return torch.where(known.unsqueeze(1), self.users(row), mean)
+            return self.users.weight.expand(len(user), -1)
+        return user_rows(self.users, self.known_users, user)
 
     def _inherit_tensor(self, name: str, tensor: Tensor, source: Tensor, old: Self) -> None:
         def moved(node: Tensor) -> Tensor:

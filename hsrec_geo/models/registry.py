@@ -3,16 +3,30 @@
 from typing import Any
 
 from hsrec_geo.models.base import Domain, Model
+from hsrec_geo.models.bpr import BPR, BPRConfig
 from hsrec_geo.models.config import Config
+from hsrec_geo.models.entropy import Entropy, EntropyConfig
+from hsrec_geo.models.gru4rec import GRU4Rec, GRU4RecConfig
 from hsrec_geo.models.hsrec import HSRec, HSRecConfig, HSRecPaperConfig
+from hsrec_geo.models.narm import NARM, NARMConfig
+from hsrec_geo.models.ncf import NCF, NCFConfig
 from hsrec_geo.models.popular import Popular, PopularConfig
 from hsrec_geo.models.sasrec import SASRec, SASRecConfig
 from hsrec_geo.models.settings import unknown
+from hsrec_geo.models.tensor import TensorConfig, TensorFactorisation
+from hsrec_geo.models.tisasrec import TiSASRec, TiSASRecConfig
 
 MODELS: dict[str, tuple[type[Model], type[Config]]] = {
     "hsrec": (HSRec, HSRecConfig),
     "hsrec-paper": (HSRec, HSRecPaperConfig),
+    "entropy": (Entropy, EntropyConfig),
     "sasrec": (SASRec, SASRecConfig),
+    "tisasrec": (TiSASRec, TiSASRecConfig),
+    "gru4rec": (GRU4Rec, GRU4RecConfig),
+    "narm": (NARM, NARMConfig),
+    "bpr": (BPR, BPRConfig),
+    "ncf": (NCF, NCFConfig),
+    "tensor": (TensorFactorisation, TensorConfig),
     "popular": (Popular, PopularConfig),
 }
 

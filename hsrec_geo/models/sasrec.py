@@ -8,32 +8,26 @@ from torch import Tensor
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.loader import Batch, Statistics
-from hsrec_geo.models.base import Domain, State, VectorModel
-from hsrec_geo.models.config import Config, settled
+from hsrec_geo.models.base import Domain, State
+from hsrec_geo.models.config import settled
+from hsrec_geo.models.embedding import EmbeddingConfig, SequenceModel
 from hsrec_geo.models.settings import bounded
-from hsrec_geo.nn import CausalAttention, Table, TimeGapEmbedding
-from hsrec_geo.nn.table import lookup
+from hsrec_geo.nn import CausalAttention, TimeGapEmbedding, attention_entropy
 
 
 @dataclass(frozen=True, kw_only=True)
-class SASRecConfig(Config):
-    """The defaults are the published architecture and loss.
+class AttentionConfig(EmbeddingConfig):
+    """The settings of every self-attention model.
 
     Attributes:
-        dim: Size of item vectors and of the attention. Auto: 64, or 128 from 200 events an item.
         layers: Number of attention blocks. Auto: 1 under 20 events a user, otherwise 2.
         heads: Number of attention heads.
-        positions: `learned` embeddings, or a fixed penalty on the `distance` between events.
-        time_gaps: Whether the time since the previous event is an input.
-        item_bias: Whether each item has a learned offset to its score.
+        entropy_weight: The weight, in the loss, of the mean entropy of the first block's attention.
     """
 
-    dim: int | None = bounded(64, 1, 4096)
     layers: int | None = bounded(2, 1, 48)
     heads: int = bounded(1, 1)
-    positions: Literal["learned", "distance"] = "learned"
-    time_gaps: bool = False
-    item_bias: bool = False
+    entropy_weight: float = bounded(0.0, 0, 100)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,44 +35,59 @@ class SASRecConfig(Config):
             raise InputError(f"setting dim ({self.dim}) must be a multiple of heads ({self.heads})")
 
     def rules(self, data: Statistics) -> dict[str, Any]:
-        return super().rules(data) | {
-            "dim": 64 if data.density < 200 else 128,
-            "layers": 1 if data.mean_length < 20 else 2,
-        }
+        return super().rules(data) | {"layers": 1 if data.mean_length < 20 else 2}
 
 
-class SASRec(VectorModel):
+class AttentionModel(SequenceModel):
+    """A model that reads a history by self-attention, whose entropy can be kept low."""
+
+    config: AttentionConfig
+
+    def attend(self, batch: Batch, return_attention_weights: bool = False) -> Any:
+        """The queries ``[B, Q, C]`` and, on request, each block's weights ``[B, H, L, L]``."""
+        raise NotImplementedError
+
+    def encode(self, batch: Batch) -> State:
+        if not (self.training and self.config.entropy_weight):
+            return State(self.attend(batch))
+        query, weights = self.attend(batch, return_attention_weights=True)
+        return State(query, penalty=self.config.entropy_weight * attention_entropy(weights[0]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SASRecConfig(AttentionConfig):
+    """The defaults are the published architecture and loss.
+
+    Attributes:
+        positions: `learned` embeddings, or a fixed penalty on the `distance` between events.
+        time_gaps: Whether the time since the previous event is an input.
+    """
+
+    positions: Literal["learned", "distance"] = "learned"
+    time_gaps: bool = False
+
+
+class SASRec(AttentionModel):
     """Causal self-attention over item embeddings, scored against the same embeddings."""
 
     config: SASRecConfig
-    trained: Tensor
 
     def __init__(self, config: SASRecConfig, domain: Domain) -> None:
         super().__init__(config, domain)
-        self.dim = settled(config.dim)
-        self.register_buffer("trained", domain.item_events > 0)
-        self.nodes = Table(self.num_items, self.dim)
-        self.bias = torch.nn.Parameter(torch.zeros(self.num_items), config.item_bias)
-        self.kinds = Table(domain.num_kinds, self.dim)
         self.gaps = TimeGapEmbedding(self.dim) if config.time_gaps else None
         self.sequence = self._attention(CausalAttention, self.dim, config.layers, config.heads)
 
     def _attention(
         self, layer: type[CausalAttention], channels: int, layers: int | None, heads: int
-    ) -> CausalAttention:
+    ) -> torch.nn.Module:
         config = self.config
         learned = config.max_length if config.positions == "learned" else None
         return layer(channels, settled(layers), heads, settled(config.dropout), learned)
 
-    def tables(self) -> list[torch.nn.Parameter]:
-        return [self.nodes.weight]
+    def tokens(self, batch: Batch) -> Tensor:
+        x = super().tokens(batch)
+        return x if self.gaps is None else x + self.gaps(batch.time, batch.timed)
 
-    def embed(self, items: Tensor) -> Tensor:
-        own = torch.cat([self.nodes(items), lookup(self.bias, items).unsqueeze(1)], dim=1)
-        return own * self.trained[items].unsqueeze(1)
-
-    def encode(self, batch: Batch) -> State:
-        x = self.item_vectors(batch.item)[..., :-1] + self.kinds(batch.kind)
-        if self.gaps is not None:
-            x = x + self.gaps(batch.time, batch.timed)
-        return State(self.sequence(x * self.dim**0.5, batch.last))
+    def attend(self, batch: Batch, return_attention_weights: bool = False) -> Any:
+        x = self.tokens(batch) * self.dim**0.5
+        return self.sequence(x, batch.last, return_attention_weights)

@@ -1,24 +1,32 @@
 """Layers on plain tensors. Each works alone, in any model and any training loop."""
 
-from hsrec_geo.nn.attention import AttentionBlock, CausalAttention
+from hsrec_geo.nn.additive_attention import AdditiveAttention
+from hsrec_geo.nn.attention import AttentionBlock, CausalAttention, attention_entropy
 from hsrec_geo.nn.candidate_paths import CandidatePaths, PathProfile
 from hsrec_geo.nn.dropout import ByteDropout
 from hsrec_geo.nn.fusion import ConcatFusion, ResidualFusion
 from hsrec_geo.nn.interaction_encoder import InteractionEncoder
+from hsrec_geo.nn.interval_attention import IntervalAttention
 from hsrec_geo.nn.item_encoder import ItemEncoder
 from hsrec_geo.nn.path_encoder import PathEncoder
 from hsrec_geo.nn.path_pooling import PathPooling
 from hsrec_geo.nn.recency import RecencyDecay, TimeGapEmbedding
+from hsrec_geo.nn.score_pooling import AttentionScorePooling, MaxScorePooling
+from hsrec_geo.nn.shapes import fixed_shapes
 from hsrec_geo.nn.table import Table
 
 __all__ = [
+    "AdditiveAttention",
     "AttentionBlock",
+    "AttentionScorePooling",
     "ByteDropout",
     "CandidatePaths",
     "CausalAttention",
     "ConcatFusion",
     "InteractionEncoder",
+    "IntervalAttention",
     "ItemEncoder",
+    "MaxScorePooling",
     "PathEncoder",
     "PathPooling",
     "PathProfile",
@@ -26,4 +34,6 @@ __all__ = [
     "ResidualFusion",
     "Table",
     "TimeGapEmbedding",
+    "attention_entropy",
+    "fixed_shapes",
 ]

@@ -1,10 +1,22 @@
 """Sums over ragged lists of rows."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from hsrec_geo.nn.shapes import shapes_are_fixed
+from hsrec_geo.nn.table import lookup
 
 
 def sum_rows(table: Tensor, index: Tensor, keep: Tensor) -> Tensor:
     """For each list in `index` ``[N, K]``, the sum of those rows of `table` that `keep` marks."""
-    count = keep.sum(1)
-    return F.embedding_bag(index[keep], table, count.cumsum(0) - count, mode="sum")
+    if not shapes_are_fixed():
+        count = keep.sum(1)
+        return F.embedding_bag(index[keep], table, count.cumsum(0) - count, mode="sum")
+
+    # Padding is spread over the table, or its gradients, all zero, would queue up at one row.
+    anywhere = torch.arange(index.numel(), device=index.device).view_as(index) % len(table)
+    index, weight = torch.where(keep, index, anywhere), keep.to(table.dtype)
+    if len(table) < index.size(1) * table.size(1):
+        return weight.new_zeros(len(index), len(table)).scatter_add_(1, index, weight) @ table
+    return (lookup(table, index) * weight.unsqueeze(2)).sum(1)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.nn.bag import sum_rows
+from hsrec_geo.nn.shapes import distinct, locate, shapes_are_fixed, worthwhile
 from hsrec_geo.nn.table import lookup
 
 
@@ -14,7 +15,8 @@ class PathProfile:
     """What a batch of histories offers to any candidate that is linked to a node.
 
     Entry `e` says: at each of the ``Q`` queries of history `row[e]`, a candidate that holds
-    `key[e]` gains `value[e]`. Keys are whole numbers below `num_keys`; -1 matches nothing.
+    `key[e]` gains `value[e]`. Keys are whole numbers below `num_keys`; -1 matches nothing. If it is
+    known, `num_linked` bounds the distinct nodes among all candidates' links.
     """
 
     row: Tensor
@@ -22,12 +24,13 @@ class PathProfile:
     value: Tensor
     num_rows: int
     num_keys: int
+    num_linked: int | None = None
 
     def score(self, keys: Tensor) -> Tensor:
         """Scores ``[B, Q, N]`` of candidates with `keys` ``[N, K]`` or ``[B, Q, N, K]``."""
         if keys.dim() > 2:
             return self._score_each(keys)
-        alone = self.num_rows == self.value.size(1) == 1
+        alone = self.num_rows == self.value.size(1) == 1 and not shapes_are_fixed()
         return self._score_alone(keys) if alone else self._score_shared(keys)
 
     def _score_alone(self, keys: Tensor) -> Tensor:
@@ -38,30 +41,32 @@ class PathProfile:
     def _score_shared(self, keys: Tensor) -> Tensor:
         # A dense table over only those keys that both sides hold. Candidates gather from it, so
         # a key costs the same however many of them hold it.
-        wanted = keys.new_zeros(self.num_keys + 1, dtype=torch.bool)
-        wanted[keys] = True
-        entry = wanted[self.key].nonzero().squeeze(1)
-        common, slot = self.key[entry].unique(return_inverse=True)
-        column = keys.new_full((self.num_keys + 1,), -1)
-        column[common] = torch.arange(len(common), device=keys.device)
-        found = lookup(column, keys % len(column))
-
-        queries = self.value.size(1)
-        table = self.value.new_zeros(len(common) * self.num_rows, queries)
-        table.index_add_(0, slot * self.num_rows + self.row[entry], lookup(self.value, entry))
-        total = sum_rows(table.view(len(common), self.num_rows * queries), found, found >= 0)
+        common = self._common(keys)
+        slot, found = (locate(own, common, self.num_keys) for own in (self.key, keys))
+        entry, queries = worthwhile(slot >= 0), self.value.size(1)
+        # Slot -1, of an entry that no candidate wants, goes to a spare first row.
+        table = self.value.new_zeros((len(common) + 1) * self.num_rows, queries)
+        cell = (slot[entry] + 1) * self.num_rows + self.row[entry]
+        table.index_add_(0, cell, lookup(self.value, entry))
+        total = sum_rows(table.view(len(common) + 1, -1), found + 1, found >= 0)
         return total.T.unflatten(0, (self.num_rows, queries))
 
+    def _common(self, keys: Tensor) -> Tensor:
+        if shapes_are_fixed():
+            return distinct(keys, self.num_linked and self.num_linked + len(keys) + 1)[0]
+        return self.key[locate(self.key, keys.flatten(), self.num_keys) >= 0].unique()
+
     def _score_each(self, keys: Tensor) -> Tensor:
-        held, slot = (self.row * self.num_keys + self.key).unique(return_inverse=True)
+        held, slot = distinct(self.row * (self.num_keys + 1) + self.key + 1)
         table = self.value.new_zeros(len(held), self.value.size(1)).index_add_(0, slot, self.value)
 
-        row, query, candidate, link = (keys >= 0).nonzero(as_tuple=True)
-        sought = row * self.num_keys + keys[row, query, candidate, link]
+        _, queries, candidates, links = keys.shape
+        link = worthwhile(keys >= 0)
+        key, target = keys.flatten()[link], link // links
+        row, query = target // (queries * candidates), target // candidates % queries
+        sought = row * (self.num_keys + 1) + key + 1
         place = torch.searchsorted(held, sought).clamp(max=len(held) - 1)
-        gain = lookup(table.flatten(), place * table.size(1) + query) * (held[place] == sought)
-        _, queries, candidates, _ = keys.shape
-        target = (row * queries + query) * candidates + candidate
+        gain = lookup(table.flatten(), place * queries + query) * (held[place] == sought)
         total = gain.new_zeros(keys.shape[:3].numel()).index_add_(0, target, gain)
         return total.view(keys.shape[:3])
 
@@ -83,10 +88,14 @@ class CandidatePaths(torch.nn.Module):
         channels: Size of a query.
         num_relations: Number of relation ids.
         num_nodes: Number of nodes. Items come first among them.
+        num_linked: At most how many of them are on any list. It saves memory under `fixed_shapes`.
     """
 
-    def __init__(self, channels: int, num_relations: int, num_nodes: int) -> None:
+    def __init__(
+        self, channels: int, num_relations: int, num_nodes: int, num_linked: int | None = None
+    ) -> None:
         super().__init__()
+        self.num_linked = num_linked
         self.gate = torch.nn.Linear(channels, num_relations)
         self.repeat_gate = torch.nn.Linear(channels, 1)
         self.gain = torch.nn.Parameter(torch.empty(num_nodes))
@@ -128,6 +137,7 @@ class CandidatePaths(torch.nn.Module):
             value=torch.cat([value, own]),
             num_rows=rows,
             num_keys=2 * len(self.gain),
+            num_linked=self.num_linked,
         )
 
     def keys(self, item: Tensor, node: Tensor) -> Tensor:
@@ -138,13 +148,13 @@ class CandidatePaths(torch.nn.Module):
         self, query: Tensor, node: Tensor, relation: Tensor, rarity: Tensor, decay: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Each link's event (of ``B * L``), place (of ``K``) and worth at every query."""
-        length = node.size(1)
-        node, relation = node.flatten(0, 1), relation.flatten(0, 1)
-        event, link = (node >= 0).nonzero(as_tuple=True)
-        node, relation = node[event, link], relation[event, link]
+        _, length, links = node.shape
+        place = worthwhile(node >= 0)
+        event, link = place // links, place % links
+        node, relation = node.flatten()[place], relation.flatten()[place]
         gates = self.gate(query).mT.flatten(0, 1)
         gate = lookup(gates, event // length * self.gate.out_features + relation)
-        weight = rarity[node] * lookup(self.gain, node).exp()
+        weight = rarity[node] * lookup(self.gain, node.clamp(min=0)).exp() * (node >= 0)
         return event, link, gate * lookup(decay.flatten(0, 1), event) * weight.unsqueeze(1)
 
     def repeats(self, query: Tensor, decay: Tensor) -> Tensor:

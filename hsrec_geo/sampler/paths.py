@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch_geometric.utils import cumsum
 
+from hsrec_geo.nn.shapes import shapes_are_fixed, worthwhile
 from hsrec_geo.sampler.facts import INTERACTS, NO_RELATION, FactGraph, inverse
 from hsrec_geo.sampler.walks import random_walks
 
@@ -22,6 +23,7 @@ class PathBatch:
         relations: ``[P, H + 1]``, the relation that leaves each node, padded with `NO_RELATION`.
         lengths: ``[P]``, the number of nodes.
         ptr: ``[B * L + 1]``; event ``b * L + l`` owns the paths from its entry to the next.
+            Under `fixed_shapes`, as many spare events follow, whose paths only fill the room.
     """
 
     nodes: Tensor
@@ -84,7 +86,7 @@ class PathSampler(torch.nn.Module):
     def forward(self, user: Tensor, item: Tensor, length: Tensor) -> PathBatch:
         rows, width = item.shape
         real = torch.arange(width, device=item.device) < length.unsqueeze(1)
-        event = real.flatten().nonzero().squeeze(1)
+        event = worthwhile(real)
         item = item.flatten()[event]
         if self.training:
             walk, step = self._walk(item)
@@ -103,13 +105,19 @@ class PathSampler(torch.nn.Module):
         nodes[:, 0] = torch.where(direct, alone, nodes[:, 0])
         relations[:, 0].masked_fill_(direct, NO_RELATION)
 
-        owner, slot = keep.nonzero(as_tuple=True)
+        count = event.new_zeros(rows * width).index_copy_(0, event, keep.sum(1))
+        if shapes_are_fixed():
+            room = min(self.num_paths or keep.size(1), keep.size(1))
+            owner, slot = keep.nonzero_static(size=room * len(keep), fill_value=0).unbind(1)
+            count = torch.cat([count, room - count])
+        else:
+            owner, slot = keep.nonzero(as_tuple=True)
         nodes, owner, relations = nodes[owner, slot], event[owner], relations[owner, slot]
         return PathBatch(
             nodes=torch.cat([user[owner // width].unsqueeze(1), nodes], dim=1),
             relations=F.pad(relations, (1, 0), value=INTERACTS),
             lengths=(nodes >= 0).sum(1) + 1,
-            ptr=cumsum(owner.bincount(minlength=rows * width)),
+            ptr=cumsum(count),
         )
 
     def _walk(

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import torch
 from torch import Tensor
 
+from hsrec_geo.nn.shapes import shapes_are_fixed
 from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
 
 NATIVE = find_spec("torch_cluster") is not None
@@ -32,7 +33,9 @@ def random_walks(
         node without facts is all -1 and `NO_RELATION`.
     """
     # torch-cluster checks nothing: either of these would kill the process.
-    if len(start) and not 0 <= start.min() <= start.max() < facts.num_nodes:
+    if shapes_are_fixed():
+        start = start.clamp(0, facts.num_nodes - 1)
+    elif len(start) and not 0 <= start.min() <= start.max() < facts.num_nodes:
         raise IndexError(f"a walk must start at one of the graph's {facts.num_nodes} nodes")
     if length == 0 or len(start) == 0 or len(facts.col) == 0:
         shape = len(start), length

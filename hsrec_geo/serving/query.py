@@ -1,5 +1,6 @@
 """From a caller's users and tables of events to the histories that a model reads."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -10,12 +11,14 @@ import torch
 
 from hsrec_geo import data, loader
 from hsrec_geo.data import Interactions, Source, Vocabulary, encode_events, read_events
-from hsrec_geo.data.cells import TEXT, as_text, to_arrow
+from hsrec_geo.data.cells import TEXT, as_text, sample, to_arrow
 from hsrec_geo.errors import InputError
 from hsrec_geo.loader import Histories
 from hsrec_geo.serving.journal import append, is_dated
 from hsrec_geo.serving.lists import Ids, as_ids, is_table, warn_skipped
 from hsrec_geo.serving.trained import Trained
+
+logger = logging.getLogger(__name__)
 
 History: TypeAlias = Source | Mapping[Any, Iterable[Any]] | Iterable[Any]
 """A table of events, a list of items (oldest first), or such a list for each user."""
@@ -110,10 +113,24 @@ def _sequence(items: Any) -> pa.Array:
 def _extended(trained: Trained, users: list[str], fresh: data.Events) -> Interactions:
     """The held and the fresh events of these users, who are numbered by their place."""
     corpus = trained.corpus
+    if trained.model.needs_ids and len(fresh):
+        _check_known(trained, users)
     warn_skipped(fresh.item.filter(corpus.items.indices(fresh.item) < 0), "items")
     events = encode_events(fresh, corpus.items, corpus.event_types, Vocabulary(users))
     timed = corpus.timed and fresh.time is not None
     return append(trained.journal.read(users), events, timed=timed)
+
+
+def _check_known(trained: Trained, users: list[str]) -> None:
+    numbers = trained.corpus.users.indices(users)
+    strangers = np.array(users)[(numbers < 0) | (numbers >= len(trained.horizon))]
+    cause = f"the model {trained.name} needs user ids: it reads no history"
+    if len(strangers):
+        raise InputError(
+            f"{cause}, and was not trained on {sample(strangers)}. Train it again with their"
+            " events, or use a model such as hsrec"
+        )
+    logger.warning("%s, so fresh events only count as seen", cause)
 
 
 def _histories(trained: Trained, events: Interactions, numbers: np.ndarray) -> Histories:

@@ -1,6 +1,8 @@
 """Choosing where to train."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import torch
@@ -21,6 +23,20 @@ def choose_device(name: str) -> torch.device:
     if device.type == "cuda" and device.index >= torch.cuda.device_count():
         raise InputError(f"setting device is {name}, but torch finds no such device")
     return device
+
+
+@contextmanager
+def fast_products(device: torch.device) -> Iterator[None]:
+    """Lets a CUDA device multiply float32 matrices on its tensor cores, until the block ends."""
+    if device.type != "cuda":
+        yield
+        return
+    usual = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("high")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(usual)
 
 
 def make_fabric(device: torch.device) -> "Fabric":

@@ -11,9 +11,9 @@ import torch
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases
 from hsrec_geo.loader import Histories, Statistics
-from hsrec_geo.models import Config, Domain, Model, build
+from hsrec_geo.models import MODELS, Config, Domain, Model, build
 from hsrec_geo.store import load_checkpoint, save_checkpoint
-from hsrec_geo.train.device import choose_device, make_fabric
+from hsrec_geo.train.device import choose_device, fast_products, make_fabric
 from hsrec_geo.train.loop import Loop, Outcome
 from hsrec_geo.train.memory import reusing_memory
 from hsrec_geo.train.progress import ProgressBar
@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 VALIDATION_USERS = 4096
 """Most users who judge an epoch, which keeps validation a small part of training."""
+
+_FREE = ("epochs", "patience", "device", "cuda_graphs")
 
 
 def fit(
@@ -48,15 +50,16 @@ def fit(
         resume: Whether to go on from that file, if it exists.
         progress: Whether to show progress on standard error.
     """
+    config, split = config.narrowed(split)
     data, device = split.data, choose_device(config.device)
     histories = Histories.from_graph(data.graph, data.timed, split.train)
     if not histories.events.target.any():
         raise InputError("there is no event to learn from")
     validation = Cases.of(data, split.valid).sample(VALIDATION_USERS)
-    config = config.fitted(Statistics.of(histories), split.name != "last-event", len(validation))
+    config = config.fitted(Statistics.of(histories), split.whole_steps, len(validation))
     domain = Domain.of(data, split.train)
 
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+    with torch.random.fork_rng([device] if device.type == "cuda" else []), fast_products(device):
         # `torch.manual_seed` would also seed the devices whose state is not put back.
         torch.default_generator.manual_seed(config.seed)
         if device.type == "cuda":
@@ -64,13 +67,14 @@ def fit(
         model = build(name, config, domain)
         if not list(model.parameters()):
             return model.to(device).eval(), Outcome()
-        if histories.length.max() < 2:
+        if histories.length.max() < 2 and not model.needs_ids:
             raise InputError(
                 "no user has two events to learn a sequence from; the model `popular` needs none"
             )
         if start is not None:
             model.inherit(start, frozen=False)
-        loop = Loop(make_fabric(device), model, histories, validation)
+        replay = config.cuda_graphs and name in MODELS
+        loop = Loop(make_fabric(device), model, histories, validation, replay)
         identity = _identity(name, config, histories, domain) if checkpoint else {}
         if checkpoint and resume:
             _resume(loop, checkpoint, identity)
@@ -99,7 +103,7 @@ def _resume(loop: Loop, checkpoint: Path, identity: dict[str, Any]) -> None:
         logger.warning("%s does not exist, so training starts from the beginning", checkpoint)
         return
     state = load_checkpoint(checkpoint)
-    changed = [key for key, value in identity.items() if state["identity"].get(key) != value]
+    changed = [key for key, value in identity.items() if state["identity"].get(key, value) != value]
     if changed:
         raise InputError(
             f"{checkpoint} is from a run with another {', '.join(changed[:3])}: "
@@ -113,7 +117,5 @@ def _identity(name: str, config: Config, histories: Histories, domain: Domain) -
     digest = hashlib.sha256()
     for tensor in (*vars(histories.events).values(), histories.end, *domain.facts.buffers()):
         digest.update(tensor.cpu().contiguous().numpy().data)
-    settings = {
-        k: v for k, v in asdict(config).items() if k not in ("epochs", "patience", "device")
-    }
+    settings = {k: v for k, v in asdict(config).items() if k not in _FREE}
     return {"model": name, "data set": digest.hexdigest()} | settings

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from hsrec_geo.evaluation import Cases, rank_targets, user_metrics
-from hsrec_geo.loader import Histories, NegativeSampler, WindowLoader
+from hsrec_geo.loader import Histories, Lesson, NegativeSampler, WindowLoader
 from hsrec_geo.models import Model
+from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.train.objective import Objective
 from hsrec_geo.train.optimizer import make_optimizer
+from hsrec_geo.train.replay import Replay
 
 if TYPE_CHECKING:
     from lightning.fabric import Fabric
@@ -56,23 +58,36 @@ class Loop:
         model: The model, with a fitted config.
         histories: The training events.
         validation: The cases that judge an epoch. With none, the latest epoch is the best.
+        replay: Whether the model can do without reading any value back, so that a CUDA device may
+            replay its steps as graphs.
     """
 
     def __init__(
-        self, fabric: "Fabric", model: Model, histories: Histories, validation: Cases
+        self,
+        fabric: "Fabric",
+        model: Model,
+        histories: Histories,
+        validation: Cases,
+        replay: bool = False,
     ) -> None:
         self.fabric, self.config = fabric, model.config
         config, histories = model.config, histories.to(fabric.device)
+        self.average = copy.deepcopy(model).to(fabric.device).requires_grad_(False)
         self.model = model.to(fabric.device).train()
-        self.average = copy.deepcopy(self.model).requires_grad_(False)
         self.validation = validation.to(fabric.device)
         self.loader = WindowLoader(
-            histories, config.max_length, config.batch_events or 1, bool(config.shuffle_ties)
+            histories,
+            config.max_length,
+            config.batch_events or 1,
+            bool(config.shuffle_ties),
+            from_first=model.needs_ids,
         )
         optimizer = make_optimizer(model, len(self.loader))
         objective = Objective(model, NegativeSampler(histories, model.num_items))
         self.objective, self.optimizer = fabric.setup(objective, optimizer)
-        self.steps = 0
+        replay = replay and fabric.device.type == "cuda"
+        self.replay: Replay[Lesson] | None = Replay(self.learn, fabric.device) if replay else None
+        self.steps, self.total = 0, torch.zeros((), device=fabric.device)
         self.outcome = Outcome()
         self.best, self.best_ndcg = self._weights(), -1.0
 
@@ -85,27 +100,24 @@ class Loop:
     def run_epoch(self, on_step: Callable[[int, int], None]) -> EpochRecord:
         """Trains on every event once, then validates. `on_step` gets steps done and in all."""
         started = time.perf_counter()
-        lessons, total = self.loader.epoch(), torch.zeros((), device=self.fabric.device)
+        self.total.zero_()
         weights, averages = list(self.model.parameters()), list(self.average.parameters())
-        for number in range(len(lessons)):
-            loss = self.objective(lessons[number])
-            self.fabric.backward(loss)
-            self.optimizer.step()
-            self.optimizer.zero_grad()
-            with torch.no_grad():
-                share = 1 / (1 + self.config.average * self.steps)
-                for average, weight in zip(averages, weights, strict=True):
-                    average.lerp_(weight, share)
-                total += loss
-            self.steps += 1
-            on_step(number + 1, len(lessons))
-        if not total.isfinite():
+        with fixed_shapes(self.replay is not None):
+            lessons = self.loader.epoch()
+            for number in range(len(lessons)):
+                (self.replay or self.learn)(lessons[number])
+                with torch.no_grad():
+                    share = 1 / (1 + self.config.average * self.steps)
+                    torch._foreach_lerp_([*averages], [*weights], share)
+                self.steps += 1
+                on_step(number + 1, len(lessons))
+        if not self.total.isfinite():
             raise FloatingPointError("the loss is no longer finite: lower the learning_rate")
         trained = time.perf_counter()
 
         ndcg = self.validate()
         record = EpochRecord(
-            float(total) / len(lessons), ndcg, trained - started, time.perf_counter() - trained
+            float(self.total) / len(lessons), ndcg, trained - started, time.perf_counter() - trained
         )
         self.outcome.epochs.append(record)
         # Until validation has had one hit, it cannot tell epochs apart.
@@ -113,6 +125,17 @@ class Loop:
             self.best, self.best_ndcg = self._weights(), ndcg or 0.0
             self.outcome.best_epoch = len(self.outcome.epochs)
         return record
+
+    def learn(self, lesson: Lesson) -> None:
+        """One step of the optimiser."""
+        loss = self.objective(lesson)
+        self.fabric.backward(loss)
+        recording = loss.is_cuda and torch.cuda.is_current_stream_capturing()
+        for group in self.optimizer.param_groups:
+            group["capturable"] = recording
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.total += loss.detach()
 
     def validate(self) -> float | None:
         """The averaged weights' NDCG@10 over the whole catalogue."""

@@ -41,7 +41,8 @@ class Objective(torch.nn.Module):
         contest = self._own_negatives if config.loss in ("bce", "bpr") else self._shared_negatives
         positive, negative, ignore = contest(state, lesson, torch.stack(goals, dim=2))
         losses = LOSSES[config.loss](positive.movedim(2, 0), negative, ignore)
-        return (losses * torch.stack(weights)).sum() / lesson.counts.sum().clamp(min=1)
+        total = (losses * torch.stack(weights)).sum() + (state.penalty * lesson.counts).sum()
+        return total / lesson.counts.sum().clamp(min=1)
 
     def _own_negatives(self, state: State, lesson: Lesson, goals: Tensor) -> Contest:
         target = lesson.target.unsqueeze(2)

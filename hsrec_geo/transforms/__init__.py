@@ -1,6 +1,7 @@
 """Filters, splits and controls: functions from a corpus to a corpus, or to a split of it."""
 
 from hsrec_geo.transforms.entities import entity_core
+from hsrec_geo.transforms.entropy import entropy_filter, user_entropy
 from hsrec_geo.transforms.filters import k_core, require_facts
 from hsrec_geo.transforms.given import given_split
 from hsrec_geo.transforms.shuffle import shuffle_facts
@@ -10,6 +11,7 @@ __all__ = [
     "SPLITS",
     "Split",
     "entity_core",
+    "entropy_filter",
     "for_use",
     "given_split",
     "k_core",
@@ -17,4 +19,5 @@ __all__ = [
     "shuffle_facts",
     "split",
     "unseen",
+    "user_entropy",
 ]

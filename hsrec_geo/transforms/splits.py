@@ -37,6 +37,11 @@ class Split:
     valid: Tensor
     test: Tensor
 
+    @property
+    def whole_steps(self) -> bool:
+        """Whether the protocol holds out only whole orders and timestamps."""
+        return self.name not in ("last-event", "80-10-10")
+
     def __repr__(self) -> str:
         train, valid, test = (int(mask.sum()) for mask in (self.train, self.valid, self.test))
         return f"Split({self.name!r}, train={train:,}, valid={valid:,}, test={test:,})"
@@ -50,7 +55,8 @@ def split(corpus: Corpus, name: str = "last-step") -> Split:
         name: ``last-step`` tests on each user's last order or timestamp, whole, and validates on
             the one before. ``last-event`` does so with single events, as papers do.
             ``global-time`` trains on the first 80% of all targets by one clock, and marks each
-            user's first step with a history in each of the next two tenths.
+            user's first step with a history in each of the next two tenths. ``80-10-10`` tests
+            on the last tenth of each user's events, and validates on the tenth before.
     """
     if name not in SPLITS:
         raise InputError(f'unknown --split "{name}": choose from {", ".join(SPLITS)}')
@@ -101,6 +107,17 @@ def _last_two(events: Interactions, unit: Tensor) -> Masks:
     return ~long_enough | (unit < valid), held_out & (unit == valid), held_out & (unit == test)
 
 
+def _by_shares(events: Interactions) -> Masks:
+    """Holds out two tenths of the targets, rounded down but not to 0, of users who have three."""
+    counted = events.target.cumsum(0)
+    last = _last(events, counted, events.target)
+    targets = last - _first(events, counted, events.target) + 1
+    tenth = (last - counted) // (targets // 10).clamp(min=1)
+    held_out = events.target & (targets >= 3)
+    valid, test = held_out & (tenth == 1), held_out & (tenth == 0)
+    return ~unseen(events, valid), valid, test
+
+
 def _global_time(events: Interactions) -> Masks:
     times = events.time[events.target].sort().values
     valid_from, test_from = times[len(times) * 8 // 10], times[len(times) * 9 // 10]
@@ -129,4 +146,5 @@ SPLITS: dict[str, Callable[[Interactions], Masks]] = {
     "last-step": _last_step,
     "last-event": _last_event,
     "global-time": _global_time,
+    "80-10-10": _by_shares,
 }

@@ -6,6 +6,7 @@ import torch
 
 from hsrec_geo.loader import WindowLoader
 from hsrec_geo.loader.windows import UNTIMED_SHARE
+from hsrec_geo.nn import fixed_shapes
 
 
 def numbered(lengths):
@@ -31,6 +32,41 @@ def test_an_epoch_predicts_every_target_once_from_what_came_just_before(
             assert item[:length] == [n for n in rows[user] if item[0] <= n < item[0] + length]
         predicted += lesson.target[lesson.counts].tolist()
     assert sorted(predicted) == [item for row in rows for item in row[1:] if item % 4]
+
+
+@pytest.mark.parametrize("max_length", [1, 5])
+def test_from_first_predicts_first_events_too_and_hides_their_times(histories_of, max_length):
+    rows = numbered([1, 2, 0, 7, 1])
+    predicted = []
+    for lesson in WindowLoader(histories_of(rows), max_length, 4, False, from_first=True).epoch():
+        user = lesson.batch.user.unsqueeze(1).expand_as(lesson.target)
+        predicted += torch.stack([user, lesson.target], dim=2)[lesson.counts].tolist()
+        opens = torch.isin(lesson.target[:, 0], torch.tensor([0, 1, 3, 10]))
+        assert not lesson.batch.timed[opens].any()
+    assert sorted(predicted) == [[user, item] for user, row in enumerate(rows) for item in row]
+
+
+def test_fixed_shapes_recur_and_teach_the_same(histories_of):
+    histories = histories_of(numbered(torch.randint(2, 60, (200,)).tolist()))
+    loader, items, taught, shapes = (
+        WindowLoader(histories, 20, 150, False),
+        torch.arange(99),
+        [],
+        [],
+    )
+    for fixed in (False, True):
+        torch.manual_seed(1)
+        with fixed_shapes(fixed):
+            lessons = list(loader.epoch())
+        firsts = [x.first_seen(items, 10**5)[x.counts.any(1)].clamp(max=21) for x in lessons]
+        seen = [
+            first <= x.batch.length[x.counts.any(1), None]
+            for first, x in zip(firsts, lessons, strict=True)
+        ]
+        taught.append([[x.target[x.counts] for x in lessons], seen])
+        shapes.append({x.target.shape for x in lessons})
+    torch.testing.assert_close(*taught)
+    assert len(shapes[1]) < len(shapes[0])
 
 
 def test_cuts_move_but_spare_a_history_that_fits(histories_of):

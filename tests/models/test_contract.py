@@ -7,10 +7,13 @@ import torch
 from torch.testing import assert_close
 
 from hsrec_geo.loader import Batch, Histories
-from hsrec_geo.models import MODELS, VectorModel
+from hsrec_geo.models import MODELS, TensorFactorisation, VectorModel
+from hsrec_geo.nn import fixed_shapes
 
 VARIANTS = [pytest.param((name, {}), id=name) for name in MODELS] + [
-    pytest.param(("hsrec", {"max_hops": 5, "layers": 2}), id="hsrec-deep"),
+    pytest.param(("hsrec", {"max_hops": 5, "layers": 2, "num_paths": 3}), id="hsrec-deep"),
+    pytest.param(("entropy", {"pooling": "max"}), id="entropy-max"),
+    pytest.param(("tisasrec", {"heads": 2, "max_interval": 3}), id="tisasrec-two-heads"),
     pytest.param(
         ("hsrec-paper", {"entity_attention": False, "interaction_attention": False}),
         id="hsrec-paper-ablated",
@@ -58,7 +61,7 @@ def test_later_items_times_and_types_change_nothing(model, batch, training):
         outputs.append(torch.cat([model.score(state), model.score(state, each)], dim=2))
     past = batch.real & ~later
     assert_close(outputs[0][past], outputs[1][past], **CLOSE)
-    if state.query.numel():
+    if state.query.numel() and not model.needs_ids:
         assert not torch.allclose(outputs[0][0, 4], outputs[1][0, 4], **CLOSE)
 
 
@@ -85,6 +88,19 @@ def test_shared_and_own_candidates_score_as_in_the_catalogue(model, batch):
     assert_close(scores(model, batch, each), everything.gather(2, each), **CLOSE)
 
 
+def test_fixed_shapes_change_no_score_and_no_gradient(model, batch):
+    shared, each = torch.tensor([5, 39, 0, 5]), torch.randint(40, (4, 8, 6))
+    weights, found = [weight for weight in model.parameters() if weight.requires_grad], []
+    for fixed in (False, True):
+        with fixed_shapes(fixed):
+            state = model.encode(batch)
+            parts = [model.score(state, items) for items in (None, shared, each)]
+        real = torch.cat(parts, dim=2)[batch.real]
+        slopes = weights and torch.autograd.grad(real.sin().sum(), weights, allow_unused=True)
+        found.append((real, slopes))
+    assert_close(*found, atol=2e-3, rtol=1e-3)
+
+
 def test_preparing_changes_no_score_and_training_forgets_it(model, batch, randomise):
     before = scores(model, batch)
     model.prepare()
@@ -94,6 +110,8 @@ def test_preparing_changes_no_score_and_training_forgets_it(model, batch, random
 
 
 def test_only_differences_of_real_times_matter(model, batch):
+    if isinstance(model, TensorFactorisation):
+        pytest.skip("it reads absolute time")
     time = torch.where(batch.timed.unsqueeze(1), batch.time + 17 * 10**17, batch.time * 1000)
     assert_close(scores(model, replace(batch, time=time)), scores(model, batch), **CLOSE)
 

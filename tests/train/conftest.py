@@ -29,3 +29,12 @@ def ring():
     events = pd.DataFrame({"user": user, "item": item, "time": 1_700_000_000 + 60 * step})
     facts = [(f"i{number}", "brand", f"b{number // 3}") for number in range(30)]
     return Dataset.from_frames(events, pd.DataFrame(facts, columns=["head", "relation", "tail"]))
+
+
+@pytest.fixture(scope="session")
+def clubs():
+    """Each of 60 users takes all six items of one of five shelves, in an order of their own."""
+    user, step = np.divmod(np.arange(360), 6)
+    place = np.random.default_rng(0).permuted(step.reshape(60, 6), axis=1).ravel()
+    events = {"user": user, "item": user % 5 * 6 + place, "time": 1_700_000_000 + 60 * step}
+    return Dataset.from_frames(pd.DataFrame(events))

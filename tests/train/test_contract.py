@@ -35,19 +35,20 @@ def served(model, data):
     [(name, "softmax") for name in LEARNERS]
     + [("sasrec", loss) for loss in get_args(Loss) if loss != "softmax"],
 )
-def test_learns_a_planted_pattern(train, ring, name, loss, device):
-    split = ring.split()
+def test_learns_a_planted_pattern(train, ring, clubs, name, loss, device):
+    data = clubs if MODELS[name][0].needs_ids else ring
+    split = data.split()
     negatives = 1 if loss in ("bce", "bpr") else 16
     model, outcome = train(
         name,
         split,
         loss=loss,
         negatives=negatives,
-        epochs=12 if negatives == 1 else 6,
+        epochs=12 if negatives == 1 else 8,
         device=device,
         **QUICK,
     )
-    assert evaluate(Ranker(model), ring, split.test, negatives=1)["full"]["mrr@10"] > 0.7
+    assert evaluate(Ranker(model), data, split.test, negatives=1)["full"]["mrr@10"] > 0.7
     assert outcome.epochs[-1].loss < outcome.epochs[0].loss
     assert (model.device.type, model.training) == (device, False)
 
