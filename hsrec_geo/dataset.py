@@ -7,7 +7,7 @@ from typing import Any, Self
 from torch_geometric.data import HeteroData
 
 from hsrec_geo import datasets, transforms
-from hsrec_geo.data import Corpus, Parts, Schema, Source, adopt_graph, summarise
+from hsrec_geo.data import Corpus, Features, Parts, Schema, Source, adopt_graph, summarise
 
 
 class Dataset(Corpus):
@@ -28,6 +28,7 @@ class Dataset(Corpus):
         items: Source | None = None,
         links: Source | None = None,
         *,
+        features: Features | None = None,
         require_facts: bool = False,
         min_count: int | None = None,
         user_column: str | None = None,
@@ -52,6 +53,7 @@ class Dataset(Corpus):
             kg: Facts as triples: head, relation, tail.
             items: An item table, whose columns become titles and facts.
             links: Items, and the entities of ``kg`` that they are.
+            features: Dense features of the items. See :meth:`with_features`.
             require_facts: Drop the items that have no facts.
             min_count: Then keep the part in which all users and items have this many events.
             user_column: Who acted.
@@ -84,7 +86,7 @@ class Dataset(Corpus):
             encoding=encoding,
             available_column=available_column,
         )
-        data = cls(schema=schema).extend(events, kg, items, links)
+        data = cls(schema=schema).extend(events, kg, items, links, features)
         data = transforms.require_facts(data) if require_facts else data
         return transforms.k_core(data, min_count) if min_count else data
 
@@ -134,6 +136,7 @@ class Dataset(Corpus):
             **reading: The filters ``require_facts``, ``min_count``, ``min_rating`` and
                 ``min_triples`` (for entities). ``kg``, ``items`` and ``links`` replace the set's
                 own, and ``imdb``, a folder of IMDb's dumps, gives MovieLens a graph from those.
+                ``features`` is as for :meth:`from_files`.
 
         Raises:
             InputError: If the files cannot be found, fetched or used.

@@ -8,6 +8,7 @@ TABLES = {
     "kg": "facts as triples: head, relation, tail",
     "items": "an item table, whose columns become titles and facts",
     "links": "items, and the entities of --kg that they are",
+    "features": "dense features of the items: Parquet with the columns item and vector",
 }
 HELD_OUT = {
     "valid": "your own validation events; DATA is then the training events",
@@ -124,7 +125,9 @@ def add_split(parser: ArgumentParser) -> None:
 def add_model(parser: ArgumentParser) -> None:
     """One model and its settings."""
     parser.add_argument(
-        "--model", metavar="NAME", help="hsrec (the default), hsrec-paper, sasrec, popular, ..."
+        "--model",
+        metavar="NAME",
+        help="hsrec (the default), hsrec-paper, sasrec, popular, ..., or your own module:Class",
     )
     add_settings(parser)
 
@@ -146,6 +149,7 @@ def add_folder(parser: ArgumentParser) -> None:
     """A saved model, and where to run it."""
     parser.add_argument("folder", metavar="DIR", type=Path, help="a model saved by `hsrec train`")
     parser.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
+    parser.add_argument("--model", metavar="module:Class", help="its class, if that is your own")
 
 
 def add_history(parser: ArgumentParser) -> None:

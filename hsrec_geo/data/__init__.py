@@ -4,6 +4,7 @@ from hsrec_geo.data.adoption import adopt_graph
 from hsrec_geo.data.corpus import Corpus
 from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.facts import Facts, fact_types
+from hsrec_geo.data.features import Features
 from hsrec_geo.data.interactions import INTERACT, Interactions, encode_events
 from hsrec_geo.data.parts import Parts
 from hsrec_geo.data.report import Report
@@ -17,6 +18,7 @@ __all__ = [
     "Corpus",
     "Events",
     "Facts",
+    "Features",
     "Interactions",
     "Parts",
     "Report",

@@ -8,6 +8,7 @@ from torch_geometric.data import HeteroData
 
 from hsrec_geo.data.corpus import Corpus
 from hsrec_geo.data.facts import EdgeType, Facts, fact_types, name_relations, to_nodes
+from hsrec_geo.data.features import check_features
 from hsrec_geo.data.interactions import INTERACT, Interactions
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.schema import Schema
@@ -25,7 +26,8 @@ def adopt_graph(empty: C, graph: HeteroData) -> C:
 
     The graph needs ``("user", "interact", "item")`` edges, which may carry an integer ``time`` in
     any unit of Unix time, and ``kind``, ``target`` and ``rating``. Edges among ``item`` and
-    ``entity`` nodes are facts. The ``rev_`` edges of ``ToUndirected`` are ignored.
+    ``entity`` nodes are facts. The ``rev_`` edges of ``ToUndirected`` are ignored. The items' ``x``
+    becomes their features.
     """
     if INTERACT not in graph.edge_types:
         raise InputError(f"the graph has no {INTERACT} edges, only {graph.edge_types}")
@@ -50,9 +52,11 @@ def adopt_graph(empty: C, graph: HeteroData) -> C:
         head, tail = edges[source, name, destination]
         relation = np.full_like(head, list(relations.values()).index(name))
         facts += Facts(to_nodes(head, source), relation, to_nodes(tail, destination))
+    x = graph["item"].get("x") if "item" in graph.node_types else None
     return empty.rebuild(
         interactions,
         facts,
+        None if x is None else check_features(x, items.array).clone(),
         users=users,
         items=items,
         entities=entities,

@@ -7,10 +7,13 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import torch
+import torch.nn.functional as F
+from torch import Tensor
 from torch_geometric.data import HeteroData
 
 from hsrec_geo.data.cells import TEXT, sample
 from hsrec_geo.data.facts import EdgeType, Facts, fact_types
+from hsrec_geo.data.features import Features, check_features, features_table, read_features
 from hsrec_geo.data.growth import grow
 from hsrec_geo.data.interactions import INTERACT, Interactions
 from hsrec_geo.data.parts import Parts
@@ -35,6 +38,7 @@ class Corpus:
     Attributes:
         graph: Nodes ``user``, ``item`` and ``entity``. The ``INTERACT`` edges carry the fields
             of :class:`Interactions`. Every other edge type holds distinct facts, in one direction.
+            The ``item`` nodes may have :attr:`features`, as ``x``.
         users: The ids of the ``user`` nodes.
         items: The ids of the ``item`` nodes: the catalogue.
         entities: The ids of the ``entity`` nodes.
@@ -78,6 +82,12 @@ class Corpus:
         """The graph's facts, as one list."""
         return Facts.of(self.graph, self.relations)
 
+    @property
+    def features(self) -> Tensor | None:
+        """``[items, D]`` in float32: ``graph["item"].x``, checked. Zeros stand for "none"."""
+        x = self.graph["item"].get("x")
+        return None if x is None else check_features(x, self.items.array)
+
     def label(self, node_type: str, index: int) -> str:
         """Names a node for a reader: an item by its title, ``director:Ann Lee`` as ``Ann Lee``."""
         if node_type == "user":
@@ -94,6 +104,7 @@ class Corpus:
         kg: Source | None = None,
         items: Source | None = None,
         links: Source | None = None,
+        features: Features | None = None,
     ) -> Self:
         """Adds tables. Every node, event type and edge type keeps its number.
 
@@ -103,8 +114,21 @@ class Corpus:
             kg: Facts as triples: head, relation, tail.
             items: An item table, whose titles and availability replace those held.
             links: Items, and the entities of ``kg`` that they are.
+            features: As for :meth:`with_features`, but the items that it lacks keep theirs.
         """
-        return grow(self, events, kg, items, links)
+        return grow(self, events, kg, items, links, features)
+
+    def with_features(self, x: Features, items: Iterable[Any] | None = None) -> Self:
+        """Gives the items dense features, in place of any that they had.
+
+        Args:
+            x: A matrix, a frame indexed by item id, or a table or file with the columns ``item``
+                and ``vector``. The items that it lacks get zeros.
+            items: The id of each row of a matrix. By default, the rows follow :attr:`items`.
+        """
+        report = Report()
+        features = read_features(x, self.items, report, ids=items, encoding=self.schema.encoding)
+        return self.rebuild(features=features, report=self.report + report)
 
     def forget(self, users: Iterable[Any] | None = None) -> Self:
         """Erases the events and ids of some users, or of all. The others keep their numbers."""
@@ -119,11 +143,15 @@ class Corpus:
         return self.rebuild(kept, users=self.users.erase(erased))
 
     def rebuild(
-        self, interactions: Interactions | None = None, facts: Facts | None = None, **fields: Any
+        self,
+        interactions: Interactions | None = None,
+        facts: Facts | None = None,
+        features: Tensor | None = None,
+        **fields: Any,
     ) -> Self:
-        """Returns a corpus with other events, facts or fields, and a graph that fits them.
+        """Returns a corpus with other events, facts, features or fields, and a graph to fit.
 
-        Edge types keep their order, and new ones follow.
+        Edge types keep their order, and new ones follow. New items get zeros for features.
         """
         corpus = replace(self, **fields)
         edges = {key: self.graph[key].edge_index for key in fact_types(self.graph)}
@@ -136,6 +164,9 @@ class Corpus:
             self.interactions if interactions is None else interactions,
             edges,
         )
+        if (x := self.features if features is None else features) is not None:
+            added = len(corpus.items) - len(x)
+            corpus.graph["item"].x = F.pad(x, (0, 0, 0, added)) if added > 0 else x
         return corpus
 
     def to_tables(self) -> tuple[dict[str, Any], dict[str, pa.Table]]:
@@ -151,7 +182,7 @@ class Corpus:
         titles = pa.array(self.titles, TEXT)
         fields = vars(replace(self.interactions, part=None))
         events = {name: x.numpy() for name, x in fields.items() if x is not None}
-        return meta, {
+        tables = {
             "users": pa.table({"id": self.users.array}),
             "items": pa.table(
                 {"id": self.items.array, "title": titles, "available": self.available}
@@ -161,6 +192,9 @@ class Corpus:
             "facts": pa.table(vars(self.facts)),
             "links": self.links,
         }
+        if (features := self.features) is not None:
+            tables["features"] = features_table(features, self.items)
+        return meta, tables
 
     @classmethod
     def from_tables(cls, meta: dict[str, Any], tables: dict[str, pa.Table]) -> Self:
@@ -173,7 +207,7 @@ class Corpus:
         corpus, items = cls(), arrays("items")
         for edge_type in meta["edge_types"]:
             corpus.graph[tuple(edge_type)].edge_index = torch.empty(2, 0, dtype=torch.long)
-        return corpus.rebuild(
+        corpus = corpus.rebuild(
             Interactions(**{name: torch.from_numpy(x) for name, x in arrays("events").items()}),
             Facts(**arrays("facts")),
             users=Vocabulary(tables["users"]["id"]),
@@ -188,10 +222,11 @@ class Corpus:
             report=Report(**meta["report"]),
             links=tables["links"],
         )
+        return corpus.with_features(tables["features"]) if "features" in tables else corpus
 
 
 def _graph(
-    sizes: dict[str, int], interactions: Interactions, facts: dict[EdgeType, torch.Tensor]
+    sizes: dict[str, int], interactions: Interactions, facts: dict[EdgeType, Tensor]
 ) -> HeteroData:
     graph = HeteroData()
     for node_type, size in sizes.items():

@@ -11,6 +11,7 @@ from hsrec_geo.data.alignment import align_by_id, align_by_links, is_number, lin
 from hsrec_geo.data.cells import flags, sample
 from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
+from hsrec_geo.data.features import Features, read_features
 from hsrec_geo.data.interactions import encode_events, merge
 from hsrec_geo.data.items import ItemTable, read_items
 from hsrec_geo.data.outsized import outsized_ids
@@ -36,6 +37,7 @@ def grow(
     kg: Source | None,
     items: Source | None,
     links: Source | None,
+    features: Features | None,
 ) -> C:
     """Does the work of :meth:`Corpus.extend`."""
     held_items, schema, report = len(corpus.items), corpus.schema, Report()
@@ -63,6 +65,8 @@ def grow(
     corpus = _add_items(corpus, log, table)
     if log is not None:
         corpus = _add_events(corpus, log)
+    if features is not None:
+        corpus = _add_features(corpus, features, report)
     if isinstance(events, Parts):
         report += check_parts(events, corpus)
     if links is not None:
@@ -98,7 +102,7 @@ def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
             titles[index[titled]] = table.title.to_numpy(zero_copy_only=False)[titled]
         if table.available is not None:
             available[index] = np.isin(index, index[table.available])
-    return replace(corpus, items=items, titles=titles, available=available)
+    return corpus.rebuild(items=items, titles=titles, available=available)
 
 
 def _add_events(corpus: C, events: Events) -> C:
@@ -114,6 +118,12 @@ def _add_events(corpus: C, events: Events) -> C:
         for warning in outsized_ids(merged, users, corpus.items):
             logger.warning("%s", warning)
     return corpus.rebuild(merged, users=users, event_types=types, timed=timed)
+
+
+def _add_features(corpus: C, source: Features, report: Report) -> C:
+    held, encoding = corpus.features, corpus.schema.encoding
+    features = read_features(source, corpus.items, report, held=held, encoding=encoding)
+    return corpus.rebuild(features=features)
 
 
 def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: Report) -> C:

@@ -53,6 +53,7 @@ LINKS: Names = {
     "item": _ITEM,
     "entity": _ids("entity", "freebase", "wikidata", "node", "kg", "uri"),
 }
+FEATURES: Names = {"item": ITEMS["item"], "vector": _words("vector embedding")}
 
 
 @lru_cache(maxsize=1024)

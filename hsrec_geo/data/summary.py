@@ -12,7 +12,7 @@ _HUBS = 10
 
 def summarise(corpus: Corpus) -> dict[str, Any]:
     """Returns counts, history lengths, repeats, coverage, hubs and losses, as values for JSON."""
-    events, facts = corpus.interactions.columns(), corpus.facts
+    events, facts, features = corpus.interactions.columns(), corpus.facts, corpus.features
     item_degree, entity_degree = facts.degrees(len(corpus.items), len(corpus.entities))
     user, item, target = events["user"], events["item"], events["target"]
     lengths = np.bincount(user)
@@ -27,6 +27,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "items_with_facts": int(np.count_nonzero(item_degree)),
         "items_with_events": int(np.count_nonzero(np.bincount(item))),
         "items_with_titles": int(corpus.titles.astype(bool).sum()),
+        **({} if features is None else {"items_with_features": int(features.any(1).sum())}),
         "items_available": int(corpus.available.sum()),
         "entities": int(np.count_nonzero(entity_degree)),
         "steps": int(corpus.interactions.step[-1]) + 1 if len(user) else 0,

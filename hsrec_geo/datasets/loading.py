@@ -33,7 +33,7 @@ _FORMATS: dict[Callable[[Files], Tables | None], str] = {
     read_amazon: "Amazon (reviews_NAME_5.json.gz, NAME_5.json.gz or ratings_NAME.csv)",
 }
 _TABLES = ["kg", "items", "links"]
-_OPTIONS = ["require_facts", "min_count", "min_triples", "min_rating", *_TABLES, "imdb"]
+_OPTIONS = ["require_facts", "min_count", "min_triples", "min_rating", *_TABLES, "imdb", "features"]
 # Only RecBole leaves the columns to whoever wrote the files.
 _RECBOLE_OPTIONS = ["target", "date_format"] + [
     f"{role}_column" for role in ("user", "item", "time", "rating", "order", "type", "quantity")

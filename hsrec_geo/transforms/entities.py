@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsrec_geo.data import Report
-from hsrec_geo.transforms.filters import C, _keep
+from hsrec_geo.transforms.filters import C, keep
 
 
 def entity_core(corpus: C, min_triples: int) -> C:
@@ -24,4 +24,4 @@ def entity_core(corpus: C, min_triples: int) -> C:
     report.drop(len(corpus.facts) - len(facts), "facts", why, asked=True)
     corpus = corpus.rebuild(facts=facts, report=corpus.report + report)
     events, items = np.ones(len(corpus.interactions), bool), np.ones(len(corpus.items), bool)
-    return _keep(corpus, events, items, why)
+    return keep(corpus, events, items, why)

@@ -17,7 +17,7 @@ def require_facts(corpus: C) -> C:
     items = corpus.facts.degrees(len(corpus.items), len(corpus.entities))[0] > 0
     if not items.any():
         raise InputError("--require-facts leaves nothing: give facts with --kg or --items")
-    return _keep(corpus, items[corpus.interactions.item.numpy()], items, "--require-facts")
+    return keep(corpus, items[corpus.interactions.item.numpy()], items, "--require-facts")
 
 
 def k_core(corpus: C, min_count: int) -> C:
@@ -33,10 +33,10 @@ def k_core(corpus: C, min_count: int) -> C:
         kept, user, item = kept[enough], user[enough], item[enough]
     events = np.zeros(len(corpus.interactions), bool)
     events[kept] = True
-    return _keep(corpus, events, items, f"--min-count {min_count}")
+    return keep(corpus, events, items, f"--min-count {min_count}")
 
 
-def _keep(corpus: C, events: np.ndarray, items: np.ndarray, why: str) -> C:
+def keep(corpus: C, events: np.ndarray, items: np.ndarray, why: str) -> C:
     """Keeps the events and items under two masks, and the users and facts that go with them."""
     if not events.any():
         raise InputError(f"{why} leaves none of the {len(events):,} events")
@@ -46,7 +46,7 @@ def _keep(corpus: C, events: np.ndarray, items: np.ndarray, why: str) -> C:
     stated = ~(np.isin(facts.head, gone) | np.isin(facts.tail, gone))
     entities = facts[stated].degrees(len(items), len(corpus.entities))[1] > 0
 
-    report = Report()
+    features, report = corpus.features, Report()
     for what, kept in {"users": users, "items": items, "events": events, "facts": stated}.items():
         report.drop(int((~kept).sum()), what, why, asked=True)
     corpus = corpus.rebuild(
@@ -56,6 +56,7 @@ def _keep(corpus: C, events: np.ndarray, items: np.ndarray, why: str) -> C:
             item=torch.from_numpy(_numbers(items))[interactions.item],
         ),
         facts[stated].renumber(_numbers(items), ~_numbers(entities)),
+        None if features is None else features[torch.from_numpy(items)],
         users=corpus.users.select(users),
         items=corpus.items.select(items),
         entities=corpus.entities.select(entities),
