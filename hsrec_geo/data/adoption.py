@@ -93,9 +93,9 @@ def _size(graph: HeteroData, edges: dict[EdgeType, np.ndarray], node_type: str) 
     ]
     needed = max((int(nodes.max(initial=-1)) + 1 for nodes in ends), default=0)
     store = graph[node_type] if node_type in graph.node_types else {}
-    if "num_nodes" not in store and "x" not in store:
-        return needed
-    if (size := graph[node_type].num_nodes) < needed:
+    shape = getattr(store.get("x"), "shape", ())
+    size = store["num_nodes"] if "num_nodes" in store else shape[0] if shape else needed
+    if size < needed:
         raise InputError(f"the graph has {size} {node_type} nodes, but an edge at {needed - 1}")
     return size
 

@@ -133,6 +133,10 @@ def test_an_adopted_graph_brings_its_features():
     assert data.with_features(pd.DataFrame(np.arange(12))).features.equal(data.features)
     with pytest.raises(InputError, match=r'graph\["item"\]\.x .* for the items "3"'):
         Dataset.from_graph(graph)
+    for x in ("red", torch.tensor(1), [[1]]):
+        graph["item"].x = x
+        with pytest.raises(InputError, match=r'graph\["item"\]\.x'):
+            Dataset.from_graph(graph)
 
 
 def test_saving(data, tmp_path):
