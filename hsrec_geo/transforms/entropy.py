@@ -9,6 +9,9 @@ from torch_geometric.utils import scatter
 from hsrec_geo.errors import InputError
 from hsrec_geo.transforms.splits import Split
 
+# Equal entropies that were summed in another order differ in their last digits.
+_ROUNDING = 1e-9
+
 
 def user_entropy(split: Split, bins: str = "ratings") -> Tensor:
     r"""``[U]``, :math:`-\sum_k p_k \log p_k` of each user's training ratings, or NaN without any.
@@ -40,7 +43,7 @@ def entropy_filter(split: Split, threshold: float, bins: str = "ratings") -> Spl
     They are still validated and tested, so figures with and without the filter can be compared.
     """
     entropy = user_entropy(split, bins)
-    train = split.train & ~(entropy < threshold)[split.data.interactions.user]
+    train = split.train & ~(entropy < threshold - _ROUNDING)[split.data.interactions.user]
     if not train.any():
         raise InputError(
             f"min_entropy {threshold} leaves no user: the highest entropy of anyone's ratings is"
