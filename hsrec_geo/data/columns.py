@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from hsrec_geo.data.names import EVENTS, plain, recognise
-from hsrec_geo.data.numbers import parse_numbers
+from hsrec_geo.data.ratings import parse_ratings
 from hsrec_geo.data.schema import Schema
 from hsrec_geo.data.table import Table
 
@@ -64,6 +64,6 @@ def _by_place(table: Table) -> dict[str, str]:
     if len(table.columns) == 1:
         roles = ["item"]
     elif len(table.columns) == 3:
-        third = parse_numbers(table.text(table.columns[2]).drop_null()[:10_000])
+        third = parse_ratings(table.text(table.columns[2]).drop_null()[:10_000])
         roles.remove("time" if np.all(third <= _HIGHEST_RATING) else "rating")
     return dict(zip(roles, table.columns, strict=False))

@@ -13,6 +13,7 @@ from hsrec_geo.data.columns import choose_columns
 from hsrec_geo.data.dates import NO_TIME
 from hsrec_geo.data.names import EVENTS, every_name
 from hsrec_geo.data.numbers import read_numbers
+from hsrec_geo.data.ratings import parse_ratings
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.schema import Schema
 from hsrec_geo.data.sources import Source, read_table
@@ -99,7 +100,8 @@ def read_events(source: Source, schema: Schema | None = None) -> Events:
         target = flags(pc.is_in(kind, pa.array(types, TEXT)))
     rating = None
     if "rating" in column:
-        rating = read_numbers(table, column["rating"], strict=schema.min_rating is not None)
+        strict = schema.min_rating is not None
+        rating = read_numbers(table, column["rating"], parse_ratings, strict=strict)
 
     first = not schema.settled
     if first:

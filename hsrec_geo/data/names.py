@@ -31,7 +31,7 @@ EVENTS: Names = {
         " orderdate orderedat purchasedate purchasetime purchasedat invoicedate transactiondate"
         " transactiontime eventdate createdat date time ts unixtime epoch created day tdat"
     ),
-    "rating": _words("rating ratings stars overall score"),
+    "rating": _words("rating ratings stars overall score sentiment sentimentlabel"),
     "order": _ids(*_words("order invoice basket transaction receipt")),
     "type": _words("eventtype event eventname action behavior behaviour behaviortype")
     + _words("interactiontype interaction actiontype activity type"),

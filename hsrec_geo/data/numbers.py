@@ -1,5 +1,6 @@
 """Reads numbers as people and spreadsheets write them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -20,13 +21,22 @@ _POINT_NUMBER = r"^(\d*|\d{1,3}(,\d{2,3})*,\d{3})(\.\d*)?(e[-+]?\d+)?$"
 _COMMA_NUMBER = r"^(\d*|\d{1,3}(\.\d{3})+)(,\d*)?(e[-+]?\d+)?$"
 
 
-def read_numbers(table: Table, column: str, *, strict: bool = True) -> np.ndarray:
-    """Returns a column as floats, with NaN for gaps and, unless ``strict``, for other text."""
+def read_numbers(
+    table: Table,
+    column: str,
+    parse: Callable[[pa.Array], np.ndarray] | None = None,
+    *,
+    strict: bool = True,
+) -> np.ndarray:
+    """Returns a column as floats, with NaN for gaps and, unless ``strict``, for other text.
+
+    Text is read by ``parse``, or else by :func:`parse_numbers`.
+    """
     cells = table.column(column)
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         return cells.to_numpy(zero_copy_only=False).astype(np.float64)
     text = table.text(column)
-    numbers = parse_numbers(text)
+    numbers = (parse or parse_numbers)(text)
     unread = np.isnan(numbers) & flags(text.is_valid())
     if strict and unread.any() and (bad := unread & ~is_placeholder(text)).any():
         table.refuse(column, bad, "is not a number")

@@ -15,7 +15,7 @@ class Schema:
         user_column: Who acted.
         item_column: On which item.
         time_column: When. Without one, the order of the rows counts.
-        rating_column: A number that ``min_rating`` applies to.
+        rating_column: A number or a sentiment label, which ``min_rating`` applies to.
         order_column: Joins a user's rows into one step.
         type_column: View, purchase, return and so on.
         quantity_column: A row with a negative one is never a positive.

@@ -123,6 +123,21 @@ def test_ratings_drop_events_only_on_request():
         Dataset.from_frames(frame, min_rating=4)
 
 
+@pytest.mark.parametrize("header", ["user,item,Sentiment\n", "user,item,rating\n", ""])
+def test_sentiment_labels_are_ratings(write, header):
+    path = write(header + "1,10,Positive\n1,11, NEUTRAL\n1,12,negative\n1,13,\n")
+    np.testing.assert_array_equal(read_events(path).rating, [1, 0, -1, np.nan])
+    assert items_of(Dataset.from_files(path, min_rating=0)) == ["10", "11", "13"]
+
+
+def test_only_whole_labels_are_sentiments():
+    frame = table(user="u", item=list("ab"), sentiment=pd.Categorical(["positive", "not positive"]))
+    np.testing.assert_array_equal(read_events(frame).rating, [1, np.nan])
+    assert read_events(frame.assign(stars=4)).rating.tolist() == [4, 4]
+    with pytest.raises(InputError, match='row 2: sentiment "not positive"'):
+        Dataset.from_frames(frame, min_rating=0)
+
+
 def test_event_types_need_a_target(write):
     with pytest.raises(InputError, match=r'"purchase", "return", "view".*--target'):
         Dataset.from_files(write(SHOP))
