@@ -50,7 +50,7 @@ class Dataset(Corpus):
 
         Args:
             events: Who did what, and when.
-            kg: Facts as triples: head, relation, tail.
+            kg: Facts as triples: head, relation, tail. Or the folder of an OGB knowledge graph.
             items: An item table, whose columns become titles and facts.
             links: Items, and the entities of ``kg`` that they are.
             features: Dense features of the items. See :meth:`with_features`.
@@ -59,7 +59,7 @@ class Dataset(Corpus):
             user_column: Who acted.
             item_column: On which item.
             time_column: When. Without one, the order of the rows counts.
-            rating_column: A number that ``min_rating`` applies to.
+            rating_column: A number or a sentiment label, which ``min_rating`` applies to.
             order_column: Joins a user's rows into one step.
             type_column: View, purchase, return and so on.
             quantity_column: A row with a negative one is never a positive.
@@ -156,9 +156,8 @@ class Dataset(Corpus):
 
         The default is ``given`` for data that came split, and ``last-step`` for any other.
         """
-        if name == "given" or (name is None and self.interactions.part is not None):
-            return transforms.given_split(self)
-        return transforms.split(self, name or "last-step")
+        default = "last-step" if self.interactions.part is None else "given"
+        return transforms.split(self, name or default)
 
     def summary(self) -> dict[str, Any]:
         """Returns counts, history lengths, repeats, coverage, hubs and what was dropped."""

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.data import Corpus, Interactions
-from hsrec_geo.errors import InputError
 
 Masks = tuple[Tensor, Tensor, Tensor]
 
@@ -39,28 +38,19 @@ class Split:
 
     @property
     def whole_steps(self) -> bool:
-        """Whether the protocol holds out only whole orders and timestamps."""
-        return self.name not in ("last-event", "80-10-10")
+        """Whether the protocol holds out only whole orders and timestamps.
+
+        A given split has no rule to go by, so its masks decide.
+        """
+        if self.name != "given":
+            return self.name not in ("last-event", "80-10-10")
+        events = self.data.interactions
+        hidden = torch.stack([unseen(events, self.valid), unseen(events, self.test)])
+        return not (hidden.diff() & (events.step.diff() == 0)).any()
 
     def __repr__(self) -> str:
         train, valid, test = (int(mask.sum()) for mask in (self.train, self.valid, self.test))
         return f"Split({self.name!r}, train={train:,}, valid={valid:,}, test={test:,})"
-
-
-def split(corpus: Corpus, name: str = "last-step") -> Split:
-    """Splits a corpus for evaluation. Users too short to hold out from only train.
-
-    Args:
-        corpus: The events.
-        name: ``last-step`` tests on each user's last order or timestamp, whole, and validates on
-            the one before. ``last-event`` does so with single events, as papers do.
-            ``global-time`` trains on the first 80% of all targets by one clock, and marks each
-            user's first step with a history in each of the next two tenths. ``80-10-10`` tests
-            on the last tenth of each user's events, and validates on the tenth before.
-    """
-    if name not in SPLITS:
-        raise InputError(f'unknown --split "{name}": choose from {", ".join(SPLITS)}')
-    return Split(corpus, name, *SPLITS[name](corpus.interactions))
 
 
 def for_use(corpus: Corpus, seed: int = 0) -> Split:

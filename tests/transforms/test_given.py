@@ -27,6 +27,22 @@ def test_the_tables_are_the_split_whatever_the_order_of_their_rows():
     assert (data.split().name, data.split("last-event").name) == ("given", "last-event")
 
 
+@pytest.mark.parametrize(
+    ("parts", "whole"),
+    [
+        (("u a 1 buy, u b 1 buy", "u c 2 buy, u d 2 buy", "u e 3 buy, u f 3 buy"), True),
+        (("u a 1 buy, u b 2 buy", "u c 2 buy", "u e 3 buy"), False),
+        (("u a 1 buy", "u c 2 buy", "u e 2 buy"), False),
+        (("u a 1 buy, u b 2 buy", None, "u e 2 buy"), False),
+        (("u a 1 buy, u b 2 view", "u c 2 buy", "u e 3 buy"), True),
+        (("u a 1 buy, v a 2 buy", "u c 2 buy", "v e 3 buy"), True),
+        (("u a 1 buy",), True),
+    ],
+)
+def test_steps_are_whole_unless_the_tables_cut_one(parts, whole):
+    assert read(*parts, target="buy").split().whole_steps is whole
+
+
 def test_validation_is_carved_from_the_end_of_training():
     data = read("ann a 1, ann b 2, ann c 2, bo d 1", None, "ann e 3, bo f 2")
     assert parts_of(data) == ["ad", "bc", "ef"]

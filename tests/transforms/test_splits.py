@@ -7,10 +7,10 @@ from hsrec_geo.datasets import synthetic
 from hsrec_geo.transforms import SPLITS, for_use
 
 
-def random_data(seed):
+def random_data(seed, users=25):
     """Short histories with many ties, and views among the purchases."""
     rng = np.random.default_rng(seed)
-    user, item, time = rng.integers([25, 9, 12], size=(150, 3)).T
+    user, item, time = rng.integers([users, 9, 12], size=(150, 3)).T
     frame = pd.DataFrame({"user": user, "item": item, "time": time})
     return Dataset.from_frames(frame.assign(event=rng.choice(["buy", "view"], 150)), target="buy")
 
@@ -40,6 +40,40 @@ def test_leaving_the_last_out(seed, name, unit):
         test += [event[0] for event in history if event[unit] == last and event[2]]
     assert test
     assert marked(data.split(name)) == [train, valid, test]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("users", [1, 3, 25])
+def test_80_10_10_holds_out_two_tenths_of_each_users_targets(seed, users):
+    data, train, valid, test = random_data(seed, users), [], [], []
+    for history in histories(data):
+        targets = [event for event in history if event[2]]
+        if len(targets) < 3:
+            train += [position for position, *_ in history]
+            continue
+        tenth = max(1, len(targets) // 10)
+        test += [position for position, *_ in targets[-tenth:]]
+        valid += [position for position, *_ in targets[-2 * tenth : -tenth]]
+        # Views at the time of the first held-out target go too, unless a learned one shares it.
+        learned, first = targets[-2 * tenth - 1], targets[-2 * tenth]
+        unit = 0 if learned[1] == first[1] else 1
+        train += [event[0] for event in history if event[unit] < first[unit]]
+    assert test
+    assert marked(data.split("80-10-10")) == [train, valid, test]
+
+
+@pytest.mark.parametrize(
+    ("length", "sizes"), [(2, [2, 0, 0]), (3, [1, 1, 1]), (19, [17, 1, 1]), (100, [80, 10, 10])]
+)
+def test_80_10_10_rounds_down_but_not_to_nothing(length, sizes):
+    data = Dataset.from_frames(pd.DataFrame({"user": "u", "item": range(length)}))
+    assert [len(part) for part in marked(data.split("80-10-10"))] == sizes
+
+
+def test_a_protocol_says_whether_it_keeps_steps_whole_even_without_ties():
+    data = Dataset.from_frames(pd.DataFrame({"user": "u", "item": range(20)}))
+    assert [name for name in SPLITS if data.split(name).whole_steps] == ["last-step", "global-time"]
+    assert for_use(data).whole_steps
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -100,5 +134,5 @@ def test_one_event_is_never_a_target(name):
 
 
 def test_an_unknown_split_lists_the_known():
-    with pytest.raises(InputError, match="last-step, last-event, global-time"):
+    with pytest.raises(InputError, match="last-step, last-event, global-time, 80-10-10, given"):
         random_data(0).split("random")

@@ -1,0 +1,25 @@
+"""Chooses a split by its name."""
+
+from hsrec_geo.data import Corpus
+from hsrec_geo.errors import InputError
+from hsrec_geo.transforms.given import given_split
+from hsrec_geo.transforms.splits import SPLITS, Split
+
+
+def split(corpus: Corpus, name: str = "last-step") -> Split:
+    """Splits a corpus for evaluation. Users too short to hold out from only train.
+
+    Args:
+        corpus: The events.
+        name: ``last-step`` tests on each user's last order or timestamp, whole, and validates on
+            the one before. ``last-event`` does so with single events, as papers do.
+            ``global-time`` trains on the first 80% of all targets by one clock, and marks each
+            user's first step with a history in each of the next two tenths. ``80-10-10`` tests
+            on the last tenth of each user's targets, and validates on the tenth before.
+            ``given`` is the split that came with the data.
+    """
+    if name == "given":
+        return given_split(corpus)
+    if name not in SPLITS:
+        raise InputError(f'unknown --split "{name}": choose from {", ".join(SPLITS)}, given')
+    return Split(corpus, name, *SPLITS[name](corpus.interactions))
