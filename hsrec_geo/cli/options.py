@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 TABLES = {
-    "kg": "facts as triples: head, relation, tail",
+    "kg": "facts as triples: head, relation, tail; or the folder of an OGB knowledge graph",
     "items": "an item table, whose columns become titles and facts",
     "links": "items, and the entities of --kg that they are",
     "features": "dense features of the items: Parquet with the columns item and vector",

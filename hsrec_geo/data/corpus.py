@@ -111,7 +111,7 @@ class Corpus:
         Args:
             events: Who did what, and when. Events that are already held are not doubled. A given
                 split does not outlast new events.
-            kg: Facts as triples: head, relation, tail.
+            kg: Facts as triples: head, relation, tail. Or the folder of an OGB knowledge graph.
             items: An item table, whose titles and availability replace those held.
             links: Items, and the entities of ``kg`` that they are.
             features: As for :meth:`with_features`, but the items that it lacks keep theirs.

@@ -1,11 +1,15 @@
 """Reads facts given as triples, and the links from items to their entities."""
 
+import os
+from pathlib import Path
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.data.cells import TEXT, flags, is_placeholder, sample
 from hsrec_geo.data.names import LINKS, TRIPLES, Names, every_name, recognise
+from hsrec_geo.data.ogb import read_ogb
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.sources import Source, read_table
 
@@ -14,7 +18,12 @@ NO_LINKS = pa.schema(dict.fromkeys(LINKS, TEXT)).empty_table()
 
 
 def read_triples(source: Source, encoding: str | None, report: Report) -> pa.Table:
-    """Returns the text columns ``head``, ``relation`` and ``tail``, less facts that say nothing."""
+    """Returns the text columns ``head``, ``relation`` and ``tail``, less facts that say nothing.
+
+    The source may also be the folder of one of OGB's knowledge graphs.
+    """
+    if isinstance(source, str | os.PathLike) and (path := Path(source).expanduser()).is_dir():
+        source = read_ogb(path)
     triples = _read(source, "facts", TRIPLES, encoding, report)
     tails = triples["tail"].unique()
     # The placeholder may follow its relation, as in "director:N/A".

@@ -1,0 +1,114 @@
+"""Reads the knowledge graphs of the Open Graph Benchmark from their raw CSV files.
+
+Those hold the training triples. The rest, in ``split/``, are pickles and are never opened.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from hsrec_geo.data.cells import TEXT, sample, to_arrow, trim
+from hsrec_geo.data.names import TRIPLES
+from hsrec_geo.errors import InputError
+
+_NUMBER = pa.int64()
+
+
+def read_ogb(folder: Path) -> pa.Table:
+    """Returns the text columns ``head``, ``relation`` and ``tail``.
+
+    Nodes and relations go by their names in ``mapping/``, or by their numbers without one.
+    """
+    if types := _find(folder / "raw", "triplet-type-list"):
+        return _typed(folder, types)
+    if _find(folder / "raw", "edge"):
+        return _untyped(folder)
+    raise InputError(
+        f"{folder} is a folder, but no knowledge graph of OGB, which has raw/edge.csv.gz or"
+        " raw/triplet-type-list.csv.gz. Name the folder above raw, or a file of triples"
+    )
+
+
+def _untyped(folder: Path) -> pa.Table:
+    """Reads the layout of ogbl-wikikg2: one list of edges, and one of their relations."""
+    edges, types = (_need(folder / "raw", name) for name in ("edge", "edge_reltype"))
+    head, tail = _columns(edges, _NUMBER, _NUMBER)
+    (relation,) = _columns(types, _NUMBER)
+    if len(relation) != len(head):
+        raise InputError(
+            f"{edges} has {len(head):,} rows, but {types} has {len(relation):,}: fetch them again"
+        )
+    nodes, relations = _Names(folder, "nodeidx2entityid"), _Names(folder, "reltype2relid")
+    return pa.table([nodes.of(head), relations.of(relation), nodes.of(tail)], list(TRIPLES))
+
+
+def _typed(folder: Path, types: Path) -> pa.Table:
+    """Reads the layout of ogbl-biokg: a folder of edges for each relation, between typed nodes."""
+
+    # Each type numbers its nodes from zero, and a disease may share its name with a side effect.
+    @cache
+    def nodes(node_type: str) -> _Names:
+        return _Names(folder, f"{node_type}_entidx2name", prefix=f"{node_type}:")
+
+    blocks = []
+    for edge_type in zip(*(c.to_pylist() for c in _columns(types, TEXT, TEXT, TEXT)), strict=True):
+        source, name, destination = edge_type
+        edges = _need(folder / "raw" / "relations" / "___".join(edge_type), "edge")
+        head, tail = _columns(edges, _NUMBER, _NUMBER)
+        relation = pa.repeat(pa.scalar(name, TEXT), len(head))
+        columns = [nodes(source).of(head), relation, nodes(destination).of(tail)]
+        blocks.append(pa.table(columns, list(TRIPLES)))
+    return pa.concat_tables(blocks)
+
+
+class _Names:
+    """The names that a file of ``mapping/``, which may be missing, gives to numbers."""
+
+    def __init__(self, folder: Path, name: str, prefix: str = "") -> None:
+        self.path, self.prefix = _find(folder / "mapping", name), prefix
+        if self.path:
+            self.numbers, self.names = _columns(self.path, _NUMBER, TEXT, headed=True)
+
+    def of(self, numbers: pa.Array) -> pa.Array:
+        names = numbers.cast(TEXT) if self.path is None else self._look_up(numbers)
+        return pc.utf8_replace_slice(names, 0, 0, self.prefix) if self.prefix else names
+
+    def _look_up(self, numbers: pa.Array) -> pa.Array:
+        names = trim(self.names).take(pc.index_in(numbers, self.numbers))
+        if names.null_count:
+            raise InputError(
+                f"{self.path} has no name for {sample(numbers.filter(names.is_null()))}:"
+                " fetch it again, or remove it to go by the numbers"
+            )
+        return names
+
+
+def _find(folder: Path, name: str) -> Path | None:
+    paths = (folder / f"{name}.csv", folder / f"{name}.csv.gz")
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _need(folder: Path, name: str) -> Path:
+    if path := _find(folder, name):
+        return path
+    raise InputError(
+        f"{folder} has no {name}.csv.gz: give the whole folder of a knowledge graph of OGB,"
+        " such as ogbl-wikikg2 or ogbl-biokg"
+    )
+
+
+def _columns(path: Path, *types: pa.DataType, headed: bool = False) -> list[pa.Array]:
+    """Reads a file that has exactly one column for each type, and no gaps."""
+    columns = {str(place): kind for place, kind in enumerate(types)}
+    try:
+        table = pyarrow.csv.read_csv(
+            path,
+            pyarrow.csv.ReadOptions(column_names=list(columns), skip_rows=int(headed)),
+            convert_options=pyarrow.csv.ConvertOptions(column_types=columns, null_values=[]),
+        )
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"{path} is not as OGB writes it ({error}): fetch it again") from error
+    return [to_arrow(column) for column in table.columns]
