@@ -9,7 +9,9 @@ from torch_geometric.data import HeteroData
 from torch_geometric.utils import cumsum
 
 from hsrec_geo.data import INTERACT
+from hsrec_geo.errors import InputError
 from hsrec_geo.loader.batch import Batch
+from hsrec_geo.sampler.graphs import events_of
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,19 @@ class Histories:
 
     @classmethod
     def from_graph(cls, graph: HeteroData, timed: bool, mask: Tensor | None = None) -> Self:
-        """One row for each user of a `Corpus`'s graph, with the events that `mask` marks."""
-        edges = graph[INTERACT]
-        user, item = edges.edge_index
-        events = Events(item, edges.time, edges.step, edges.kind, edges.target)
-        if mask is not None:
-            user, events = user[mask], events[mask]
-        ptr = cumsum(user.bincount(minlength=graph["user"].num_nodes))
+        """One row for each user of a graph.
+
+        Args:
+            graph: A `Corpus`'s graph, or any that `adopt_graph` takes. Times become nanoseconds.
+            timed: Whether the events' `time` is real. If they have none, their order stands in.
+            mask: ``[E]``, the events to keep, in the order of the graph's edges.
+        """
+        read = events_of(graph, mask)
+        if timed and "time" not in graph[INTERACT]:
+            raise InputError(f"the {INTERACT} edges have no time: add one, or pass timed=False")
+        user, columns = read.events.user, read.events
+        events = Events(columns.item, columns.time, columns.step, columns.kind, columns.target)
+        ptr = cumsum(user.bincount(minlength=read.num_users))
         users = torch.arange(len(ptr) - 1, device=user.device)
         return cls(events, users, ptr[:-1], ptr[1:], torch.full_like(users, timed).bool())
 
@@ -78,7 +86,7 @@ class Histories:
     def entries(self, size: int | None = None) -> tuple[Tensor, Tensor]:
         """The row, and the index into `events`, of every event of every row.
 
-        Given a `size`, the list is cut to that, or its last entry repeats.
+        Given a `size`, the list is cut to that, or starts again.
         """
         length = self.length
         ends = length.cumsum(0)
@@ -86,7 +94,7 @@ class Histories:
             row = torch.repeat_interleave(length)
             number = torch.arange(len(row), device=row.device)
         else:
-            number = torch.arange(size, device=ends.device).minimum(ends[-1] - 1)
+            number = torch.arange(size, device=ends.device) % ends[-1]
             row = torch.searchsorted(ends, number, right=True)
         return row, number + (self.end - ends)[row]
 

@@ -1,9 +1,14 @@
 """The facts of a `HeteroData` as one adjacency structure."""
 
+from copy import deepcopy
+from typing import Self, TypeVar
+
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 from torch_geometric.utils import cumsum
+
+from hsrec_geo.sampler.graphs import facts_of
 
 NO_RELATION = 0
 """The relation id that ends a path and pads it."""
@@ -11,8 +16,10 @@ NO_RELATION = 0
 INTERACTS = 1
 """The relation id of the step from a user to an item."""
 
+Ids = TypeVar("Ids", Tensor, int)
 
-def inverse(relation: Tensor) -> Tensor:
+
+def inverse(relation: Ids) -> Ids:
     """The ids of facts read the other way round."""
     return relation ^ 1
 
@@ -25,7 +32,8 @@ class FactGraph(torch.nn.Module):
     to device; it adds nothing to a state dict.
 
     Args:
-        graph: A graph with `item` and `entity` nodes. Edges that touch users are ignored.
+        graph: A graph with `item` and `entity` nodes. Edges that touch users are ignored, and so
+            are the ``rev_`` edges of ``ToUndirected``.
     """
 
     rowptr: Tensor
@@ -34,15 +42,13 @@ class FactGraph(torch.nn.Module):
 
     def __init__(self, graph: HeteroData) -> None:
         super().__init__()
-        self.num_items: int = graph["item"].num_nodes
-        self.num_entities: int = graph["entity"].num_nodes if "entity" in graph.node_types else 0
-        self.edge_types = [kind for kind in graph.edge_types if "user" not in (kind[0], kind[2])]
+        self.num_items, self.num_entities, self.edge_types = facts_of(graph)
 
         first = {"item": 0, "entity": self.num_items}
         device = graph.edge_stores[0].edge_index.device if graph.edge_stores else None
         triples = [torch.empty(3, 0, dtype=torch.int64, device=device)]
         for number, (source, name, target) in enumerate(self.edge_types):
-            head, tail = graph[source, name, target].edge_index
+            head, tail = graph[source, name, target].edge_index.long()
             head, tail = head + first[source], tail + first[target]
             relation = torch.full_like(head, 2 + 2 * number)
             triples.append(torch.stack([head, relation, tail]))
@@ -77,6 +83,14 @@ class FactGraph(torch.nn.Module):
     def describe_relation(self, relation: int) -> tuple[str, bool]:
         """A fact's name in the graph, and whether it is read from head to tail."""
         return self.edge_types[relation // 2 - 1][1], relation % 2 == 0
+
+    def only(self, relations: list[int]) -> Self:
+        """A copy with the edges of these relation ids alone. Everything keeps its number."""
+        kept = torch.isin(self.relation, self.relation.new_tensor(relations))
+        facts = deepcopy(self)
+        facts.rowptr = cumsum(kept.long())[self.rowptr]
+        facts.col, facts.relation = self.col[kept], self.relation[kept]
+        return facts
 
     def renumber(self, node: Tensor, grown: "FactGraph") -> Tensor:
         """The numbers that these nodes have once the graph has `grown` by new items."""

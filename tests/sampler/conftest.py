@@ -74,3 +74,28 @@ def hub_graph(make_graph):
         return make_graph(2000, 501, facts)[0]
 
     return hub_graph
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """Makes a plain graph with tied, unsorted events, and a mask of those to train on."""
+
+    def shop(seed, users=4, items=6, events=14):
+        rng, graph = random.Random(seed), HeteroData()
+        sizes = {"user": users, "item": items, "entity": 3}
+        for node_type, size in sizes.items():
+            graph[node_type].x = torch.zeros(size, 1)
+        counts = {
+            ("user", "interact", "item"): events,
+            ("item", "by", "entity"): 4,
+            ("item", "sequel", "item"): 2,
+            ("entity", "by", "entity"): 1,
+            ("entity", "owns", "item"): 2,
+        }
+        for kind, count in counts.items():
+            ends = [[rng.randrange(sizes[end]) for _ in range(count)] for end in kind[::2]]
+            graph[kind].edge_index = torch.tensor(ends)
+        graph["interact"].time = torch.tensor([rng.randrange(1, 9) for _ in range(events)])
+        return graph, torch.tensor([rng.random() < 0.8 for _ in range(events)])
+
+    return shop

@@ -1,7 +1,9 @@
 import pytest
 import torch
 from torch_geometric.data import HeteroData
+from torch_geometric.transforms import ToUndirected
 
+from hsrec_geo import InputError
 from hsrec_geo.sampler import FactGraph
 
 
@@ -32,3 +34,38 @@ def test_a_graph_may_be_items_alone():
     graph = HeteroData()
     graph["item"].num_nodes = 3
     assert FactGraph(graph).rowptr.tolist() == [0, 0, 0, 0]
+
+
+@pytest.fixture
+def plain():
+    graph = HeteroData()
+    graph["user", "interact", "item"].edge_index = torch.tensor([[0], [2]])
+    graph["item", "made.by", "entity"].edge_index = torch.tensor([[1], [0]], dtype=torch.int32)
+    graph["entity", "has", "item"].edge_index = torch.tensor([[1], [0]])
+    return graph
+
+
+def test_a_plain_graph_keeps_its_names_and_order_without_its_reversed_edges(plain):
+    facts = FactGraph(ToUndirected()(plain))
+    assert facts.edge_types == [("item", "made.by", "entity"), ("entity", "has", "item")]
+    assert (facts.num_items, facts.num_entities) == (3, 2)
+    assert (facts.col.tolist(), facts.relation.tolist()) == ([4, 3, 1, 0], [5, 2, 3, 4])
+
+
+def test_features_give_a_size(plain):
+    plain["item"].x = torch.zeros(5, 2)
+    assert FactGraph(plain).col.tolist() == [6, 5, 1, 0]
+
+
+def test_our_own_graph_may_be_made_undirected(typed_shop):
+    graph = typed_shop.graph
+    assert FactGraph(ToUndirected()(graph.clone())).edge_types == FactGraph(graph).edge_types
+
+
+def test_a_graph_of_another_shape_is_refused(plain):
+    plain["item"].num_nodes = 1
+    with pytest.raises(InputError, match="1 item nodes, but an edge at 2"):
+        FactGraph(plain)
+    plain["item", "by", "person"].edge_index = torch.tensor([[0], [0]])
+    with pytest.raises(InputError, match="node types"):
+        FactGraph(plain)
