@@ -40,6 +40,8 @@ def run(experiment: Experiment, root: Path, checkpoint: Path, device: str) -> di
     elif variant.facts == "none":
         for kind in [kind for kind in data.graph.edge_types if kind[0] != "user"]:
             del data.graph[kind]
+    if variant.features:
+        data = data.with_features(root / variant.features)
     is_cold = experiment.protocol == "cold"
     split = data.split("last-event" if is_cold else experiment.protocol)
     if is_cold:

@@ -4,15 +4,21 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from hsrec_geo.models import MODELS, HSRecConfig, SASRecConfig
+from hsrec_geo.nn.gnn import GNNS
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A model and its settings. `facts` says whether its graph is `real`, `shuffled` or `none`."""
+    """A model and its settings.
+
+    `facts` says whether its graph is `real`, `shuffled` or `none`. `features` is a file of them,
+    in the folder of the data sets.
+    """
 
     model: str
     settings: dict[str, Any] = field(default_factory=dict)
     facts: str = "real"
+    features: str | None = None
 
 
 # SASRec with every one of hsrec's defaults that does not concern the graph.
@@ -80,6 +86,11 @@ ENTROPY_WEIGHTS = {
 }
 VARIANTS |= ENTROPY | ENTROPY_WEIGHTS
 
+ENCODERS = {name: Variant("hsrec", {"encoder": name}) for name in GNNS}
+VARIANTS |= ENCODERS | {
+    "titles": Variant("hsrec", features="amazon-beauty/titles.parquet"),
+}
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -108,7 +119,9 @@ def plan() -> list[Experiment]:
     runs += [Experiment("ml-100k", name) for name in SWEPT if name not in papers]
     runs += [Experiment("ml-100k", name, "80-10-10") for name in ENTROPY | ENTROPY_WEIGHTS]
     runs += [Experiment(data, "popular") for data in (*small, "ml-1m")]
-    runs += [Experiment("beauty", "hsrec", "cold")]
+    runs += [Experiment("beauty", name, "cold") for name in ("hsrec", "titles")]
+    runs += [Experiment("beauty", "titles", seed=s) for s in seeds]
+    runs += [Experiment(data, name) for data in small for name in ENCODERS]
     runs += [
         Experiment("beauty", name, how) for how in ("last-step", "global-time") for name in pair
     ]

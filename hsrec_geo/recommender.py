@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
+import torch
 from torch_geometric.data import HeteroData
 
 from hsrec_geo import __version__, models, serving
-from hsrec_geo.data import Corpus, Source
+from hsrec_geo.data import Corpus, Features, Source
 from hsrec_geo.errors import InputError
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.explainer import explain
@@ -28,8 +29,10 @@ class Recommender:
     Threads may share one. Reading never waits; changes take turns, and each appears at once.
 
     Args:
-        name: The model: ``hsrec``, ``hsrec-paper``, ``sasrec``, ``popular`` and so on.
+        name: The model: ``hsrec``, ``hsrec-paper``, ``sasrec``, ``popular`` and so on. Or your
+            own: a subclass of `models.Model`, or ``module:Class``.
         **settings: Changes to its defaults, such as ``dim``, ``epochs``, ``loss`` or ``seed``.
+            ``encoder`` is the name of a GNN, or any PyG module, of which a copy is trained.
 
     Example:
         >>> from hsrec_geo import Dataset
@@ -40,9 +43,13 @@ class Recommender:
         ['user', 'rank', 'item', 'score', 'title']
     """
 
-    def __init__(self, name: str = "hsrec", **settings: Any) -> None:
-        config = models.configure(name, **settings)
-        self.name = name
+    def __init__(self, name: models.Named = "hsrec", **settings: Any) -> None:
+        encoder = None
+        if isinstance(settings.get("encoder"), torch.nn.Module):
+            encoder, settings["encoder"] = settings["encoder"], "custom"
+        self.blueprint = models.Blueprint.of(name, encoder)
+        config = models.configure(self.blueprint, **settings)
+        self.name = self.blueprint.name
         self.settings = {key: getattr(config, key) for key in settings}
         self._trained: Trained | None = None
         self._changing = threading.Lock()
@@ -98,7 +105,7 @@ class Recommender:
         """
         run = _run(checkpoint, resume, progress)
         with self._changing:
-            self._trained = serving.train_anew(self.name, self.settings, data, **run)
+            self._trained = serving.train_anew(self.blueprint, self.settings, data, **run)
         return self
 
     def update(
@@ -108,6 +115,7 @@ class Recommender:
         items: Source | None = None,
         links: Source | None = None,
         *,
+        features: Features | None = None,
         reading: Mapping[str, Any] | None = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
@@ -121,13 +129,14 @@ class Recommender:
             kg: New facts.
             items: New or changed rows of the item table.
             links: New links from items to entities.
+            features: New or changed dense features of items.
             reading: Options of `Dataset.from_files`, where these tables differ from the first.
             checkpoint: As for `fit`.
             resume: As for `fit`.
             progress: As for `fit`.
             **settings: Changes to how it is trained, such as ``epochs`` or ``learning_rate``.
         """
-        tables = {"events": events, "kg": kg, "items": items, "links": links}
+        tables = {"events": events, "kg": kg, "items": items, "links": links, "features": features}
         run = _run(checkpoint, resume, progress)
         with self._changing:
             trained = serving.train_further(self.trained, tables, reading or {}, settings, **run)
@@ -211,6 +220,21 @@ class Recommender:
         """
         return explain(self.trained, user, item, history, k)
 
+    def complete(self, head: str | int, relation: str, k: int = 10) -> pd.DataFrame:
+        """Proposes facts that the graph lacks: head, relation, rank, tail, score.
+
+        The model must have been trained with the setting ``completion``.
+        """
+        return serving.complete(self.trained, head, relation, k)
+
+    def evaluate_facts(self, facts: Corpus | Source) -> dict[str, Any]:
+        """Returns the filtered MRR and Hits@k of the tails of facts that the model was not given.
+
+        Args:
+            facts: A table of triples, or the data set from which some were taken before training.
+        """
+        return serving.assess_facts(self.trained, facts)
+
     def similar(self, items: Ids, k: int = 10) -> pd.DataFrame:
         """Returns each item's nearest: item, rank, similar, score (a cosine), and title."""
         return serving.similar(self.trained, items, k)
@@ -242,6 +266,7 @@ class Recommender:
         kg: Source | None = None,
         links: Source | None = None,
         *,
+        features: Features | None = None,
         available_column: str | None = None,
     ) -> Self:
         """Adds items and their facts, without training. The old items keep their scores.
@@ -250,12 +275,13 @@ class Recommender:
             items: An item table. It may also change the titles and availability of old items.
             kg: Facts about those items.
             links: Those items, and the entities of `kg` that they are.
+            features: Their dense features, if the model was trained with such.
             available_column: The column of `items` that says what may be recommended, unless it
                 was named in training.
         """
         with self._changing:
             self._trained = self.trained.with_items(
-                available_column, items=items, kg=kg, links=links
+                available_column, items=items, kg=kg, links=links, features=features
             )
         return self
 
@@ -271,10 +297,24 @@ class Recommender:
         serving.save(trained, path, __version__)
 
     @classmethod
-    def load(cls, path: PathLike, *, device: str = "auto") -> Self:
-        """Loads a saved model onto ``auto``, ``cpu``, ``cuda`` or ``cuda:N``."""
-        trained = serving.load(path, device)
-        recommender = cls(trained.name, **trained.settings)
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        device: str = "auto",
+        model: models.Named | None = None,
+        encoder: torch.nn.Module | None = None,
+    ) -> Self:
+        """Loads a saved model. Nothing that its folder names is ever imported.
+
+        Args:
+            path: The folder.
+            device: ``auto``, ``cpu``, ``cuda`` or ``cuda:N``.
+            model: Its class, if that is your own.
+            encoder: A module of the shape of its custom encoder, if it has one.
+        """
+        trained = serving.load(path, device, model, encoder)
+        recommender = cls(trained.blueprint, **trained.settings)
         recommender._trained = trained
         return recommender
 

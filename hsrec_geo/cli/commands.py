@@ -13,7 +13,6 @@ from hsrec_geo.cli.status import FAILED, INTERRUPTED
 from hsrec_geo.data import summarise
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.datasets import synthetic
-from hsrec_geo.errors import InputError
 from hsrec_geo.explain import Report
 from hsrec_geo.recommender import Recommender
 
@@ -99,9 +98,7 @@ def train(arguments: Namespace) -> int:
     if arguments.start is None:
         model = _untrained(arguments).fit(source.dataset(arguments), **run)
     else:
-        model = Recommender.load(arguments.start)
-        if arguments.model not in (None, model.name):
-            raise InputError(f"{arguments.start} is the model {model.name}: leave out --model")
+        model = Recommender.load(arguments.start, model=arguments.model)
         run |= _settings(model.name, model.settings, arguments.settings)
         model.update(**source.additions(arguments), **run)
     model.save(arguments.out)
@@ -116,7 +113,7 @@ def train(arguments: Namespace) -> int:
 
 def recommend(arguments: Namespace) -> None:
     """Lists, or writes, each user's best items."""
-    model = Recommender.load(arguments.folder, device=arguments.device)
+    model = _loaded(arguments)
     users, history = arguments.user, arguments.history
     if arguments.candidates is None:
         lists = {"allow": arguments.allow, "deny": arguments.deny}
@@ -141,7 +138,7 @@ def recommend(arguments: Namespace) -> None:
 
 def explain(arguments: Namespace) -> None:
     """Prints the reasons behind a user's scores."""
-    model = Recommender.load(arguments.folder, device=arguments.device)
+    model = _loaded(arguments)
     report = model.explain(arguments.user, arguments.item, history=arguments.history, k=arguments.k)
     _save_page(report, arguments.html)
     if arguments.json:
@@ -152,11 +149,15 @@ def explain(arguments: Namespace) -> None:
 
 def export(arguments: Namespace) -> None:
     """Writes the vectors."""
-    paths = Recommender.load(arguments.folder, device=arguments.device).export(arguments.out)
+    paths = _loaded(arguments).export(arguments.out)
     if arguments.json:
         show.document(dict(zip(("items", "users"), map(str, paths), strict=True)))
     else:
         print(*paths, sep="\n")
+
+
+def _loaded(arguments: Namespace) -> Recommender:
+    return Recommender.load(arguments.folder, device=arguments.device, model=arguments.model)
 
 
 def _untrained(arguments: Namespace) -> Recommender:

@@ -50,12 +50,15 @@ class Lesson:
         """
         row, index = self.histories.entries(self.room)
         events, never = self.histories.events, self.target.size(1) + 1
-        column = locate(torch.cat([items, events.item[index]]), items, num_items) + 1
-        position = torch.where(events.target[index], (index - self.offset[row]).clamp(0), never)
-        first = items.new_full((len(self.offset), len(items) + 1), never, dtype=torch.int32)
-        cell = row * first.size(1) + column[len(items) :]
+        places = locate(torch.cat([items, events.item[index]]), items, num_items)
+        own, column = places[: len(items)], places[len(items) :]
+        counts = events.target[index] & (column >= 0)
+        position = torch.where(counts, (index - self.offset[row]).clamp(0), never)
+        # What does not count can go anywhere, and on a GPU must not all go to one cell.
+        cell = row * len(items) + torch.where(counts, column, index % len(items))
+        first = items.new_full((len(self.offset), len(items)), never, dtype=torch.int32)
         first.view(-1).scatter_reduce_(0, cell, position.int(), "amin")
-        return first.index_select(1, column[: len(items)])
+        return first.index_select(1, own)
 
 
 class WindowLoader:

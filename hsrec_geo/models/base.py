@@ -25,6 +25,7 @@ class Domain:
         user_events: ``[U]``, each user's training events.
         num_kinds: Number of event types.
         period: ``[2]``, the times of the first and the last training event.
+        features: ``[I, D]``, the items' dense features, if they have any.
     """
 
     facts: FactGraph
@@ -33,6 +34,7 @@ class Domain:
     user_events: Tensor
     num_kinds: int
     period: Tensor
+    features: Tensor | None = None
 
     @classmethod
     def of(cls, data: Corpus, train: Tensor | None = None) -> Self:
@@ -46,6 +48,7 @@ class Domain:
             histories.length,
             max(1, len(data.event_types)),
             torch.stack(time.aminmax()) if len(time) else time.new_zeros(2),
+            data.features,
         )
 
 
@@ -69,9 +72,11 @@ class Model(torch.nn.Module):
 
     Attributes:
         needs_ids: Whether it knows users by their ids alone, and reads no item of a history.
+        replayable: Whether, under `nn.fixed_shapes`, its training reads no value back from a GPU.
     """
 
     needs_ids = False
+    replayable = True
     popularity: Tensor
 
     def __init__(self, config: Config, domain: Domain) -> None:
@@ -96,6 +101,11 @@ class Model(torch.nn.Module):
         """The parameters with a row for each item or entity, which learn at their own pace."""
         return []
 
+    def learned(self) -> dict[str, Tensor]:
+        """The parameters, and the statistics that layers such as batch normalisation keep."""
+        statistics = {name: x for name, x in self.named_buffers() if ".running_" in name}
+        return dict(self.named_parameters()) | statistics
+
     def prepare(self) -> None:
         """Enters evaluation mode and precomputes what all calls share, until training resumes."""
         self.eval()
@@ -108,7 +118,7 @@ class Model(torch.nn.Module):
             frozen: Whether this model is to serve as it is, with the old items' scores unchanged.
                 Otherwise it is to be trained on, and keeps its own view of the events and facts.
         """
-        learned = dict(old.named_parameters())
+        learned = old.learned()
         source = old.state_dict() if frozen else learned
         for name, tensor in self.state_dict().items():
             if name in source:

@@ -41,6 +41,7 @@ class Config(Settings):
         table_pace: How many times as fast those vectors learn. Auto: 1 plus twice the sparsity.
         table_decay: Their weight decay, which is shared among the steps of an epoch, so that it
             keeps its balance with each item's events. Auto: 10 times the sparsity, at least 2.
+        sparse_rows: A parameter with more rows than this is updated only where a step has read it.
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
@@ -54,6 +55,7 @@ class Config(Settings):
         seed: Fixes the weights, the batches and the negatives of evaluation.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
         cuda_graphs: Whether a GPU replays a built-in model's training steps as recorded graphs.
+        compile: Whether the step goes through `torch.compile` first, which takes minutes.
     """
 
     max_length: int = bounded(200, 1, 4096)
@@ -65,6 +67,7 @@ class Config(Settings):
     weight_decay: float = bounded(0.0, 0, 100)
     table_pace: float | None = bounded(1.0, 0, 100)
     table_decay: float | None = bounded(4.0, 0, 1000)
+    sparse_rows: int = bounded(100_000, 1)
     batch_events: int | None = bounded(None, 1)
     epochs: int = bounded(200, 1)
     patience: int | None = bounded(10, 1)
@@ -74,6 +77,7 @@ class Config(Settings):
     seed: int = bounded(0, 0, 2**32 - 1)
     device: str = "auto"
     cuda_graphs: bool = True
+    compile: bool = False
 
     def fitted(self, data: Statistics, whole_steps: bool = True, judges: int = 0) -> Self:
         """These settings, with every one that was left open chosen for the data.

@@ -1,85 +1,26 @@
 """HSRec (Yang and Dong, 2022), as printed and with our additions."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import replace
+from functools import partial
+from typing import Self
 
 import torch
 from torch import Tensor
 
 from hsrec_geo import nn
-from hsrec_geo.loader import Batch, Statistics
+from hsrec_geo.errors import InputError
+from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, State
-from hsrec_geo.models.config import Loss
-from hsrec_geo.models.sasrec import SASRec, SASRecConfig
-from hsrec_geo.models.settings import bounded
+from hsrec_geo.models.completion import Completion
+from hsrec_geo.models.graph_encoder import GraphEncoder
+from hsrec_geo.models.hsrec_config import HSRecPaperConfig
+from hsrec_geo.models.sasrec import SASRec
 from hsrec_geo.models.users import user_rows
 from hsrec_geo.nn.attention import take_last
-from hsrec_geo.nn.shapes import distinct
+from hsrec_geo.nn.gnn import GNNS
+from hsrec_geo.nn.shapes import distinct, locate
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler import ItemLinks, PathBatch, PathSampler
-
-
-@dataclass(frozen=True, kw_only=True)
-class HSRecPaperConfig(SASRecConfig):
-    """The defaults are the paper's equations, in sizes of our choosing.
-
-    Attributes:
-        num_paths: Most paths that lead to one event.
-        max_hops: Most edges in such a path, counting the one that leaves the user.
-        num_walks: Walks drawn from each event to find them.
-        path_dim: Size of a path's tokens, a quarter of which is the relation.
-        entity_attention: Whether a path is read by attention. If not, it is its tokens' mean.
-        interaction_attention: Whether events' paths attend to each other before the fusion.
-        user_embedding: Whether a path starts with the user's own vector, or with one for all.
-        fusion: The paper's `concat`, or `residual`.
-        activation: What follows the `concat` fusion.
-        item_encoder: Whether an item's vector includes a message from its neighbours.
-        own_dropout: How often training hides an item's own embedding behind that message.
-            Auto: .01, rising to .1 with the data's sparsity.
-        candidate_paths: Whether paths from the history to a candidate add to its score.
-        num_links: Length of each item's list of neighbours, for those two.
-    """
-
-    num_paths: int = bounded(2, 1, 64)
-    max_hops: int = bounded(3, 3, 9)
-    num_walks: int = bounded(4, 1, 64)
-    path_dim: int = bounded(32, 4, 1024)
-    entity_attention: bool = True
-    interaction_attention: bool = True
-    user_embedding: bool = True
-    fusion: Literal["concat", "residual"] = "concat"
-    activation: Literal["identity", "tanh", "relu", "gelu"] = "identity"
-    item_encoder: bool = False
-    own_dropout: float | None = bounded(None, 0, 1)
-    candidate_paths: bool = False
-    num_links: int = bounded(16, 2, 256)
-
-    def rules(self, data: Statistics) -> dict[str, Any]:
-        return super().rules(data) | {"own_dropout": round(0.01 + 0.09 * data.sparsity, 2)}
-
-
-@dataclass(frozen=True, kw_only=True)
-class HSRecConfig(HSRecPaperConfig):
-    """The settings of `hsrec`, the default model."""
-
-    max_length: int = 50
-    loss: Loss = "softmax"
-    lookahead: float | None = None
-    learning_rate: float = 0.003
-    table_pace: float | None = None
-    table_decay: float | None = None
-    patience: int | None = None
-    dim: int | None = None
-    layers: int | None = None
-    heads: int = 2
-    positions: Literal["learned", "distance"] = "distance"
-    time_gaps: bool = True
-    item_bias: bool = True
-    path_dim: int = 16
-    user_embedding: bool = False
-    fusion: Literal["concat", "residual"] = "residual"
-    item_encoder: bool = True
-    candidate_paths: bool = True
 
 
 class HSRec(SASRec):
@@ -92,11 +33,13 @@ class HSRec(SASRec):
         pooling: Replaces `nn.PathPooling`.
         fusion: Replaces `nn.ConcatFusion` or `nn.ResidualFusion`.
         item_encoder: Replaces `nn.ItemEncoder`.
+        encoder: The GNN of the setting ``encoder="custom"``. See `GraphEncoder`.
     """
 
     config: HSRecPaperConfig
     known_users: Tensor
     catalogue_keys: Tensor | None
+    features: Tensor | None
 
     def __init__(
         self,
@@ -107,6 +50,7 @@ class HSRec(SASRec):
         pooling: torch.nn.Module | None = None,
         fusion: torch.nn.Module | None = None,
         item_encoder: torch.nn.Module | None = None,
+        encoder: torch.nn.Module | None = None,
     ) -> None:
         super().__init__(config, domain)
         facts, dim, path_dim = domain.facts, self.dim, config.path_dim
@@ -139,7 +83,7 @@ class HSRec(SASRec):
             else nn.ResidualFusion(dim, path_dim)
         )
 
-        self.item_encoder = item_encoder or (nn.ItemEncoder(dim) if config.item_encoder else None)
+        self._add_item_parts(domain, item_encoder, encoder)
         self.candidate_paths = None
         self.register_buffer("catalogue_keys", None, persistent=False)
         if config.candidate_paths:
@@ -149,19 +93,66 @@ class HSRec(SASRec):
             )
             self.decay = nn.RecencyDecay(domain.num_kinds)
             self.repeat_decay = nn.RecencyDecay(domain.num_kinds)
+        self.completion = None
+        if config.completion != "none" and len(facts.col):
+            self.completion = Completion(config.completion, self.nodes, facts)
+
+    def _add_item_parts(
+        self, domain: Domain, item_encoder: torch.nn.Module | None, gnn: torch.nn.Module | None
+    ) -> None:
+        config, facts, dim = self.config, domain.facts, self.dim
+        if gnn is None and config.encoder == "custom":
+            raise InputError("a custom encoder is passed as a module, in Python: encoder=module")
+        if gnn is None and config.encoder != "none":
+            gnn = GNNS[config.encoder](dim, config.encoder_layers, facts.num_relations - 2)
+        self.item_encoder = self.encoder = self.feature_encoder = None
+        if gnn is not None:
+            self.encoder = GraphEncoder(gnn, facts, dim, config.encoder_layers, config.fanout)
+            self.replayable = False
+        elif item_encoder or config.item_encoder:
+            self.item_encoder = item_encoder or nn.ItemEncoder(dim)
+        features = domain.features if config.item_features else None
+        self.register_buffer("features", features, persistent=False)
+        if features is not None:
+            self.feature_encoder = nn.FeatureEncoder(features, dim)
 
     def embed(self, items: Tensor) -> Tensor:
+        if self.encoder is None:
+            return self._embed(items)
+        items, place = distinct(items)
+        return lookup(self._embed(items), place)
+
+    def _embed(self, items: Tensor) -> Tensor:
         own = super().embed(items)
-        if self.item_encoder is None:
+        if not (self.item_encoder or self.encoder or self.feature_encoder):
             return own
         neighbours = self.links(items)[:, 1:]
         neighbours = neighbours.masked_fill(~self.trained.take(neighbours), -1)
+        features = None if self.features is None else lookup(self.features, items)
+        hidden = torch.zeros_like(items, dtype=torch.bool)
         if self.training and self.config.own_dropout:
             # A new item will have nothing but its message, which must learn to stand alone.
-            hide = torch.rand(len(items), device=items.device) < self.config.own_dropout
-            own = own * ~(hide & (neighbours >= 0).any(1)).unsqueeze(1)
-        vector = self.item_encoder(own[:, :-1], self.nodes.weight, neighbours)
+            described = (neighbours >= 0).any(1) | (features is not None and features.any(1))
+            hidden = described & (
+                torch.rand_like(hidden, dtype=own.dtype) < self.config.own_dropout
+            )
+            own = own * ~hidden.unsqueeze(1)
+
+        vector = own[:, :-1]
+        if self.item_encoder:
+            vector = self.item_encoder(vector, self.nodes.weight, neighbours)
+        if self.encoder:
+            vector = vector + self.encoder(items, partial(self._node_vectors, but=items[hidden]))
+        if self.feature_encoder:
+            vector = vector + self.feature_encoder(features)
         return torch.cat([vector, own[:, -1:]], dim=1)
+
+    def _node_vectors(self, nodes: Tensor, but: Tensor | None = None) -> Tensor:
+        """The nodes' own embeddings: zero for the untrained, and for those in `but`."""
+        shown = self.trained[nodes]
+        if but is not None:
+            shown = shown & (locate(nodes, but, len(self.trained)) < 0)
+        return self.nodes(nodes) * shown.unsqueeze(1)
 
     def encode(self, batch: Batch) -> State:
         interest, _, _ = self.read_paths(batch)
@@ -170,6 +161,9 @@ class HSRec(SASRec):
         else:
             interest = self.interactions(interest, batch.last)
         state = super().encode(batch)
+        if self.completion and self.training:
+            loss = self.completion.loss(self.config.completion_facts)
+            state = replace(state, penalty=state.penalty + self.config.completion_weight * loss)
         query = self.fusion(state.query, interest)
         if self.candidate_paths is None:
             return replace(state, query=query)
@@ -202,8 +196,7 @@ class HSRec(SASRec):
         """Each event's pooled paths ``[B, L, C]``, the paths, and their attention weights."""
         paths = self.sampler(batch.user, batch.item, batch.length)
         nodes, place = distinct(paths.nodes[:, 1:].clamp(min=0), len(self.trained))
-        features = self.narrow(self.nodes(nodes) * self.trained[nodes].unsqueeze(1))
-        features = lookup(features * self.dim**0.5, place)
+        features = lookup(self.narrow(self._node_vectors(nodes)) * self.dim**0.5, place)
         tokens = torch.cat([self._user_tokens(paths.nodes[:, 0]).unsqueeze(1), features], dim=1)
         encoded = self.path_encoder(tokens, paths.relations, paths.lengths)
         pooled, weight = self.pooling(encoded, paths.ptr)
@@ -234,6 +227,9 @@ class HSRec(SASRec):
             rows = moved(torch.arange(len(source), device=source.device))
             shared = old.links.node[old.links.node >= 0].bincount(minlength=len(source)) > 1
             tensor[rows] = torch.where((source > 0) | shared, source, tensor[rows])
+        elif name in ("encoder.sampler.node", "encoder.sampler.relation"):
+            rows = moved(torch.arange(len(source), device=source.device))
+            tensor[rows] = moved(source) if name.endswith("node") else source
         elif name in ("nodes.weight", "trained", "candidate_paths.gain"):
             tensor.zero_()[moved(torch.arange(len(source), device=source.device))] = source
         else:

@@ -1,18 +1,16 @@
 """Models by name."""
 
-from typing import Any
-
-from hsrec_geo.models.base import Domain, Model
+from hsrec_geo.models.base import Model
 from hsrec_geo.models.bpr import BPR, BPRConfig
 from hsrec_geo.models.config import Config
 from hsrec_geo.models.entropy import Entropy, EntropyConfig
 from hsrec_geo.models.gru4rec import GRU4Rec, GRU4RecConfig
-from hsrec_geo.models.hsrec import HSRec, HSRecConfig, HSRecPaperConfig
+from hsrec_geo.models.hsrec import HSRec
+from hsrec_geo.models.hsrec_config import HSRecConfig, HSRecPaperConfig
 from hsrec_geo.models.narm import NARM, NARMConfig
 from hsrec_geo.models.ncf import NCF, NCFConfig
 from hsrec_geo.models.popular import Popular, PopularConfig
 from hsrec_geo.models.sasrec import SASRec, SASRecConfig
-from hsrec_geo.models.settings import unknown
 from hsrec_geo.models.tensor import TensorConfig, TensorFactorisation
 from hsrec_geo.models.tisasrec import TiSASRec, TiSASRecConfig
 
@@ -29,15 +27,3 @@ MODELS: dict[str, tuple[type[Model], type[Config]]] = {
     "tensor": (TensorFactorisation, TensorConfig),
     "popular": (Popular, PopularConfig),
 }
-
-
-def configure(name: str, /, **settings: Any) -> Config:
-    """The named model's defaults, changed by `settings`, whose values may be text."""
-    if name not in MODELS:
-        raise unknown("model", name, list(MODELS))
-    return MODELS[name][1].parse(**settings)
-
-
-def build(name: str, config: Config, domain: Domain) -> Model:
-    """An untrained model. Its weights are drawn from the global generator."""
-    return MODELS[name][0](config, domain)

@@ -1,10 +1,12 @@
 """Layers on plain tensors. Each works alone, in any model and any training loop."""
 
 from hsrec_geo.nn.additive_attention import AdditiveAttention
-from hsrec_geo.nn.attention import AttentionBlock, CausalAttention, attention_entropy
+from hsrec_geo.nn.attention import AttentionBlock, CausalAttention, attention_entropy, take_last
 from hsrec_geo.nn.candidate_paths import CandidatePaths, PathProfile
 from hsrec_geo.nn.dropout import ByteDropout
+from hsrec_geo.nn.feature_encoder import FeatureEncoder
 from hsrec_geo.nn.fusion import ConcatFusion, ResidualFusion
+from hsrec_geo.nn.gnn import RGCN, LightPropagation
 from hsrec_geo.nn.interaction_encoder import InteractionEncoder
 from hsrec_geo.nn.interval_attention import IntervalAttention
 from hsrec_geo.nn.item_encoder import ItemEncoder
@@ -16,6 +18,7 @@ from hsrec_geo.nn.shapes import fixed_shapes
 from hsrec_geo.nn.table import Table
 
 __all__ = [
+    "RGCN",
     "AdditiveAttention",
     "AttentionBlock",
     "AttentionScorePooling",
@@ -23,9 +26,11 @@ __all__ = [
     "CandidatePaths",
     "CausalAttention",
     "ConcatFusion",
+    "FeatureEncoder",
     "InteractionEncoder",
     "IntervalAttention",
     "ItemEncoder",
+    "LightPropagation",
     "MaxScorePooling",
     "PathEncoder",
     "PathPooling",
@@ -36,4 +41,5 @@ __all__ = [
     "TimeGapEmbedding",
     "attention_entropy",
     "fixed_shapes",
+    "take_last",
 ]

@@ -5,14 +5,16 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from hsrec_geo.nn.shapes import shapes_are_fixed
-from hsrec_geo.nn.table import lookup
+from hsrec_geo.nn.table import has_sparse_gradient, lookup
 
 
 def sum_rows(table: Tensor, index: Tensor, keep: Tensor) -> Tensor:
     """For each list in `index` ``[N, K]``, the sum of those rows of `table` that `keep` marks."""
     if not shapes_are_fixed():
-        count = keep.sum(1)
-        return F.embedding_bag(index[keep], table, count.cumsum(0) - count, mode="sum")
+        count, sparse = keep.sum(1), has_sparse_gradient(table)
+        return F.embedding_bag(
+            index[keep], table, count.cumsum(0) - count, mode="sum", sparse=sparse
+        )
 
     # Padding is spread over the table, or its gradients, all zero, would queue up at one row.
     anywhere = torch.arange(index.numel(), device=index.device).view_as(index) % len(table)

@@ -53,7 +53,9 @@ class PathProfile:
 
     def _common(self, keys: Tensor) -> Tensor:
         if shapes_are_fixed():
-            return distinct(keys, self.num_linked and self.num_linked + len(keys) + 1)[0]
+            # With the spare row that makes a multiple of 8, which tensor cores need.
+            most = self.num_linked and (self.num_linked + len(keys) + 8) // 8 * 8 + 7
+            return distinct(keys, most)[0]
         return self.key[locate(self.key, keys.flatten(), self.num_keys) >= 0].unique()
 
     def _score_each(self, keys: Tensor) -> Tensor:

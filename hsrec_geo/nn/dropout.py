@@ -21,6 +21,9 @@ class ByteDropout(torch.nn.Module):
             raise ValueError(f"dropout must be at least 0 and below 1, not {p}")
         self.p = int(p * 256) / 256
 
+    def reset_parameters(self) -> None:
+        """There are none."""
+
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or self.p == 0:
             return x

@@ -78,9 +78,11 @@ class RecencyDecay(torch.nn.Module):
         steps = (distance.clamp(min=0) + 1).to(self.by_time.dtype)
         bucket = (2 * steps.log2()).round().long().clamp(max=len(self.by_distance) - 1)
         age = take_last(time, last).unsqueeze(1) - time.unsqueeze(2)
+        # With a copy of the table for each row, a GPU's gradients do not all queue up at one.
+        span = time_bucket(age, timed.view(-1, 1, 1))
         learned = (
             lookup(self.by_distance, bucket)
-            + lookup(self.by_time, time_bucket(age, timed.view(-1, 1, 1)))
+            + self.by_time.expand(len(span), -1).gather(1, span.flatten(1)).view_as(span)
             + lookup(self.by_kind, kind).unsqueeze(2)
         )
         return (self.PACE * learned).exp() * ((distance >= 0) / steps)

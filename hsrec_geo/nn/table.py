@@ -1,11 +1,36 @@
 """An embedding table."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor
+
+
+@contextmanager
+def sparse_gradients(tables: Sequence[Tensor]) -> Iterator[None]:
+    """Within this block, our layers give these parameters gradients of only the rows read."""
+    for table in tables:
+        vars(table)["sparse_gradient"] = True
+    try:
+        yield
+    finally:
+        for table in tables:
+            vars(table).pop("sparse_gradient", None)
+
+
+def has_sparse_gradient(table: Tensor) -> bool:
+    """Whether it is among those of `sparse_gradients`."""
+    return getattr(table, "sparse_gradient", False)
 
 
 def lookup(table: Tensor, index: Tensor) -> Tensor:
     """`table[index]`, with a backward pass that is several times faster on the CPU."""
+    if has_sparse_gradient(table) and table.dim() == 2:
+        return F.embedding(index, table, sparse=True)
+    if has_sparse_gradient(table):
+        return table.gather(0, index.flatten(), sparse_grad=True).view_as(index)
     return table.index_select(0, index.flatten()).view(*index.shape, *table.shape[1:])
 
 

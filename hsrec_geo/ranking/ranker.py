@@ -13,6 +13,9 @@ CHUNK_SCORES = 2**21
 CHUNK_EVENTS = 2**13
 """Most scores and input events in one chunk on the CPU, where it pays to stay within the caches."""
 
+FEWEST_ROWS = 32
+"""A catalogue that no cache holds is read once for at least this many histories."""
+
 
 class Ranker:
     """Scores every item for histories. It draws no random number, and threads may share it.
@@ -32,7 +35,9 @@ class Ranker:
         """Runs of rows that are few enough to score at once."""
         model = self.model
         longest = int(histories.length.max().clamp(1, model.config.max_length)) if histories else 1
-        size = max(1, min(CHUNK_SCORES // model.num_items, CHUNK_EVENTS // longest))
+        size = max(
+            1, min(max(CHUNK_SCORES // model.num_items, FEWEST_ROWS), CHUNK_EVENTS // longest)
+        )
         size *= 1 if model.device.type == "cpu" else 32
         return (slice(first, first + size) for first in range(0, len(histories), size))
 

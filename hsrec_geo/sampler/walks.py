@@ -42,7 +42,7 @@ def random_walks(
         return start.new_full(shape, -1), start.new_full(shape, NO_RELATION)
 
     start = start.long().contiguous()
-    if NATIVE and generator is None:
+    if NATIVE and generator is None and not torch.compiler.is_compiling():
         # The operator itself, since its Python wrapper would rebuild the adjacency at each call.
         _, edge = torch.ops.torch_cluster.random_walk(facts.rowptr, facts.col, start, length, 1, 1)
     else:
@@ -55,8 +55,12 @@ def random_walks(
 def _walk_edges(
     facts: FactGraph, node: Tensor, length: int, generator: torch.Generator | None
 ) -> Tensor:
-    device = node.device if generator is None else generator.device
-    draws = torch.randint(2**62, (length, len(node)), generator=generator, device=device)
+    if generator is None:
+        draws = torch.randint_like(node.expand(length, -1), 2**62)
+    else:
+        draws = torch.randint(
+            2**62, (length, len(node)), generator=generator, device=generator.device
+        )
     edges = []
     for draw in draws.to(node.device):
         first = facts.rowptr[node]

@@ -1,6 +1,7 @@
 """A trained model in use: histories, recommendations, new items, vectors and the model folder."""
 
 from hsrec_geo.serving.assessment import assess, check_held_out, describe
+from hsrec_geo.serving.completion import assess_facts, complete
 from hsrec_geo.serving.folder import load, save
 from hsrec_geo.serving.lists import Ids, item_numbers
 from hsrec_geo.serving.output import write_page, write_recommendations
@@ -17,8 +18,10 @@ __all__ = [
     "Trained",
     "ask",
     "assess",
+    "assess_facts",
     "check_held_out",
     "check_k",
+    "complete",
     "describe",
     "export",
     "item_numbers",

@@ -8,8 +8,9 @@ from typing import Any, Self
 import torch
 
 from hsrec_geo import models
-from hsrec_geo.data import Corpus, Source
-from hsrec_geo.models import Config, Domain, Model
+from hsrec_geo.data import Corpus
+from hsrec_geo.errors import InputError
+from hsrec_geo.models import Blueprint, Config, Domain, Model
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.serving.horizon import Horizon
 from hsrec_geo.serving.journal import Journal
@@ -21,7 +22,7 @@ class Trained:
     """Only the journal ever changes, so a request that holds one of these sees one whole model.
 
     Attributes:
-        name: The model's name in the registry.
+        blueprint: The model's name and code.
         settings: Those that the user gave. All others are in the model's `config`.
         ranker: The model, ready to score.
         journal: The histories and the catalogue.
@@ -29,12 +30,16 @@ class Trained:
         outcome: How its last training went.
     """
 
-    name: str
+    blueprint: Blueprint
     settings: dict[str, Any]
     ranker: Ranker
     journal: Journal
     horizon: Horizon
     outcome: Outcome
+
+    @property
+    def name(self) -> str:
+        return self.blueprint.name
 
     @property
     def model(self) -> Model:
@@ -52,14 +57,16 @@ class Trained:
         ranker.filter_seen = ranker.filter_seen if filter_seen is None else filter_seen
         return ranker
 
-    def with_items(self, available_column: str | None, **tables: Source | None) -> Self:
+    def with_items(self, available_column: str | None, **tables: Any) -> Self:
         """The same model on a catalogue extended by `tables`. The old items keep their scores."""
         held = self.journal.folded()
         column = available_column or held.schema.available_column
         corpus = replace(held, schema=replace(held.schema, available_column=column)).extend(
             **tables
         )
-        model = blank_model(self.name, self.model.config, corpus, len(self.horizon))
+        if tables.get("features") is not None:
+            _check_features(held, corpus)
+        model = blank_model(self.blueprint, self.model.config, corpus, len(self.horizon))
         model.to(self.model.device).inherit(self.model, frozen=True)
         return replace(self, ranker=Ranker(model), journal=Journal(corpus))
 
@@ -68,8 +75,18 @@ class Trained:
         return replace(self, journal=Journal(self.journal.folded().forget(users)))
 
 
-def blank_model(name: str, config: Config, corpus: Corpus, users: int) -> Model:
+def _check_features(held: Corpus, grown: Corpus) -> None:
+    old, new = held.features, grown.features
+    if old is None or new is None or not torch.equal(old, new[: len(old)]):
+        raise InputError(
+            "without training, only new items can get features, and only if the old ones had some:"
+            " use update"
+        )
+
+
+def blank_model(blueprint: Blueprint, config: Config, corpus: Corpus, users: int) -> Model:
     """A model that awaits its weights. It knows only the first `users`: the rest came later."""
     domain = Domain.of(corpus)
+    domain = replace(domain, user_events=domain.user_events[:users])
     with torch.random.fork_rng(devices=[]):
-        return models.build(name, config, replace(domain, user_events=domain.user_events[:users]))
+        return models.build(blueprint, config, domain)

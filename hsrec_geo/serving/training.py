@@ -8,9 +8,9 @@ from torch_geometric.data import HeteroData
 from torch_geometric.utils import scatter
 
 from hsrec_geo import models, train
-from hsrec_geo.data import Corpus, Report, Schema, Source, adopt_graph
+from hsrec_geo.data import Corpus, Report, Schema, adopt_graph
 from hsrec_geo.errors import InputError
-from hsrec_geo.models import Config
+from hsrec_geo.models import Blueprint, Config
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.serving.horizon import Horizon
 from hsrec_geo.serving.journal import Journal
@@ -22,12 +22,12 @@ _ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"}
 
 
 def train_anew(
-    name: str, settings: dict[str, Any], data: Corpus | Split | HeteroData, **run: Any
+    blueprint: Blueprint, settings: dict[str, Any], data: Corpus | Split | HeteroData, **run: Any
 ) -> Trained:
     """Trains on all of a corpus, or on the training part of a split.
 
     Args:
-        name: A key of `MODELS`.
+        blueprint: Which model.
         settings: Changes to its defaults.
         data: What to learn from.
         **run: As for `train.fit`.
@@ -39,14 +39,14 @@ def train_anew(
             f"fit takes a Dataset or a split of one, not {type(data).__name__}:"
             " read tables with Dataset.from_files or Dataset.from_frames"
         )
-    config = models.configure(name, **settings)
+    config = models.configure(blueprint, **settings)
     split = data if isinstance(data, Split) else for_use(data, config.seed)
-    return _train(name, settings, config, split, **run)
+    return _train(blueprint, settings, config, split, **run)
 
 
 def train_further(
     old: Trained,
-    tables: Mapping[str, Source | None],
+    tables: Mapping[str, Any],
     reading: Mapping[str, Any],
     settings: dict[str, Any],
     **run: Any,
@@ -72,19 +72,19 @@ def train_further(
         )
     settings = old.settings | {name: getattr(config, name) for name in settings}
     split = _hold_back(corpus, old.horizon, config.seed)
-    return _train(old.name, settings, config, split, start=old.model, **run)
+    return _train(old.blueprint, settings, config, split, start=old.model, **run)
 
 
 def _train(
-    name: str, settings: dict[str, Any], config: Config, split: Split, **run: Any
+    blueprint: Blueprint, settings: dict[str, Any], config: Config, split: Split, **run: Any
 ) -> Trained:
-    model, outcome = train.fit(name, config, split, **run)
+    model, outcome = train.fit(blueprint, config, split, **run)
     # Without the test events, `recommend` returns the very lists that the test figures measure.
     events = split.data.interactions
     known = events.select(~unseen(events, split.test).numpy())
     # The report may quote the ids of users, who could then never be forgotten.
     corpus = split.data.rebuild(known, report=Report())
-    return Trained(name, settings, Ranker(model), Journal(corpus), Horizon.of(split), outcome)
+    return Trained(blueprint, settings, Ranker(model), Journal(corpus), Horizon.of(split), outcome)
 
 
 def _hold_back(corpus: Corpus, horizon: Horizon, seed: int) -> Split:
@@ -104,9 +104,12 @@ def _hold_back(corpus: Corpus, horizon: Horizon, seed: int) -> Split:
 
 def _adjust(old: Trained, settings: dict[str, Any]) -> Config:
     """The model's config with these changes. Open training settings are chosen again."""
-    fitted, asked = asdict(old.model.config), asdict(models.configure(old.name, **old.settings))
+    fitted, asked = (
+        asdict(old.model.config),
+        asdict(models.configure(old.blueprint, **old.settings)),
+    )
     reopened = {name: None for name in _ADJUSTABLE if asked[name] is None}
-    config = models.configure(old.name, **(fitted | reopened | settings))
+    config = models.configure(old.blueprint, **(fitted | reopened | settings))
     fixed = {name: fitted[name] for name in settings.keys() - _ADJUSTABLE}
     for name in fixed:
         if getattr(config, name) not in (None, fitted[name]):

@@ -93,7 +93,8 @@ def _digest(split: Split) -> str:
     graph, used = split.data.graph, (split.train | split.valid).numpy()
     events = [column[used] for column in split.data.interactions.columns().values()]
     facts = [graph[edge_type].edge_index.numpy() for edge_type in fact_types(graph)]
+    features = [] if split.data.features is None else [split.data.features.numpy()]
     digest = hashlib.sha256()
-    for array in (*events, split.valid.numpy()[used], *facts):
+    for array in (*events, split.valid.numpy()[used], *facts, *features):
         digest.update(array.tobytes())
     return digest.hexdigest()

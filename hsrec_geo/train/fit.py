@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import torch
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases
 from hsrec_geo.loader import Histories, Statistics
-from hsrec_geo.models import MODELS, Config, Domain, Model, build
+from hsrec_geo.models import MODELS, Blueprint, Config, Domain, Model, Named, build
 from hsrec_geo.store import load_checkpoint, save_checkpoint
 from hsrec_geo.train.device import choose_device, fast_products, make_fabric
 from hsrec_geo.train.loop import Loop, Outcome
@@ -24,11 +24,11 @@ logger = logging.getLogger(__name__)
 VALIDATION_USERS = 4096
 """Most users who judge an epoch, which keeps validation a small part of training."""
 
-_FREE = ("epochs", "patience", "device", "cuda_graphs")
+_FREE = ("epochs", "patience", "device", "cuda_graphs", "compile")
 
 
 def fit(
-    name: str,
+    name: Named,
     config: Config,
     split: Split,
     *,
@@ -42,7 +42,7 @@ def fit(
     Ctrl-C, once an epoch has finished, ends training and keeps the best weights so far.
 
     Args:
-        name: A key of `MODELS`.
+        name: Which model.
         config: Its settings; open ones are chosen from the training events.
         split: The events to learn from, and those that say when to stop.
         start: A model to go on from, trained on an earlier state of the same `Corpus`.
@@ -50,6 +50,7 @@ def fit(
         resume: Whether to go on from that file, if it exists.
         progress: Whether to show progress on standard error.
     """
+    blueprint = Blueprint.of(name)
     config, split = config.narrowed(split)
     data, device = split.data, choose_device(config.device)
     histories = Histories.from_graph(data.graph, data.timed, split.train)
@@ -58,13 +59,16 @@ def fit(
     validation = Cases.of(data, split.valid).sample(VALIDATION_USERS)
     config = config.fitted(Statistics.of(histories), split.whole_steps, len(validation))
     domain = Domain.of(data, split.train)
+    saved = _saved(checkpoint) if checkpoint and resume else None
+    if saved and "sparse_rows" not in saved["identity"]:
+        config = replace(config, sparse_rows=2**62)  # Its optimiser holds every table dense.
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []), fast_products(device):
         # `torch.manual_seed` would also seed the devices whose state is not put back.
         torch.default_generator.manual_seed(config.seed)
         if device.type == "cuda":
             torch.cuda.default_generators[device.index].manual_seed(config.seed)
-        model = build(name, config, domain)
+        model = build(blueprint, config, domain)
         if not list(model.parameters()):
             return model.to(device).eval(), Outcome()
         if histories.length.max() < 2 and not model.needs_ids:
@@ -73,11 +77,11 @@ def fit(
             )
         if start is not None:
             model.inherit(start, frozen=False)
-        replay = config.cuda_graphs and name in MODELS
+        replay = config.cuda_graphs and blueprint.name in MODELS and model.replayable
         loop = Loop(make_fabric(device), model, histories, validation, replay)
-        identity = _identity(name, config, histories, domain) if checkpoint else {}
-        if checkpoint and resume:
-            _resume(loop, checkpoint, identity)
+        identity = _identity(blueprint.name, config, histories, domain) if checkpoint else {}
+        if checkpoint and saved:
+            _resume(loop, checkpoint, saved, identity)
         _run(loop, checkpoint, identity, progress)
     model.load_state_dict(loop.best, strict=False)
     return model.eval(), loop.outcome
@@ -98,11 +102,14 @@ def _run(loop: Loop, checkpoint: Path | None, identity: dict[str, Any], progress
         logger.warning("interrupted: keeping the model of epoch %d", loop.outcome.best_epoch)
 
 
-def _resume(loop: Loop, checkpoint: Path, identity: dict[str, Any]) -> None:
-    if not checkpoint.exists():
-        logger.warning("%s does not exist, so training starts from the beginning", checkpoint)
-        return
-    state = load_checkpoint(checkpoint)
+def _saved(checkpoint: Path) -> dict[str, Any] | None:
+    if checkpoint.exists():
+        return load_checkpoint(checkpoint)
+    logger.warning("%s does not exist, so training starts from the beginning", checkpoint)
+    return None
+
+
+def _resume(loop: Loop, checkpoint: Path, state: dict[str, Any], identity: dict[str, Any]) -> None:
     changed = [key for key, value in identity.items() if state["identity"].get(key, value) != value]
     if changed:
         raise InputError(
@@ -115,7 +122,9 @@ def _resume(loop: Loop, checkpoint: Path, identity: dict[str, Any]) -> None:
 def _identity(name: str, config: Config, histories: Histories, domain: Domain) -> dict[str, Any]:
     """What must stay the same for a run to be resumed. When and where to stop may change."""
     digest = hashlib.sha256()
-    for tensor in (*vars(histories.events).values(), histories.end, *domain.facts.buffers()):
+    features = [] if domain.features is None else [domain.features]
+    events = *vars(histories.events).values(), histories.end
+    for tensor in (*events, *domain.facts.buffers(), *features):
         digest.update(tensor.cpu().contiguous().numpy().data)
     settings = {k: v for k, v in asdict(config).items() if k not in _FREE}
     return {"model": name, "data set": digest.hexdigest()} | settings

@@ -1,7 +1,6 @@
 """The training loop."""
 
-import copy
-import logging
+import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -13,15 +12,15 @@ from hsrec_geo.evaluation import Cases, rank_targets, user_metrics
 from hsrec_geo.loader import Histories, Lesson, NegativeSampler, WindowLoader
 from hsrec_geo.models import Model
 from hsrec_geo.nn import fixed_shapes
+from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.train.objective import Objective
-from hsrec_geo.train.optimizer import make_optimizer
+from hsrec_geo.train.optimizer import SWEEPS, Average, make_optimizers
 from hsrec_geo.train.replay import Replay
+from hsrec_geo.train.sparse import RowRMSprop
 
 if TYPE_CHECKING:
     from lightning.fabric import Fabric
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,12 @@ class Loop:
     ) -> None:
         self.fabric, self.config = fabric, model.config
         config, histories = model.config, histories.to(fabric.device)
-        self.average = copy.deepcopy(model).to(fabric.device).requires_grad_(False)
         self.model = model.to(fabric.device).train()
+        self.large = [
+            weight
+            for weight in model.parameters()
+            if weight.dim() in (1, 2) and len(weight) > config.sparse_rows
+        ]
         self.validation = validation.to(fabric.device)
         self.loader = WindowLoader(
             histories,
@@ -82,12 +85,16 @@ class Loop:
             bool(config.shuffle_ties),
             from_first=model.needs_ids,
         )
-        optimizer = make_optimizer(model, len(self.loader))
+        with sparse_gradients(self.large):
+            self.average, optimizers = Average(model), make_optimizers(model, len(self.loader))
         objective = Objective(model, NegativeSampler(histories, model.num_items))
-        self.objective, self.optimizer = fabric.setup(objective, optimizer)
-        replay = replay and fabric.device.type == "cuda"
+        if config.compile:
+            objective.compile(dynamic=True)
+        self.objective, *self.optimizers = fabric.setup(objective, *optimizers)
+        self.rows = optimizers[-1] if isinstance(optimizers[-1], RowRMSprop) else None
+        replay = replay and fabric.device.type == "cuda" and not self.large
         self.replay: Replay[Lesson] | None = Replay(self.learn, fabric.device) if replay else None
-        self.steps, self.total = 0, torch.zeros((), device=fabric.device)
+        self.total = torch.zeros((), device=fabric.device)
         self.outcome = Outcome()
         self.best, self.best_ndcg = self._weights(), -1.0
 
@@ -100,25 +107,14 @@ class Loop:
     def run_epoch(self, on_step: Callable[[int, int], None]) -> EpochRecord:
         """Trains on every event once, then validates. `on_step` gets steps done and in all."""
         started = time.perf_counter()
-        self.total.zero_()
-        weights, averages = list(self.model.parameters()), list(self.average.parameters())
-        with fixed_shapes(self.replay is not None):
-            lessons = self.loader.epoch()
-            for number in range(len(lessons)):
-                (self.replay or self.learn)(lessons[number])
-                with torch.no_grad():
-                    share = 1 / (1 + self.config.average * self.steps)
-                    torch._foreach_lerp_([*averages], [*weights], share)
-                self.steps += 1
-                on_step(number + 1, len(lessons))
-        if not self.total.isfinite():
+        with fixed_shapes(bool(self.replay or self.config.compile)), sparse_gradients(self.large):
+            loss = self._pass(on_step)
+        if not math.isfinite(loss):
             raise FloatingPointError("the loss is no longer finite: lower the learning_rate")
         trained = time.perf_counter()
 
         ndcg = self.validate()
-        record = EpochRecord(
-            float(self.total) / len(lessons), ndcg, trained - started, time.perf_counter() - trained
-        )
+        record = EpochRecord(loss, ndcg, trained - started, time.perf_counter() - trained)
         self.outcome.epochs.append(record)
         # Until validation has had one hit, it cannot tell epochs apart.
         if ndcg is None or ndcg > self.best_ndcg or self.best_ndcg == 0:
@@ -126,22 +122,37 @@ class Loop:
             self.outcome.best_epoch = len(self.outcome.epochs)
         return record
 
+    def _pass(self, on_step: Callable[[int, int], None]) -> float:
+        """The steps of one epoch, and their mean loss."""
+        lessons = self.loader.epoch()
+        self.total.zero_()
+        for stretch in torch.arange(len(lessons)).chunk(SWEEPS):
+            for number in stretch.tolist():
+                (self.replay or self.learn)(lessons[number])
+                self.average.follow()
+                on_step(number + 1, len(lessons))
+            if self.rows:
+                self.rows.decay(len(stretch))
+                self.average.sweep()
+        return float(self.total) / len(lessons)
+
     def learn(self, lesson: Lesson) -> None:
-        """One step of the optimiser."""
+        """One step of the optimisers."""
         loss = self.objective(lesson)
         self.fabric.backward(loss)
         recording = loss.is_cuda and torch.cuda.is_current_stream_capturing()
-        for group in self.optimizer.param_groups:
-            group["capturable"] = recording
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["capturable"] = recording
+            optimizer.step()
+            optimizer.zero_grad()
         self.total += loss.detach()
 
     def validate(self) -> float | None:
         """The averaged weights' NDCG@10 over the whole catalogue."""
         if not self.validation:
             return None
-        placed = rank_targets(Ranker(self.average), self.validation)
+        placed = rank_targets(Ranker(self.average.model), self.validation)
         return float(user_metrics(self.validation.row, placed.full)["ndcg@10"].mean())
 
     def state_dict(self) -> dict[str, Any]:
@@ -149,11 +160,12 @@ class Loop:
         on_gpu = self.fabric.device.type == "cuda"
         return {
             "model": self.model.state_dict(),
-            "average": self.average.state_dict(),
+            "average": self.average.model.state_dict(),
             "best": self.best,
             "best_ndcg": self.best_ndcg,
-            "optimizer": self.optimizer.state_dict(),
-            "steps": self.steps,
+            "optimizer": self.optimizers[0].state_dict(),
+            "row_optimizer": self.rows and self.rows.state_dict(),
+            "steps": self.average.steps,
             "outcome": asdict(self.outcome),
             "generator": torch.get_rng_state(),
             "gpu_generator": torch.cuda.get_rng_state(self.fabric.device) if on_gpu else None,
@@ -162,9 +174,12 @@ class Loop:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Goes on from where `state_dict` was taken."""
         self.model.load_state_dict(state["model"])
-        self.average.load_state_dict(state["average"])
-        self.optimizer.load_state_dict(state["optimizer"])
-        self.best, self.best_ndcg, self.steps = state["best"], state["best_ndcg"], state["steps"]
+        self.average.model.load_state_dict(state["average"])
+        self.optimizers[0].load_state_dict(state["optimizer"])
+        if self.rows:
+            self.rows.load_state_dict(state["row_optimizer"])
+        self.best, self.best_ndcg = state["best"], state["best_ndcg"]
+        self.average.steps = state["steps"]
         epochs = [EpochRecord(**epoch) for epoch in state["outcome"]["epochs"]]
         self.outcome = Outcome(epochs, state["outcome"]["best_epoch"])
         torch.set_rng_state(state["generator"])
@@ -172,4 +187,6 @@ class Loop:
             torch.cuda.set_rng_state(state["gpu_generator"], self.fabric.device)
 
     def _weights(self) -> dict[str, torch.Tensor]:
-        return {name: weight.detach().clone() for name, weight in self.average.named_parameters()}
+        return {
+            name: tensor.detach().clone() for name, tensor in self.average.model.learned().items()
+        }

@@ -1,7 +1,7 @@
 """Replaying a training step as a CUDA graph."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import torch
@@ -63,8 +63,8 @@ class Replay(Generic[T]):
 
     def _hold(self, value: Any, shapes: list[Hashable]) -> Any:
         """The same value, in tensors whose addresses never change. It lists the `shapes` met."""
-        if is_dataclass(value):
-            return type(value)(**{k: self._hold(part, shapes) for k, part in vars(value).items()})
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{k: self._hold(x, shapes) for k, x in vars(value).items()})
         if not isinstance(value, Tensor):
             shapes.append(value)
             return value

@@ -27,6 +27,7 @@ def test_ranks_agree_with_a_loop(
     baskets, random_model, monkeypatch, name, filter_seen, rows_at_once
 ):
     monkeypatch.setattr(ranker_module, "CHUNK_SCORES", rows_at_once * len(baskets.items))
+    monkeypatch.setattr(ranker_module, "FEWEST_ROWS", 1)
     ranker = Ranker(random_model(name, baskets), filter_seen)
     cases = Cases.of(baskets, baskets.split("last-step").test)
     negatives = sample_negatives(baskets.graph, cases.histories.user, 18, seed=0)

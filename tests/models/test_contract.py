@@ -9,9 +9,11 @@ from torch.testing import assert_close
 from hsrec_geo.loader import Batch, Histories
 from hsrec_geo.models import MODELS, TensorFactorisation, VectorModel
 from hsrec_geo.nn import fixed_shapes
+from hsrec_geo.nn.gnn import GNNS
 
 VARIANTS = [pytest.param((name, {}), id=name) for name in MODELS] + [
     pytest.param(("hsrec", {"max_hops": 5, "layers": 2, "num_paths": 3}), id="hsrec-deep"),
+    *[pytest.param(("hsrec", {"encoder": name}), id=name) for name in GNNS],
     pytest.param(("entropy", {"pooling": "max"}), id="entropy-max"),
     pytest.param(("tisasrec", {"heads": 2, "max_interval": 3}), id="tisasrec-two-heads"),
     pytest.param(
@@ -47,6 +49,8 @@ def scores(model, batch, items=None):
 
 @pytest.mark.parametrize("training", [True, False], ids=["training", "evaluation"])
 def test_later_items_times_and_types_change_nothing(model, batch, training):
+    if training and not model.replayable:
+        pytest.skip("how many random numbers a GNN's sample takes depends on the whole batch")
     later = torch.arange(8) >= 4
     changed = replace(
         batch,
@@ -90,7 +94,7 @@ def test_shared_and_own_candidates_score_as_in_the_catalogue(model, batch):
 
 def test_fixed_shapes_change_no_score_and_no_gradient(model, batch):
     shared, each = torch.tensor([5, 39, 0, 5]), torch.randint(40, (4, 8, 6))
-    weights, found = [weight for weight in model.parameters() if weight.requires_grad], []
+    weights, found = [weight for weight in model.double().parameters() if weight.requires_grad], []
     for fixed in (False, True):
         with fixed_shapes(fixed):
             state = model.encode(batch)
@@ -98,7 +102,7 @@ def test_fixed_shapes_change_no_score_and_no_gradient(model, batch):
         real = torch.cat(parts, dim=2)[batch.real]
         slopes = weights and torch.autograd.grad(real.sin().sum(), weights, allow_unused=True)
         found.append((real, slopes))
-    assert_close(*found, atol=2e-3, rtol=1e-3)
+    assert_close(*found)
 
 
 def test_preparing_changes_no_score_and_training_forgets_it(model, batch, randomise):
@@ -132,7 +136,8 @@ def test_without_candidate_paths_a_score_is_an_inner_product(typed_shop, random_
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_scores_are_the_same_on_cuda(model, typed_shop):
+def test_scores_are_the_same_on_cuda(model, typed_shop, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     histories = Histories.from_graph(typed_shop.graph, timed=True)
     expected = scores(model, histories.recent(12))
     found = scores(model.cuda(), histories.to(torch.device("cuda")).recent(12))

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from hsrec_geo.nn import AttentionBlock, CausalAttention, InteractionEncoder
+from hsrec_geo.nn import AttentionBlock, CausalAttention, InteractionEncoder, attention_entropy
 
 
 def slow_block(block, x, slopes):
@@ -67,3 +67,19 @@ def test_dropout_acts_only_in_training():
     stack, x = CausalAttention(8, dropout=0.5), torch.randn(2, 3, 8)
     assert not torch.equal(stack(x), stack(x))
     assert torch.equal(stack.eval()(x), stack(x))
+
+
+@pytest.mark.parametrize("max_length", [None, 5])
+def test_the_weights_on_request_are_those_that_mix_the_values(randomise, max_length):
+    layer, x = randomise(CausalAttention(6, 1, 2, max_length=max_length)), torch.randn(2, 5, 6)
+    output, (weights,) = layer(x, return_attention_weights=True)
+    x, (block,) = x if max_length is None else x + layer.positions.weight, layer.blocks
+    mixed = (weights @ block.project(x)[2]).transpose(1, 2).flatten(2)
+    torch.testing.assert_close(output, layer.norm(block.finish(x, mixed)))
+
+
+def test_entropy_is_that_of_each_row_as_a_mean_of_the_heads():
+    weights = torch.tensor([[[[1.0, 0], [0.5, 0.5]], [[1, 0], [0, 1]]]], requires_grad=True)
+    entropy = attention_entropy(weights)
+    assert entropy[0].tolist() == pytest.approx([0, 0.6931 / 2], abs=1e-4)
+    assert torch.autograd.grad(entropy.sum(), weights)[0].isfinite().all()

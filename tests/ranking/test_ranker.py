@@ -51,6 +51,7 @@ def test_chunks_cover_each_row_once(
     typed_shop, random_model, histories_of, monkeypatch, most_scores, size
 ):
     monkeypatch.setattr(module, "CHUNK_SCORES", most_scores)
+    monkeypatch.setattr(module, "FEWEST_ROWS", 1)
     ranker, histories = Ranker(random_model("popular", typed_shop)), histories_of([[1]] * 7)
     chunks = [histories.user[rows].tolist() for rows in ranker.chunks(histories)]
     assert chunks == [part.tolist() for part in torch.arange(7).split(size)]

@@ -34,7 +34,7 @@ def judge(monkeypatch):
         judged = []
 
         def validate(loop):
-            judged.append({name: x.clone() for name, x in loop.average.state_dict().items()})
+            judged.append({name: x.clone() for name, x in loop.average.model.state_dict().items()})
             return figures[len(judged) - 1]
 
         monkeypatch.setattr(Loop, "validate", validate)

@@ -1,13 +1,13 @@
 import pytest
 import torch
 
-from hsrec_geo.train.optimizer import make_optimizer
+from hsrec_geo.train.optimizer import make_optimizers
 
 
 def stepped(model, epoch_steps, steps, gradient):
     """Each parameter before and after some steps with a constant gradient."""
     before = {name: weight.detach().clone() for name, weight in model.named_parameters()}
-    optimizer = make_optimizer(model, epoch_steps)
+    (optimizer,) = make_optimizers(model, epoch_steps)
     for _ in range(steps):
         for weight in model.parameters():
             weight.grad = torch.full_like(weight, gradient)

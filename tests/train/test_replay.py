@@ -15,7 +15,7 @@ from hsrec_geo.train.replay import Replay
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 CASES = [(name, {}) for name in MODELS if name != "popular"] + [
-    ("hsrec", {"loss": "bce"}),
+    ("hsrec", {"loss": "bce", "completion": "rotate", "entropy_weight": 1}),
     ("hsrec", {"loss": "sampled-softmax", "negatives": 8, "max_hops": 5}),
 ]
 
