@@ -64,11 +64,11 @@ def run(experiment: Experiment, root: Path, checkpoint: Path, device: str) -> di
         "test": evaluate(ranker, data, split.test, seed),
     }
     if is_cold:
-        result["cold"] = measure_cold(ranker, split, cold)
+        result["cold"] = measure_cold(Ranker(model.cpu()), split, cold)
     elif isinstance(model, Entropy):
         result["attention_entropy"] = mean_attention_entropy(model, split)
     elif experiment.variant in ("hsrec", "sasrec-recipe"):
-        result["by_popularity"] = by_popularity(ranker, split)
+        result["by_popularity"] = by_popularity(Ranker(model.cpu()), split)
     return result
 
 
