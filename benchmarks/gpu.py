@@ -3,6 +3,7 @@
     python benchmarks/gpu.py
 
 An epoch's time is the median of those after the first two, in which the steps are recorded.
+Compiling takes most of the five minutes.
 """
 
 import json
@@ -22,6 +23,8 @@ from hsrec_geo.train import fit
 from hsrec_geo.transforms import Split
 
 RUNS: list[tuple[str, dict[str, Any]]] = [
+    ("hsrec", {"compile": True}),
+    ("hsrec", {"compile": True, "batch_events": 10_240}),
     ("hsrec", {}),
     ("hsrec", {"cuda_graphs": False, "epochs": 1}),
     ("hsrec", {"batch_events": 10_240}),

@@ -82,7 +82,7 @@ ENTROPY = {
 }
 ENTROPY_WEIGHTS = {
     swept("entropy", "entropy_weight", weight): Variant("entropy", {"entropy_weight": weight})
-    for weight in (0, 0.001, 0.01, 0.1, 1)
+    for weight in (0, 0.0003, 0.001, 0.003, 0.01, 0.1)
 }
 VARIANTS |= ENTROPY | ENTROPY_WEIGHTS
 
