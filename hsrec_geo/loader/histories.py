@@ -11,6 +11,7 @@ from torch_geometric.utils import cumsum
 from hsrec_geo.data import INTERACT
 from hsrec_geo.errors import InputError
 from hsrec_geo.loader.batch import Batch
+from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.graphs import events_of
 
 
@@ -71,9 +72,13 @@ class Histories:
         return len(self.user)
 
     def __getitem__(self, rows: Tensor | slice) -> Self:
-        return type(self)(
-            self.events, self.user[rows], self.start[rows], self.end[rows], self.timed[rows]
-        )
+        columns = self.user, self.start, self.end, self.timed
+        return type(self)(self.events, *(column[rows] for column in columns))
+
+    def take(self, rows: Tensor) -> Self:
+        """Like indexing, but faster, for row numbers that are on the same device."""
+        columns = self.user, self.start, self.end, self.timed
+        return type(self)(self.events, *(lookup(column, rows) for column in columns))
 
     def to(self, device: torch.device) -> Self:
         return type(self)(**{name: part.to(device) for name, part in vars(self).items()})
@@ -112,7 +117,9 @@ class Histories:
     def batch(self, grid: Tensor | None = None) -> Batch:
         """All events of these rows, none of which may be empty, to predict at every position."""
         index, events = self.grid() if grid is None else grid, self.events
-        item, time, kind = events.item[index], events.time[index], events.kind[index]
+        item, time, kind = (
+            lookup(column, index) for column in (events.item, events.time, events.kind)
+        )
         return Batch(self.user, item, time, kind, self.timed, self.length)
 
     def recent(self, max_length: int) -> Batch:

@@ -9,6 +9,7 @@ from torch_geometric.utils import cumsum, scatter
 from hsrec_geo.loader.batch import Batch
 from hsrec_geo.loader.histories import Histories
 from hsrec_geo.nn.shapes import locate, shapes_are_fixed
+from hsrec_geo.nn.table import lookup
 
 UNTIMED_SHARE = 0.05
 """The share of windows whose times are hidden, so that histories without times can be served."""
@@ -102,10 +103,9 @@ class WindowLoader:
         order = (length + torch.rand_like(length.double())).argsort()
         batch = (length[order].cumsum(0) - 1) * len(self) // length.sum()
         sizes = batch.unique_consecutive(return_counts=True)[1]
-        timed = histories.timed[row] & (torch.rand_like(row.float()) >= UNTIMED_SHARE)
-        timed &= start >= histories.start[row]
-        windows = Histories(histories.events, histories.user[row], start, end, timed)
-        histories, groups = histories[row], order.split(sizes.tolist())
+        histories, groups = histories.take(row), order.split(sizes.tolist())
+        timed = histories.timed & (torch.rand_like(row.float()) >= UNTIMED_SHARE)
+        windows = replace(histories, start=start, end=end, timed=timed & (start >= histories.start))
         widths = length[order[sizes.cumsum(0) - 1]].tolist()
         turns = torch.randperm(len(groups)).tolist()
         room = None
@@ -158,12 +158,12 @@ class Epoch:
         size = len(rows) if self.room is None else _round_up(len(rows), 3)
         place = torch.arange(size, device=rows.device)
         rows, real = rows[place.clamp(max=len(rows) - 1)], place < len(rows)
-        windows, events = self.windows[rows], self.windows.events
+        windows, events = self.windows.take(rows), self.windows.events
         grid = windows.grid(width)
         batch, following = windows.batch(grid), grid + 1
-        counts = batch.real & events.target[following] & real.unsqueeze(1)
-        target = events.item[following]
-        return Lesson(batch, target, counts, self.histories[rows], windows.start, self.room)
+        counts = batch.real & lookup(events.target, following) & real.unsqueeze(1)
+        target = lookup(events.item, following)
+        return Lesson(batch, target, counts, self.histories.take(rows), windows.start, self.room)
 
 
 def _round_up(number: int, bits: int) -> int:

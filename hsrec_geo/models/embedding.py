@@ -11,7 +11,7 @@ from hsrec_geo.models.base import Domain, VectorModel
 from hsrec_geo.models.config import Config, settled
 from hsrec_geo.models.settings import bounded
 from hsrec_geo.nn import Table
-from hsrec_geo.nn.table import lookup
+from hsrec_geo.nn.table import keep_rows, lookup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +46,13 @@ class EmbeddingModel(VectorModel):
         return [self.nodes.weight]
 
     def embed(self, items: Tensor) -> Tensor:
+        if len(items) > self.num_items:
+            return lookup(self._own(torch.arange(self.num_items, device=items.device)), items)
+        return self._own(items)
+
+    def _own(self, items: Tensor) -> Tensor:
         own = torch.cat([self.nodes(items), lookup(self.bias, items).unsqueeze(1)], dim=1)
-        return own * self.trained[items].unsqueeze(1)
+        return keep_rows(own, lookup(self.trained, items))
 
 
 class SequenceModel(EmbeddingModel):

@@ -19,7 +19,7 @@ from hsrec_geo.models.users import user_rows
 from hsrec_geo.nn.attention import take_last
 from hsrec_geo.nn.gnn import GNNS
 from hsrec_geo.nn.shapes import distinct, locate
-from hsrec_geo.nn.table import lookup
+from hsrec_geo.nn.table import keep_rows, lookup
 from hsrec_geo.sampler import ItemLinks, PathBatch, PathSampler
 
 
@@ -136,7 +136,7 @@ class HSRec(SASRec):
             hidden = described & (
                 torch.rand_like(hidden, dtype=own.dtype) < self.config.own_dropout
             )
-            own = own * ~hidden.unsqueeze(1)
+            own = keep_rows(own, ~hidden)
 
         vector = own[:, :-1]
         if self.item_encoder:
@@ -152,7 +152,7 @@ class HSRec(SASRec):
         shown = self.trained[nodes]
         if but is not None:
             shown = shown & (locate(nodes, but, len(self.trained)) < 0)
-        return self.nodes(nodes) * shown.unsqueeze(1)
+        return keep_rows(self.nodes(nodes), shown)
 
     def encode(self, batch: Batch) -> State:
         interest, _, _ = self.read_paths(batch)

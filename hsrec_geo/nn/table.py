@@ -34,6 +34,11 @@ def lookup(table: Tensor, index: Tensor) -> Tensor:
     return table.index_select(0, index.flatten()).view(*index.shape, *table.shape[1:])
 
 
+def keep_rows(x: Tensor, keep: Tensor) -> Tensor:
+    """Zeroes the rows of `x` that `keep` does not mark. A product with booleans is far slower."""
+    return x * keep.to(x.dtype).unsqueeze(-1)
+
+
 class Table(torch.nn.Module):
     """Learned vectors, looked up by index.
 
