@@ -26,7 +26,7 @@ RUNS: list[tuple[str, dict[str, Any]]] = [
     ("hsrec", {"compile": True}),
     ("hsrec", {"compile": True, "batch_events": 10_240}),
     ("hsrec", {}),
-    ("hsrec", {"cuda_graphs": False, "epochs": 1}),
+    ("hsrec", {"cuda_graphs": False, "epochs": 2}),
     ("hsrec", {"batch_events": 10_240}),
     ("sasrec", {}),
 ]
@@ -36,7 +36,7 @@ def time_epochs(split: Split, name: str, changes: dict[str, Any]) -> dict[str, A
     """Seconds an epoch, and the most device memory that training took."""
     torch.cuda.reset_peak_memory_stats()
     _, outcome = fit(name, configure(name, **{"device": "cuda", "epochs": 5} | changes), split)
-    epochs = outcome.epochs[2:] or outcome.epochs
+    epochs = outcome.epochs[2:] or outcome.epochs[-1:]
     return {
         "model": name,
         "settings": {key: value for key, value in changes.items() if key != "epochs"},

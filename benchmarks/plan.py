@@ -88,6 +88,8 @@ VARIANTS |= ENTROPY | ENTROPY_WEIGHTS
 
 ENCODERS = {name: Variant("hsrec", {"encoder": name}) for name in GNNS}
 VARIANTS |= ENCODERS | {
+    "large-batch": Variant("hsrec", {"batch_events": 10_240}),
+    "sparse-updates": Variant("hsrec", {"sparse_rows": 4096}),
     "titles": Variant("hsrec", features="amazon-beauty/titles.parquet"),
 }
 
@@ -127,4 +129,5 @@ def plan() -> list[Experiment]:
     ]
     runs += [Experiment("beauty", name) for name in CONTROLS[1:]]
     runs += [Experiment("ml-100k", name) for name in CONTROLS[1:] if name not in SPARSE_ONLY]
-    return [*runs, Experiment("ml-1m", "sasrec-recipe")]
+    runs += [Experiment("ml-1m", name) for name in ("sasrec-recipe", "large-batch")]
+    return [*runs, Experiment("beauty", "sparse-updates")]

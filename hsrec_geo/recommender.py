@@ -292,7 +292,10 @@ class Recommender:
         return self
 
     def save(self, path: PathLike, *, histories: bool = True) -> None:
-        """Saves to a folder, atomically. Without `histories`, it holds no user id and no event."""
+        """Saves to a folder, atomically. Without `histories`, it holds no user id and no event.
+
+        Of the processes of `torchrun`, only the first writes.
+        """
         trained = self.trained if histories else self.trained.without_users()
         serving.save(trained, path, __version__)
 

@@ -15,6 +15,7 @@ from hsrec_geo.dataset import Dataset
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.explain import Report
 from hsrec_geo.recommender import Recommender
+from hsrec_geo.train.processes import is_main_process
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +48,8 @@ def evaluate(arguments: Namespace) -> int:
     if arguments.export is not None:
         study.check_export(arguments.export, spare=source.files(arguments))
     model.fit(split, progress=not arguments.quiet)
+    if not is_main_process():
+        return 0
     result = {"data": data.summary()} | model.evaluate(split)
     (show.document if arguments.json else show.evaluation)(result)
     if arguments.export is not None:
@@ -101,6 +104,8 @@ def train(arguments: Namespace) -> int:
         model = Recommender.load(arguments.start, model=arguments.model)
         run |= _settings(model.name, model.settings, arguments.settings)
         model.update(**source.additions(arguments), **run)
+    if not is_main_process():
+        return 0
     model.save(arguments.out)
     if not model.outcome.interrupted:
         checkpoint.unlink(missing_ok=True)

@@ -130,6 +130,14 @@ def add_model(parser: ArgumentParser) -> None:
         help="hsrec (the default), hsrec-paper, sasrec, popular, ..., or your own module:Class",
     )
     add_settings(parser)
+    parser.add_argument(
+        "--devices",
+        dest="settings",
+        metavar="N",
+        type=lambda text: ("devices", count(text)),
+        action="append",
+        help="train on N GPUs, or in N processes",
+    )
 
 
 def add_settings(parser: ArgumentParser, more: str = "") -> None:

@@ -143,24 +143,29 @@ class Epoch:
         groups: For each lesson, its windows and its number of positions.
         room: As in `Lesson`. With it, rows that count for nothing round the lessons up to a few
             recurring shapes.
+        shard: Which of several processes this is. Each takes its share of every lesson's rows.
+        shards: How many they are. One that is left without a row gets one that counts for nothing.
     """
 
     histories: Histories
     windows: Histories
     groups: list[tuple[Tensor, int]]
     room: int | None = None
+    shard: int = 0
+    shards: int = 1
 
     def __len__(self) -> int:
         return len(self.groups)
 
     def __getitem__(self, number: int) -> Lesson:
         rows, width = self.groups[number]
-        size = len(rows) if self.room is None else _round_up(len(rows), 3)
-        place = torch.arange(size, device=rows.device)
+        size = -(-len(rows) // self.shards)
+        size = size if self.room is None else _round_up(size, 3)
+        place = torch.arange(size, device=rows.device) * self.shards + self.shard
         rows, real = rows[place.clamp(max=len(rows) - 1)], place < len(rows)
         windows, events = self.windows.take(rows), self.windows.events
         grid = windows.grid(width)
-        batch, following = windows.batch(grid), grid + 1
+        batch, following = windows.batch(grid.clamp(min=0)), grid + 1
         counts = batch.real & lookup(events.target, following) & real.unsqueeze(1)
         target = lookup(events.item, following)
         return Lesson(batch, target, counts, self.histories.take(rows), windows.start, self.room)

@@ -54,8 +54,9 @@ class Config(Settings):
             training events are repeats.
         seed: Fixes the weights, the batches and the negatives of evaluation.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        devices: How many processes share each batch: one for each GPU, or several on the CPU.
         cuda_graphs: Whether a GPU replays a built-in model's training steps as recorded graphs.
-        compile: Whether the step goes through `torch.compile` first, which takes minutes.
+        compile: Whether a GPU's step goes through `torch.compile` first, which takes minutes.
     """
 
     max_length: int = bounded(200, 1, 4096)
@@ -76,6 +77,7 @@ class Config(Settings):
     filter_seen: bool | None = None
     seed: int = bounded(0, 0, 2**32 - 1)
     device: str = "auto"
+    devices: int = bounded(1, 1, 1024)
     cuda_graphs: bool = True
     compile: bool = False
 

@@ -17,17 +17,21 @@ from hsrec_geo.serving.trained import Trained, blank_model
 from hsrec_geo.store import Contents, read_folder, write_folder
 from hsrec_geo.train import EpochRecord, Outcome
 from hsrec_geo.train.device import choose_device
+from hsrec_geo.train.processes import is_main_process
 
 _HORIZON = "horizon/"
+_PLACE = ("device", "devices")
 
 
 def save(trained: Trained, path: str | os.PathLike[str], version: str) -> None:
     """Saves the weights, the catalogue, the facts and the histories, observed events included."""
+    if not is_main_process():
+        return
     data, tables = trained.journal.folded().to_tables()
     meta = {
         "version": version,
         "model": trained.name,
-        "settings": {name: value for name, value in trained.settings.items() if name != "device"},
+        "settings": {name: value for name, value in trained.settings.items() if name not in _PLACE},
         "config": asdict(trained.model.config),
         "outcome": asdict(trained.outcome),
         "data": data,
@@ -50,7 +54,9 @@ def load(
         corpus = Corpus.from_tables(meta["data"], contents.tables)
         parts = [name for name in tensors if name.startswith(_HORIZON)]
         horizon = Horizon(**{name.removeprefix(_HORIZON): tensors.pop(name) for name in parts})
-        config = models.configure(blueprint, **(meta["config"] | {"device": str(device)}))
+        config = models.configure(
+            blueprint, **(meta["config"] | {"device": str(device), "devices": 1})
+        )
         model = blank_model(blueprint, config, corpus, len(horizon))
         model.load_state_dict(tensors)
         epochs = [EpochRecord(**epoch) for epoch in meta["outcome"]["epochs"]]

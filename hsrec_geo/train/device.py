@@ -3,14 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import torch
 
 from hsrec_geo.errors import InputError
-
-if TYPE_CHECKING:
-    from lightning.fabric import Fabric
 
 
 def choose_device(name: str) -> torch.device:
@@ -39,8 +35,12 @@ def fast_products(device: torch.device) -> Iterator[None]:
         torch.set_float32_matmul_precision(usual)
 
 
-def make_fabric(device: torch.device) -> "Fabric":
-    """A Fabric for that one device."""
-    from lightning.fabric import Fabric  # It takes a second to import, which serving is spared.
-
-    return Fabric(accelerator=device.type, devices=1 if device.index is None else [device.index])
+@contextmanager
+def seeded(device: torch.device, seed: int) -> Iterator[None]:
+    """Seeds the generators of the CPU and of that device, and puts them back afterwards."""
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        # `torch.manual_seed` would also seed the devices whose state is not put back.
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            torch.cuda.default_generators[device.index].manual_seed(seed)
+        yield

@@ -12,11 +12,11 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases
 from hsrec_geo.loader import Histories, Statistics
 from hsrec_geo.models import MODELS, Blueprint, Config, Domain, Model, Named, build
-from hsrec_geo.store import load_checkpoint, save_checkpoint
-from hsrec_geo.train.device import choose_device, fast_products, make_fabric
-from hsrec_geo.train.loop import Loop, Outcome
-from hsrec_geo.train.memory import reusing_memory
-from hsrec_geo.train.progress import ProgressBar
+from hsrec_geo.store import load_checkpoint
+from hsrec_geo.train.device import choose_device, fast_products, seeded
+from hsrec_geo.train.loop import Outcome
+from hsrec_geo.train.processes import launch
+from hsrec_geo.train.run import Run
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 VALIDATION_USERS = 4096
 """Most users who judge an epoch, which keeps validation a small part of training."""
 
-_FREE = ("epochs", "patience", "device", "cuda_graphs", "compile")
+_FREE = ("epochs", "patience", "device", "devices", "cuda_graphs", "compile")
 
 
 def fit(
@@ -63,43 +63,27 @@ def fit(
     if saved and "sparse_rows" not in saved["identity"]:
         config = replace(config, sparse_rows=2**62)  # Its optimiser holds every table dense.
 
-    with torch.random.fork_rng([device] if device.type == "cuda" else []), fast_products(device):
-        # `torch.manual_seed` would also seed the devices whose state is not put back.
-        torch.default_generator.manual_seed(config.seed)
-        if device.type == "cuda":
-            torch.cuda.default_generators[device.index].manual_seed(config.seed)
+    with seeded(torch.device("cpu"), config.seed):
         model = build(blueprint, config, domain)
-        if not list(model.parameters()):
-            return model.to(device).eval(), Outcome()
-        if histories.length.max() < 2 and not model.needs_ids:
-            raise InputError(
-                "no user has two events to learn a sequence from; the model `popular` needs none"
-            )
-        if start is not None:
-            model.inherit(start, frozen=False)
-        replay = config.cuda_graphs and blueprint.name in MODELS and model.replayable
-        loop = Loop(make_fabric(device), model, histories, validation, replay)
-        identity = _identity(blueprint.name, config, histories, domain) if checkpoint else {}
-        if checkpoint and saved:
-            _resume(loop, checkpoint, saved, identity)
-        _run(loop, checkpoint, identity, progress)
-    model.load_state_dict(loop.best, strict=False)
-    return model.eval(), loop.outcome
+        generator = torch.get_rng_state()
+    if not list(model.parameters()):
+        return model.to(device).eval(), Outcome()
+    if histories.length.max() < 2 and not model.needs_ids:
+        raise InputError(
+            "no user has two events to learn a sequence from; the model `popular` needs none"
+        )
+    if start is not None:
+        model.inherit(start, frozen=False)
+    model.replayable &= blueprint.name in MODELS
+    identity = _identity(blueprint.name, config, histories, domain) if checkpoint else {}
+    if saved:
+        _check_same(checkpoint, saved["identity"], identity)
 
-
-def _run(loop: Loop, checkpoint: Path | None, identity: dict[str, Any], progress: bool) -> None:
-    try:
-        with reusing_memory(), ProgressBar(progress) as bar:
-            while not loop.finished:
-                loop.run_epoch(bar.step)
-                if checkpoint:
-                    save_checkpoint(checkpoint, {"identity": identity, "loop": loop.state_dict()})
-                bar.epoch(loop.outcome)
-    except KeyboardInterrupt:
-        if not loop.outcome.best_epoch:
-            raise
-        loop.outcome.interrupted = True
-        logger.warning("interrupted: keeping the model of epoch %d", loop.outcome.best_epoch)
+    run = Run(model, histories, validation, generator, checkpoint, identity, saved, progress)
+    with fast_products(device):
+        best, outcome = launch(run, device, config.devices)
+    model.load_state_dict(best, strict=False)
+    return model.to(device).eval(), outcome
 
 
 def _saved(checkpoint: Path) -> dict[str, Any] | None:
@@ -109,14 +93,12 @@ def _saved(checkpoint: Path) -> dict[str, Any] | None:
     return None
 
 
-def _resume(loop: Loop, checkpoint: Path, state: dict[str, Any], identity: dict[str, Any]) -> None:
-    changed = [key for key, value in identity.items() if state["identity"].get(key, value) != value]
-    if changed:
+def _check_same(checkpoint: Path | None, held: dict[str, Any], identity: dict[str, Any]) -> None:
+    if changed := [key for key, value in identity.items() if held.get(key, value) != value]:
         raise InputError(
             f"{checkpoint} is from a run with another {', '.join(changed[:3])}: "
             "resume with the same data and settings, or start afresh"
         )
-    loop.load_state_dict(state["loop"])
 
 
 def _identity(name: str, config: Config, histories: Histories, domain: Domain) -> dict[str, Any]:

@@ -3,17 +3,20 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
+from torch import Tensor
 
 from hsrec_geo.evaluation import Cases, rank_targets, user_metrics
 from hsrec_geo.loader import Histories, Lesson, NegativeSampler, WindowLoader
+from hsrec_geo.loader.windows import Epoch
 from hsrec_geo.models import Model
 from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.ranking import Ranker
+from hsrec_geo.train.device import seeded
 from hsrec_geo.train.objective import Objective
 from hsrec_geo.train.optimizer import SWEEPS, Average, make_optimizers
 from hsrec_geo.train.replay import Replay
@@ -57,26 +60,18 @@ class Loop:
         model: The model, with a fitted config.
         histories: The training events.
         validation: The cases that judge an epoch. With none, the latest epoch is the best.
-        replay: Whether the model can do without reading any value back, so that a CUDA device may
-            replay its steps as graphs.
     """
 
     def __init__(
-        self,
-        fabric: "Fabric",
-        model: Model,
-        histories: Histories,
-        validation: Cases,
-        replay: bool = False,
+        self, fabric: "Fabric", model: Model, histories: Histories, validation: Cases
     ) -> None:
         self.fabric, self.config = fabric, model.config
         config, histories = model.config, histories.to(fabric.device)
         self.model = model.to(fabric.device).train()
-        self.large = [
-            weight
-            for weight in model.parameters()
-            if weight.dim() in (1, 2) and len(weight) > config.sparse_rows
-        ]
+        # DDP exchanges only dense gradients.
+        alone, on_gpu = fabric.world_size == 1, fabric.device.type == "cuda"
+        tables = [weight for weight in model.parameters() if alone and weight.dim() in (1, 2)]
+        self.large = [weight for weight in tables if len(weight) > config.sparse_rows]
         self.validation = validation.to(fabric.device)
         self.loader = WindowLoader(
             histories,
@@ -88,11 +83,12 @@ class Loop:
         with sparse_gradients(self.large):
             self.average, optimizers = Average(model), make_optimizers(model, len(self.loader))
         objective = Objective(model, NegativeSampler(histories, model.num_items))
-        if config.compile:
+        self.fixed = on_gpu and alone and model.replayable and not self.large
+        if self.fixed and config.compile:
             objective.compile(dynamic=True)
         self.objective, *self.optimizers = fabric.setup(objective, *optimizers)
         self.rows = optimizers[-1] if isinstance(optimizers[-1], RowRMSprop) else None
-        replay = replay and fabric.device.type == "cuda" and not self.large
+        replay = self.fixed and config.cuda_graphs
         self.replay: Replay[Lesson] | None = Replay(self.learn, fabric.device) if replay else None
         self.total = torch.zeros((), device=fabric.device)
         self.outcome = Outcome()
@@ -107,13 +103,13 @@ class Loop:
     def run_epoch(self, on_step: Callable[[int, int], None]) -> EpochRecord:
         """Trains on every event once, then validates. `on_step` gets steps done and in all."""
         started = time.perf_counter()
-        with fixed_shapes(bool(self.replay or self.config.compile)), sparse_gradients(self.large):
+        with fixed_shapes(self.fixed), sparse_gradients(self.large):
             loss = self._pass(on_step)
         if not math.isfinite(loss):
             raise FloatingPointError("the loss is no longer finite: lower the learning_rate")
         trained = time.perf_counter()
 
-        ndcg = self.validate()
+        ndcg = self.fabric.broadcast(self.validate() if self.fabric.is_global_zero else None)
         record = EpochRecord(loss, ndcg, trained - started, time.perf_counter() - trained)
         self.outcome.epochs.append(record)
         # Until validation has had one hit, it cannot tell epochs apart.
@@ -124,8 +120,18 @@ class Loop:
 
     def _pass(self, on_step: Callable[[int, int], None]) -> float:
         """The steps of one epoch, and their mean loss."""
-        lessons = self.loader.epoch()
+        rank, processes = self.fabric.global_rank, self.fabric.world_size
+        lessons = replace(self.loader.epoch(), shard=rank, shards=processes)
         self.total.zero_()
+        if processes == 1:
+            self._steps(lessons, on_step)
+        else:
+            # All processes draw the same batches, so their steps must draw from elsewhere.
+            with seeded(self.fabric.device, hash((self.config.seed, self.average.steps, rank))):
+                self._steps(lessons, on_step)
+        return float(self._sum(self.total)) / processes / len(lessons)
+
+    def _steps(self, lessons: Epoch, on_step: Callable[[int, int], None]) -> None:
         for stretch in torch.arange(len(lessons)).chunk(SWEEPS):
             for number in stretch.tolist():
                 (self.replay or self.learn)(lessons[number])
@@ -134,11 +140,18 @@ class Loop:
             if self.rows:
                 self.rows.decay(len(stretch))
                 self.average.sweep()
-        return float(self.total) / len(lessons)
+
+    def _sum(self, value: Tensor) -> Tensor:
+        """Over all processes."""
+        return cast(Tensor, self.fabric.all_reduce(value, reduce_op="sum"))
 
     def learn(self, lesson: Lesson) -> None:
         """One step of the optimisers."""
         loss = self.objective(lesson)
+        if self.fabric.world_size > 1:
+            # DDP takes the mean of the processes, and each event must weigh the same in it.
+            count = lesson.counts.sum()
+            loss = loss * count * self.fabric.world_size / self._sum(count.clone()).clamp(min=1)
         self.fabric.backward(loss)
         recording = loss.is_cuda and torch.cuda.is_current_stream_capturing()
         for optimizer in self.optimizers:

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 import torch
+from lightning.fabric import Fabric
 from torch.testing import assert_close
 
 from hsrec_geo.evaluation import Cases, evaluate
@@ -9,7 +10,6 @@ from hsrec_geo.models import Domain, build
 from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import load_checkpoint, save_checkpoint
-from hsrec_geo.train.device import make_fabric
 from hsrec_geo.train.loop import Loop
 from hsrec_geo.train.sparse import RowRMSprop
 
@@ -86,7 +86,7 @@ def test_a_steps_work_does_not_grow_with_the_catalogue(ring, tiny_config):
             build("hsrec", config, Domain.of(data)),
             Cases.of(data, data.interactions.item < 0),
         )
-        loop = Loop(make_fabric(torch.device("cpu")), model, histories, nobody)
+        loop = Loop(Fabric(accelerator="cpu"), model, histories, nobody)
         torch.manual_seed(0)
         lesson = loop.loader.epoch()[0]
         with sparse_gradients(loop.large):

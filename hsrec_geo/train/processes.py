@@ -1,0 +1,82 @@
+"""Running one piece of work on one process or several, through Fabric."""
+
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import torch
+from torch.multiprocessing.spawn import ProcessRaisedException
+
+from hsrec_geo.errors import InputError
+
+if TYPE_CHECKING:
+    from lightning.fabric import Fabric
+
+T = TypeVar("T")
+
+
+def is_main_process() -> bool:
+    """False in all but one of the processes that `torchrun` starts."""
+    return not torch.distributed.is_torchelastic_launched() or os.environ["RANK"] == "0"
+
+
+def launch(work: Callable[["Fabric"], T], device: torch.device, count: int) -> T:
+    """Does `work` in `count` processes, or in all those of `torchrun`.
+
+    Each process of `torchrun` gets its own result. Otherwise the caller gets that of the first.
+    """
+    from lightning.fabric import Fabric  # It takes a second to import, which serving is spared.
+
+    fabric_on = partial(Fabric, accelerator=device.type)
+    if torch.distributed.is_torchelastic_launched():
+        count, world = int(os.environ["LOCAL_WORLD_SIZE"]), int(os.environ["WORLD_SIZE"])
+        fabric = fabric_on(strategy=_ddp("popen"), devices=count, num_nodes=world // count)
+        fabric.launch()
+        return work(fabric)
+    if count == 1:
+        return work(fabric_on(devices=1 if device.index is None else [device.index]))
+    if device.type == "cuda" and count > torch.cuda.device_count():
+        raise InputError(f"setting devices is {count}, but torch finds {torch.cuda.device_count()}")
+
+    with tempfile.TemporaryDirectory() as folder:
+        # As a file, the work reaches each process as a copy, and not as shared memory.
+        question, answer = Path(folder, "question"), Path(folder, "answer")
+        question.write_bytes(pickle.dumps(work))
+        threads = max(1, torch.get_num_threads() // count)
+        try:
+            fabric = fabric_on(strategy=_ddp("spawn"), devices=count)
+            fabric.launch(partial(_answer, question, answer, threads))
+        except ProcessRaisedException:
+            if not answer.exists():
+                raise
+        result = pickle.loads(answer.read_bytes())
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def _ddp(start_method: Any) -> Any:
+    from lightning.fabric.strategies import DDPStrategy
+
+    return DDPStrategy(
+        start_method=start_method, find_unused_parameters=True, broadcast_buffers=False
+    )
+
+
+def _answer(question: Path, answer: Path, threads: int, fabric: "Fabric") -> None:
+    torch.set_num_threads(threads)
+    sys.path.append(os.curdir)  # where the caller's own model may be
+    result = None
+    try:
+        result = pickle.loads(question.read_bytes())(fabric)
+    except (InputError, FloatingPointError, OSError) as error:
+        result = error
+        raise
+    finally:
+        if result is not None and fabric.is_global_zero:
+            answer.write_bytes(pickle.dumps(result))
