@@ -22,6 +22,8 @@ class TensorConfig(BPRConfig):
     """
 
     item_bias: bool = True
+    # The biases learn popularity at once, and on sparse data the vectors take long to beat that.
+    patience: int | None = 30
     time_bins: int = bounded(100, 1, 100_000)
 
 

@@ -34,9 +34,10 @@ class _MaskedLogSumExp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, scores: Tensor, ignore: Tensor) -> Tensor:
         scores = torch.where(ignore, -1e30, scores)
-        share = scores.softmax(-1)
+        best = scores.amax(-1)
+        share = torch.softmax(scores, -1, out=scores) if scores.is_cpu else scores.softmax(-1)
         ctx.save_for_backward(share)
-        return scores.amax(-1) - share.amax(-1).log()
+        return best - share.amax(-1).log()
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
