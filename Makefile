@@ -12,7 +12,7 @@ TAG    = import sys, importlib.metadata as m; \
          print("torch%s-cp%d%d" % (m.version("torch").removesuffix("+cpu"), *sys.version_info[:2]))
 WHEELS = $(HOME)/.cache/hsrec-geo/wheels/$(shell $(BIN)/python -c '$(TAG)')
 
-.PHONY: demo install test lint format native
+.PHONY: demo install test notebooks lint format native
 
 # Train on generated data and print explained recommendations.
 demo: $(READY)
@@ -22,6 +22,10 @@ install: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest $(TESTS)
+
+# Run the notebooks. With ARGS=--inplace, they keep their new outputs.
+notebooks: $(READY)
+	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute $(ARGS) notebooks/*.ipynb
 
 lint: $(READY)
 	$(BIN)/ruff check

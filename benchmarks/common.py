@@ -22,8 +22,14 @@ DATA_SETS = {
 }
 
 
-def load(name: str, root: Path) -> Dataset:
-    """The 5-core of those items of a data set that have facts."""
+def load(name: str, root: Path | None) -> Dataset:
+    """The 5-core of those items of a data set that have facts.
+
+    It comes from the files of `DATA_SETS`, or else from the original files, which are downloaded
+    if there is no `root`.
+    """
+    if not (root and name in DATA_SETS and all((root / file).exists() for file in DATA_SETS[name])):
+        return Dataset.load(name, root=root)
     events, facts = DATA_SETS[name]
     return Dataset.from_files(root / events, kg=root / facts, require_facts=True, min_count=5)
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from common import DATA_SETS, RESULTS, record
+from common import DATA_SETS, record
+from stored import Result, read
 from torch import Tensor
 
 from hsrec_geo.data import Corpus
@@ -26,8 +27,6 @@ WINDOWS = {"ml-100k": 200, "ml-1m": 200, "beauty": 50}
 """As in SASRec's paper."""
 
 JUDGES = 4096
-
-Result = dict[str, Any]
 
 
 def options(description: str | None, pieces: Collection[str] = ()) -> argparse.ArgumentParser:
@@ -44,8 +43,7 @@ def options(description: str | None, pieces: Collection[str] = ()) -> argparse.A
 
 def stored(name: str) -> Result | None:
     """What was recorded under this name, if anything."""
-    path = RESULTS / f"{name}.json"
-    return json.loads(path.read_text()) if path.exists() else None
+    return next(iter(read(name)), None)
 
 
 def record_missing(name: str, measure: Callable[..., Result], *arguments: Any) -> None:

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import torch
 from common import load
-from comparison import Result, record_missing
+from comparison import record_missing
+from stored import Result
 from torch import Tensor
 
 from hsrec_geo import Recommender

@@ -1,6 +1,6 @@
 """What the graph adds to the time of an epoch, on one thread.
 
-    python benchmarks/epochs.py --data DIR [--name ml-100k]
+    python benchmarks/epochs.py --data DIR [--name ml-100k] [--encoders]
 
 The models take turns, an epoch each, so that a slow minute of the machine falls on all alike.
 Times are medians, and leave out validation and a first epoch to warm up.
@@ -18,7 +18,7 @@ from typing import Any
 
 import torch
 from common import DATA_SETS, load, record
-from plan import VARIANTS, Variant
+from plan import ENCODERS, VARIANTS, Variant
 from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
 from hsrec_geo.models import configure
@@ -79,17 +79,20 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder of the data sets")
     parser.add_argument("--name", choices=DATA_SETS, default="ml-100k", help="which one")
     parser.add_argument("--epochs", type=int, default=5, help="how many to time")
+    parser.add_argument("--encoders", action="store_true", help="time the GNN encoders instead")
     arguments = parser.parse_args()
 
     torch.set_num_threads(1)
     split = load(arguments.name, arguments.data).split("last-event")
+    timed = {"hsrec": VARIANTS["hsrec"]} | ENCODERS if arguments.encoders else TIMED
     rounds = [
-        {name: time_with_sampler(variant, split) for name, variant in TIMED.items()}
+        {name: time_with_sampler(variant, split) for name, variant in timed.items()}
         for _ in range(arguments.epochs + 1)
     ]
-    results = {name: median_epoch([epochs[name] for epochs in rounds]) for name in TIMED}
+    results = {name: median_epoch([epochs[name] for epochs in rounds]) for name in timed}
     print(json.dumps({name: result["epoch_seconds"] for name, result in results.items()}, indent=1))
-    record(f"epochs-{arguments.name}", {"data": arguments.name, "models": results})
+    name = f"epochs-{'encoders-' * arguments.encoders}{arguments.name}"
+    record(name, {"data": arguments.name, "models": results})
 
 
 if __name__ == "__main__":

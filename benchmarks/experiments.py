@@ -17,7 +17,7 @@ from typing import Any
 
 import torch
 from cold import by_popularity, hide_items, measure_cold
-from common import DATA_SETS, RESULTS, load, record
+from common import RESULTS, load, record
 from plan import VARIANTS, Experiment, plan
 
 from hsrec_geo import Dataset
@@ -31,7 +31,7 @@ from hsrec_geo.transforms import Split, shuffle_facts
 UNFINISHED = RESULTS.parent / ".unfinished"
 
 
-def run(experiment: Experiment, root: Path, checkpoint: Path, device: str) -> dict[str, Any]:
+def run(experiment: Experiment, root: Path | None, checkpoint: Path, device: str) -> dict[str, Any]:
     """Trains and measures one model."""
     variant, seed = VARIANTS[experiment.variant], experiment.seed
     data = load(experiment.data, root)
@@ -41,7 +41,7 @@ def run(experiment: Experiment, root: Path, checkpoint: Path, device: str) -> di
         for kind in [kind for kind in data.graph.edge_types if kind[0] != "user"]:
             del data.graph[kind]
     if variant.features:
-        data = data.with_features(root / variant.features)
+        data = data.with_features((root or Path()) / variant.features)
     is_cold = experiment.protocol == "cold"
     split = data.split("last-event" if is_cold else experiment.protocol)
     if is_cold:
@@ -81,13 +81,11 @@ def mean_attention_entropy(model: Entropy, split: Split) -> float:
     return float(attention_entropy(weights[0])[batch.real].mean())
 
 
-def run_missing(root: Path, only: list[str], device: str) -> None:
+def run_missing(experiments: list[Experiment], root: Path | None, device: str) -> None:
     """Runs each experiment that has no result and that no other process is running."""
     UNFINISHED.mkdir(exist_ok=True)
-    for experiment in plan():
+    for experiment in experiments:
         name = f"accuracy/{experiment.name}"
-        if not any(text in name for text in only):
-            continue
         stem = UNFINISHED / experiment.name.replace("/", "_")
         with stem.with_suffix(".lock").open("w") as lock:
             try:
@@ -112,23 +110,30 @@ def try_settings(data: Dataset, name: str, assignments: list[str]) -> None:
     print(f"best epoch: {outcome.best_epoch}")
 
 
-def main() -> None:
-    """Reads the command line."""
+def options(description: str | None) -> argparse.ArgumentParser:
+    """A command line that says where the data is, and where to train."""
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--data", type=Path, required=True, help=f"holds {', '.join(DATA_SETS)}")
-    parser.add_argument("--only", nargs="+", default=[""], help="runs whose name holds such a text")
-    parser.add_argument("--try", nargs="+", dest="trial", help="DATA VARIANT [KEY=VALUE ...]")
+    parser.add_argument("--data", type=Path, help="the folder of the data sets; or download them")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--device", default="cpu")
+    return parser
+
+
+def main() -> None:
+    """Reads the command line."""
+    parser = options(__doc__)
+    parser.add_argument("--only", nargs="+", default=[""], help="runs whose name holds such a text")
+    parser.add_argument("--try", nargs="+", dest="trial", help="DATA VARIANT [KEY=VALUE ...]")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     if arguments.trial:
         data, name, *assignments = arguments.trial
         try_settings(load(data, arguments.data), name, [f"device={arguments.device}", *assignments])
     else:
-        run_missing(arguments.data, arguments.only, arguments.device)
+        chosen = [run for run in plan() if any(text in run.name for text in arguments.only)]
+        run_missing(chosen, arguments.data, arguments.device)
 
 
 if __name__ == "__main__":

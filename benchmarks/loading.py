@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.csv
 import torch
 from common import record
+from peers.memory import peak_mb
 
 from hsrec_geo import Dataset
 from hsrec_geo.datasets import synthetic
@@ -53,14 +54,8 @@ def load(folder: Path, form: str) -> dict[str, Any]:
         "items": len(data.items),
         "file_mb": round(path.stat().st_size / 1e6),
         "seconds": round(seconds, 2),
-        "peak_mb": round(peak_bytes() / 1e6),
+        "peak_mb": peak_mb(),
     }
-
-
-def peak_bytes() -> int:
-    """This process's peak resident memory, on Linux. `getrusage` would count its parent's."""
-    status = Path("/proc/self/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:

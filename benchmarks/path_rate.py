@@ -16,8 +16,9 @@ from pathlib import Path
 import networkx as nx
 import torch
 from common import load
-from comparison import Result, options, record_missing
+from comparison import options, record_missing
 from peers.timing import median_ms
+from stored import Result
 
 from hsrec_geo.loader import Batch, Histories
 from hsrec_geo.models import HSRecConfig

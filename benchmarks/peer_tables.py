@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from comparison import Result, stored
+from comparison import stored
 from race import RIVALS, best, reaching
 from same_sasrec import LOSSES
-from tables import MISSING, NAMES, Row
+from stored import MISSING, NAMES, Result, Row, figure
 from twins import TWINS
 
 
@@ -19,10 +19,6 @@ def _cells(
 
 def _number(value: float) -> str:
     return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
-
-
-def _ndcg(value: float) -> str:
-    return f"{value:.4f}".removeprefix("0")
 
 
 def _epochs(ours: Result, peer: Result) -> tuple[str, ...]:
@@ -85,7 +81,7 @@ def sasrec_quality() -> list[Row]:
     """The best validation NDCG@10 of that SASRec within the same number of epochs."""
 
     def fill(ours: Result, peer: Result) -> tuple[str, ...]:
-        return str(len(peer["curve"])), _ndcg(ours["ndcg"]), _ndcg(best(peer["curve"])["ndcg"])
+        return str(len(peer["curve"])), figure(ours["ndcg"]), figure(best(peer["curve"])["ndcg"])
 
     return _by_loss(("Epochs", "Ours", "RecTools"), fill, "-quality")
 
@@ -97,10 +93,14 @@ def race() -> list[Row]:
     def fill(ours: Result, peer: Result) -> tuple[str, ...]:
         goal = best(peer["curve"])
         cap = f"the cap of {peer['limits']['seconds'] / 60:g} minutes"
-        theirs = _ndcg(goal["ndcg"]), cap if peer["capped"] else "no gain", _number(goal["seconds"])
+        theirs = (
+            figure(goal["ndcg"]),
+            cap if peer["capped"] else "no gain",
+            _number(goal["seconds"]),
+        )
         if point := reaching(ours["curve"], goal["ndcg"]):
             return *theirs, _number(point["seconds"]), _number(goal["seconds"] / point["seconds"])
-        never = f"never (best {_ndcg(best(ours['curve'])['ndcg'])})"
+        never = f"never (best {figure(best(ours['curve'])['ndcg'])})"
         return *theirs, never if ours["finished"] else MISSING, MISSING
 
     return [

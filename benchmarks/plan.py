@@ -109,25 +109,28 @@ class Experiment:
         return f"{self.data}/{self.protocol}/{self.variant}-{self.seed}"
 
 
+def paper_runs(books: str = "beauty") -> list[Experiment]:
+    """The runs behind the papers' tables and figures. `books` is the data of table 4."""
+    models = (*PAPER_MODELS, *ABLATIONS, "hsrec")
+    runs = [Experiment(data, "popular") for data in ("ml-100k", "ml-1m", books)]
+    runs += [Experiment("ml-100k", name, seed=seed) for seed in range(3) for name in models]
+    runs += [Experiment("ml-100k", name) for name in SWEPT if name not in models]
+    runs += [Experiment("ml-100k", name, "80-10-10") for name in ENTROPY | ENTROPY_WEIGHTS]
+    runs += [Experiment(books, name) for name in (*PAPER_MODELS, "hsrec")]
+    return runs + [Experiment("ml-1m", name) for name in models]
+
+
 def plan() -> list[Experiment]:
     """Every run behind the tables in the docs."""
     small, pair, seeds = ("beauty", "ml-100k"), ("hsrec", "sasrec-recipe"), range(3)
-    runs = [Experiment("ml-1m", "hsrec")]
-    runs += [Experiment(data, name, seed=s) for s in seeds for data in small for name in pair]
-    papers = (*PAPER_MODELS, *ABLATIONS)
-    runs += [Experiment("ml-100k", name, seed=s) for s in seeds for name in papers]
-    runs += [Experiment("ml-1m", name) for name in papers]
-    runs += [Experiment("beauty", name) for name in PAPER_MODELS]
-    runs += [Experiment("ml-100k", name) for name in SWEPT if name not in papers]
-    runs += [Experiment("ml-100k", name, "80-10-10") for name in ENTROPY | ENTROPY_WEIGHTS]
-    runs += [Experiment(data, "popular") for data in (*small, "ml-1m")]
+    runs = [Experiment(data, name, seed=s) for s in seeds for data in small for name in pair]
     runs += [Experiment("beauty", name, "cold") for name in ("hsrec", "titles")]
     runs += [Experiment("beauty", "titles", seed=s) for s in seeds]
     runs += [Experiment(data, name) for data in small for name in ENCODERS]
     runs += [
         Experiment("beauty", name, how) for how in ("last-step", "global-time") for name in pair
     ]
-    runs += [Experiment("beauty", name) for name in CONTROLS[1:]]
+    runs += [Experiment("beauty", name) for name in (*CONTROLS[1:], "sparse-updates")]
     runs += [Experiment("ml-100k", name) for name in CONTROLS[1:] if name not in SPARSE_ONLY]
     runs += [Experiment("ml-1m", name) for name in ("sasrec-recipe", "large-batch")]
-    return [*runs, Experiment("beauty", "sparse-updates")]
+    return list(dict.fromkeys(paper_runs() + runs))

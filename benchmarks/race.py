@@ -23,7 +23,6 @@ import torch
 from common import load, record
 from comparison import (
     WINDOWS,
-    Result,
     ask,
     judged_tables,
     judges,
@@ -33,6 +32,7 @@ from comparison import (
     stored,
 )
 from experiments import UNFINISHED
+from stored import Result
 from transe import transe_tables
 
 from hsrec_geo.models import configure

@@ -1,21 +1,33 @@
-"""Rewrites the tables in the docs from the files in `results/`.
+"""Rewrites the tables and plots in the docs from the files in `results/`.
 
     python benchmarks/report.py
 
 A table stands between `<!-- table: NAME -->` and `<!-- end -->`, and is made by the function of
-that name in `tables.py`.
+that name in one of the `*tables.py` files.
 """
 
 import re
 from pathlib import Path
 
+import graph_tables
+import paper_tables
+import peer_tables
+import plots
+import speed_tables
 import tables
+from stored import Row
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+MAKERS = {
+    name: maker
+    for module in (tables, paper_tables, graph_tables, speed_tables, peer_tables)
+    for name, maker in vars(module).items()
+    if getattr(maker, "__module__", None) == module.__name__
+}
 
 
-def markdown(rows: list[tables.Row]) -> str:
+def markdown(rows: list[Row]) -> str:
     """A table with the keys of the first row as its header."""
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
@@ -23,13 +35,14 @@ def markdown(rows: list[tables.Row]) -> str:
 
 def filled(page: str) -> str:
     """The page with every table up to date."""
-    return BLOCK.sub(lambda at: at[1] + markdown(getattr(tables, at[2])()) + at[3], page)
+    return BLOCK.sub(lambda at: at[1] + markdown(MAKERS[at[2]]()) + at[3], page)
 
 
 def main() -> None:
     """Goes through the README and the docs."""
     for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         path.write_text(filled(path.read_text()))
+    plots.save_all(ROOT / "docs" / "figures")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,6 @@ import torch
 from common import load
 from comparison import (
     WINDOWS,
-    Result,
     ask,
     event_table,
     judged_tables,
@@ -36,6 +35,7 @@ from epochs import pace
 from loading import apart
 from peers.memory import peak_mb
 from plan import Variant
+from stored import Result
 
 from hsrec_geo.models import configure
 from hsrec_geo.train import fit

@@ -17,9 +17,10 @@ from typing import Any, NamedTuple
 
 import torch
 from common import load
-from comparison import Result, ask, event_table, options, record_missing
+from comparison import ask, event_table, options, record_missing
 from epochs import pace
 from plan import Variant
+from stored import Result
 
 DIM, HIDDEN, WINDOW, BATCH, DROPOUT = 64, 100, 50, 2048, 0.2
 

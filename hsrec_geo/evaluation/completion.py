@@ -39,8 +39,8 @@ def evaluate_completion(
 ) -> dict[str, float]:
     """The MRR and Hits@k of the tails of `held_out` ``[3, F]``: heads, kinds and tails.
 
-    A tail competes with all others of its kind, less those that are true of its head: in training,
-    in `held_out` or in `also_true`.
+    A tail competes with all that its kind has in training or in `held_out`, less those that are
+    true of its head: there, or in `also_true`.
     """
     evaluator, device = _ogb_evaluator(), completion.triples.device
     parts = [
