@@ -15,7 +15,7 @@ import peer_tables
 import plots
 import speed_tables
 import tables
-from stored import Row
+from stored import MISSING, Row
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -29,6 +29,7 @@ MAKERS = {
 
 def markdown(rows: list[Row]) -> str:
     """A table with the keys of the first row as its header."""
+    rows = rows or [{"Not measured": MISSING}]
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 

@@ -147,5 +147,5 @@ def throughput() -> list[Row]:
         | {f"Time: {kind.lower()}": f"{share:.0%}" for kind, share in result["shares"].items()}
         for result in read("throughput/*")
     }
-    keys = next(iter(columns.values()), [MISSING])
+    keys = next(iter(columns.values()), [])
     return [{"": key} | {name: cells[key] for name, cells in columns.items()} for key in keys]
