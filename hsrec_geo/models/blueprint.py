@@ -1,10 +1,15 @@
 """The code behind a model's name: ours, or the caller's own."""
 
 import copy
+import inspect
 import os
 import sys
+import traceback
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from pkgutil import resolve_name
+from types import SimpleNamespace
 from typing import Any, TypeAlias, get_type_hints
 
 import torch
@@ -14,6 +19,7 @@ from hsrec_geo.models.base import Domain, Model
 from hsrec_geo.models.config import Config
 from hsrec_geo.models.registry import MODELS
 from hsrec_geo.models.settings import unknown
+from hsrec_geo.models.trial import size_lazy_layers, try_out
 
 
 @dataclass(frozen=True)
@@ -57,31 +63,68 @@ def configure(model: Named, /, **settings: Any) -> Config:
     return Blueprint.of(model).config.parse(**settings)
 
 
-def build(model: Named, config: Config, domain: Domain) -> Model:
-    """An untrained model. Its weights are drawn from the global generator."""
+def build(model: Named, config: Config, domain: Domain, trial: bool = True) -> Model:
+    """An untrained model. Its weights are drawn from the global generator.
+
+    With `trial`, a model of the caller's own must first pass `try_out`.
+    """
     blueprint = Blueprint.of(model)
     parts: dict[str, Any] = {}
     if blueprint.encoder is not None:
         parts["encoder"] = copy.deepcopy(blueprint.encoder).cpu()
-    return blueprint.model(config, domain, **parts)
+    built = blueprint.model(config, domain, **parts)
+    size_lazy_layers(built)
+    if trial and blueprint.name not in MODELS:
+        try_out(built)
+    return built
 
 
 def _import(name: str) -> object:
     """Looks in the working directory too, as `python` does and an installed command does not."""
+    module, _, attribute = name.rpartition(":")
+    if module.endswith(".py"):
+        raise InputError(
+            f"{name!r} names a file, not a module: give {Path(module).stem}:{attribute}, with the"
+            " file in the working directory or on PYTHONPATH"
+        )
     sys.path.append(here := os.curdir)
     try:
         return resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
+    except Exception as error:
         raise InputError(
-            f"cannot load the model {name!r}, given as module:Class: {error}"
+            f"cannot load the model {name!r}, given as module:Class:"
+            f" {_place(error)}{type(error).__name__}: {error}"
         ) from error
     finally:
         sys.path.remove(here)
         sys.path_importer_cache.pop(here, None)
 
 
+def _place(error: Exception) -> str:
+    """The line of the imported file that failed, if the import came that far."""
+    frames = traceback.extract_tb(error.__traceback__)
+    file = next((frame.filename for frame in frames if frame.name == "<module>"), None)
+    lines = [frame.lineno for frame in frames if frame.filename == file]
+    return f"{file}, line {lines[-1]}: " if lines else ""
+
+
 def _config_of(model: type[Model]) -> type[Config]:
     """The annotation of `config` in the nearest constructor that has one."""
     constructors = (vars(parent).get("__init__") for parent in model.__mro__)
-    hints = (get_type_hints(constructor) for constructor in constructors if constructor)
-    return next(hint["config"] for hint in hints if "config" in hint)
+    nearest: Any = next(c for c in constructors if "config" in getattr(c, "__annotations__", ()))
+    config = nearest.__annotations__["config"]
+    # It alone is resolved, since the others may name what only a type checker imports.
+    with suppress(NameError):
+        alone = SimpleNamespace(__annotations__={"config": config})
+        config = get_type_hints(alone, inspect.unwrap(nearest).__globals__)["config"]
+    if not (isinstance(config, type) and issubclass(config, Config)):
+        raise InputError(
+            f"{model.__name__} annotates config with {config!r}, which is no subclass of"
+            " hsrec_geo.models.Config that its module defines or imports"
+        )
+    if inspect.get_annotations(config) and "__dataclass_fields__" not in vars(config):
+        raise InputError(
+            f"the settings of {config.__name__} would be ignored:"
+            " put @dataclass(frozen=True, kw_only=True) above it"
+        )
+    return config

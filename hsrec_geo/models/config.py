@@ -81,6 +81,10 @@ class Config(Settings):
     cuda_graphs: bool = True
     compile: bool = False
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "device", self.device.strip().lower())
+
     def fitted(self, data: Statistics, whole_steps: bool = True, judges: int = 0) -> Self:
         """These settings, with every one that was left open chosen for the data.
 

@@ -12,6 +12,7 @@ import numpy as np
 from hsrec_geo.errors import InputError
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_WANTED = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def bounded(default: Any, low: float, high: float = math.inf) -> Any:
@@ -64,17 +65,26 @@ def _convert(name: str, value: Any, hint: Any) -> Any:
     if optional and text in ("auto", "none"):
         return None
     if get_origin(kind) is Literal:
-        if text.replace("_", "-") not in get_args(kind):
-            raise unknown(name, str(value), list(get_args(kind)))
-        return text.replace("_", "-")
+        choices = {_plain(choice): choice for choice in get_args(kind)}
+        if _plain(text) not in choices:
+            raise unknown(name, str(value), list(choices))
+        return choices[_plain(text)]
+    if kind is str:
+        return str(value)
+    if kind not in _WANTED:
+        raise InputError(
+            f"setting {name} has the type {hint}: use bool, int, float, str or a Literal,"
+            " which a command line can give and a model folder can hold"
+        )
     try:
         if kind is bool:
             return _TRUTH[text]
         if isinstance(value, numbers.Real | np.bool_ | str):
             return kind(text)
-        if kind is str:
-            return text
     except (KeyError, ValueError):
         pass
-    wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
-    raise InputError(f"setting {name} must be {wanted}, not {value!r}")
+    raise InputError(f"setting {name} must be {_WANTED[kind]}, not {value!r}")
+
+
+def _plain(choice: object) -> str:
+    return str(choice).lower().replace("_", "-")

@@ -90,5 +90,6 @@ def _blueprint(
         )
     blueprint = Blueprint.of(own_model or name, encoder)
     if blueprint.name != name and (name in MODELS or blueprint.name in MODELS):
-        raise InputError(f"{path} is the model {name}, not {blueprint.name}: leave out --model")
+        advice = "leave out --model" if name in MODELS else "name its class with --model"
+        raise InputError(f"{path} is the model {name}, not {blueprint.name}: {advice}")
     return blueprint

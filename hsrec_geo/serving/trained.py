@@ -89,4 +89,4 @@ def blank_model(blueprint: Blueprint, config: Config, corpus: Corpus, users: int
     domain = Domain.of(corpus)
     domain = replace(domain, user_events=domain.user_events[:users])
     with torch.random.fork_rng(devices=[]):
-        return models.build(blueprint, config, domain)
+        return models.build(blueprint, config, domain, trial=False)
