@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch_geometric.nn import HeteroConv
 
 from hsrec_geo.data import INTERACT
 from hsrec_geo.errors import InputError
@@ -21,8 +22,8 @@ class GraphEncoder(torch.nn.Module):
 
     - ``(x, edge_index)``, with every fact in both directions.
     - ``(x, edge_index, edge_type)``. The `t`-th fact type is ``2 * t``, and its inverse the next.
-    - ``(x_dict, edge_index_dict)``, or made by `to_hetero`. The types are those that
-      `ToUndirected` gives the graph; the users and their edges are there, but empty.
+    - ``(x_dict, edge_index_dict)``, a `HeteroConv`, or made by `to_hetero`. The types are those
+      that `ToUndirected` gives the graph; the users and their edges are there, but empty.
 
     Args:
         gnn: Maps node features of size `channels` and edges to such features.
@@ -39,7 +40,7 @@ class GraphEncoder(torch.nn.Module):
         self.gnn, self.sampler = gnn, NeighbourSampler(facts, hops, fanout)
         self.weight = torch.nn.Parameter(torch.ones(channels))
         names = list(inspect.signature(gnn.forward).parameters)
-        self.typed = isinstance(gnn, torch.fx.GraphModule) or "x_dict" in names
+        self.typed = isinstance(gnn, torch.fx.GraphModule | HeteroConv) or "x_dict" in names
         self.relational = "edge_type" in names
         self._try_out()
 
@@ -81,16 +82,31 @@ class GraphEncoder(torch.nn.Module):
     @torch.no_grad()
     def _try_out(self) -> None:
         """Fails early and clearly, and gives lazy layers their sizes."""
-        channels = len(self.eval().weight)
-        graph = self.sampler(torch.arange(min(8, self.sampler.facts.num_items)))
+        if any(getattr(layer, "cached", False) is True for layer in self.gnn.modules()):
+            raise InputError("the encoder gets other edges at every step: leave out cached=True")
+        channels, facts = len(self.eval().weight), self.sampler.facts
+        graph = self.sampler(torch.arange(min(8, facts.num_items)))
+        if self.relational:
+            every = torch.arange(2, facts.num_relations)
+            graph = Neighbourhood(graph.nodes, every.new_zeros(2, len(every)), every)
         try:
             found = self._encode(torch.zeros(len(graph.nodes), channels), graph).size(1)
         except Exception as error:
             raise InputError(
-                f"the encoder fails on node features of size dim={channels} and the facts' edges."
-                " For to_hetero, take the metadata of ToUndirected()(data.graph)."
+                f"the encoder fails on node features of size dim={channels} and {self._edges()}"
                 f" ({type(error).__name__}: {error})"
             ) from error
         if found != channels:
             raise InputError(f"the encoder gives features of size {found}, but dim is {channels}")
         self.train()
+
+    def _edges(self) -> str:
+        """What the GNN must be built for."""
+        if not (self.typed or self.relational):
+            return "their edge_index"
+        count = self.sampler.facts.num_relations - 2
+        wanted = "ToUndirected()(data.graph).metadata()" if self.typed else f"num_relations={count}"
+        return (
+            f"the facts' edges. Build it with {wanted}; a trained one takes only the relations"
+            " that it was built for"
+        )

@@ -2,7 +2,17 @@ import pandas as pd
 import pytest
 import torch
 from torch.testing import assert_close
-from torch_geometric.nn import GIN, GraphSAGE, HGTConv, RGCNConv, SimpleConv, to_hetero
+from torch_geometric.nn import (
+    GCN,
+    GIN,
+    GraphSAGE,
+    HeteroConv,
+    HGTConv,
+    RGCNConv,
+    SAGEConv,
+    SimpleConv,
+    to_hetero,
+)
 from torch_geometric.transforms import ToUndirected
 
 from hsrec_geo import InputError, Recommender
@@ -19,6 +29,7 @@ OWN = {
     "relational": lambda data: RGCNConv(8, 8, num_relations=8),
     "to_hetero": lambda data: to_hetero(GraphSAGE(-1, 8, num_layers=2), metadata(data)),
     "dictionaries": lambda data: HGTConv(8, 8, metadata(data)),
+    "HeteroConv": lambda data: HeteroConv({edge: SAGEConv(8, 8) for edge in metadata(data)[1]}),
 }
 
 
@@ -43,6 +54,14 @@ def test_any_pyg_module_trains_saves_and_loads(typed_shop, kind, tmp_path):
     pd.testing.assert_frame_equal(loaded.item_vectors().iloc[:-1], before, atol=1e-5)
     assert loaded.item_vectors().loc["new"].any()
     assert len(loaded.update(pd.DataFrame({"user": "u", "item": [item]})).recommend("u")) == 10
+
+
+@pytest.mark.parametrize("kind", ["relational", "dictionaries"])
+def test_a_relation_that_the_module_was_not_built_for_is_refused(typed_shop, kind):
+    model = Recommender(encoder=OWN[kind](typed_shop), dim=8, epochs=1).fit(typed_shop)
+    facts = pd.DataFrame({"head": "new", "relation": ["colour"], "tail": "red"})
+    with pytest.raises(InputError, match="only the relations that it was built for"):
+        model.add_items(pd.DataFrame({"item": ["new"]}), facts)
 
 
 class Sum(torch.nn.Module):
@@ -74,6 +93,8 @@ def test_messages_come_along_every_fact_both_ways_and_no_event(typed_shop, train
     [
         (GIN(5, 8, 1), "fails on node features of size dim=8"),
         (GIN(8, 5, 1), "size 5, but dim is 8"),
+        (GCN(8, 8, 2, cached=True), "leave out cached=True"),
+        (RGCNConv(8, 8, num_relations=2), "Build it with num_relations=8"),
         ("custom", "passed as a module"),
         ("sage", "did you mean 'graphsage'"),
     ],
