@@ -70,9 +70,18 @@ class Completion(torch.nn.Module):
         return self.scorer.loss(*self.triples[:, drawn])
 
     def tails(self, kind: int) -> Tensor:
-        """The distinct tails of the facts of a kind, in ascending order."""
+        """The distinct tails of the facts of a kind that it knows, in ascending order."""
         first, stop = self.pool_ptr[2 * kind : 2 * kind + 2].tolist()
-        return self.pool[first:stop]
+        tails = self.pool[first:stop]
+        return tails[self.knows_nodes(tails)]
+
+    def knows_nodes(self, nodes: Tensor) -> Tensor:
+        """False for nodes that came after training. Their vectors are zero, and say nothing."""
+        return self.scorer.node_emb(nodes).any(1)
+
+    def knows_kinds(self, kinds: Tensor | int) -> Tensor:
+        """The same, for kinds of facts."""
+        return self.scorer.rel_emb.weight[kinds].any(-1)
 
     def _falsify(self, head: Tensor, kind: Tensor, tail: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         at_head = torch.arange(len(head), device=head.device) % 2

@@ -21,20 +21,27 @@ from hsrec_geo.serving.trained import Trained
 def complete(trained: Trained, head: str | int, relation: str, k: int) -> pd.DataFrame:
     """The `k` likeliest tails that the graph does not state, among that relation's known tails."""
     check_k(k)
-    completion, corpus, head = _completion(trained), trained.corpus, str(head)
+    completion, corpus = _completion(trained), trained.corpus
+    head, relation = str(head), str(relation)
     if relation not in corpus.relations.values():
         raise unknown("relation", relation, list(corpus.relations.values()))
     ids, tails, scores = _node_ids(corpus), [], []
     for kind, (source, name, _) in enumerate(fact_types(corpus.graph)):
-        node = _nodes(corpus, source, np.array([head])).to(completion.triples.device)
-        if corpus.relations[name] == relation and node >= 0:
-            tails.append(completion.tails(kind))
-            known = stated(completion.triples, node, kind, tails[-1])
+        node = _head(corpus, source, head).to(completion.triples.device)
+        if corpus.relations[name] != relation or node < 0:
+            continue
+        candidates = completion.tails(kind)
+        if completion.knows_nodes(node) and completion.knows_kinds(kind) and len(candidates):
+            known = stated(completion.triples, node, kind, candidates)
             scores.append(
-                score_tails(completion, node, kind, tails[-1]).masked_fill(known, EXCLUDED)
+                score_tails(completion, node, kind, candidates).masked_fill(known, EXCLUDED)
             )
+            tails.append(candidates)
     if not tails:
-        raise InputError(f"{head!r} is no item or entity that can have the relation {relation!r}")
+        raise InputError(
+            f"{head!r} is no item or entity that can have the relation {relation!r}, as far as the"
+            " model has learned. What add_items brought counts only after update"
+        )
     _, rank, column, score = (part.cpu() for part in top_k(torch.cat(scores, dim=1), k))
     tail = ids[torch.cat(tails).cpu()[column].numpy()]
     columns = {"rank": rank.numpy(), "tail": tail, "score": score.double().numpy()}
@@ -47,13 +54,16 @@ def assess_facts(trained: Trained, facts: Corpus | Source) -> dict[str, Any]:
     triples, unknowable = held_out_facts(
         corpus, facts if isinstance(facts, Corpus) else corpus.extend(kg=facts)
     )
-    if not triples.size(1):
+    head, kind, tail = triples = triples.to(completion.triples.device)
+    learned = completion.knows_nodes(head) & completion.knows_nodes(tail)
+    learned &= completion.knows_kinds(kind)
+    if not learned.any():
         raise InputError(
             "there is no fact to evaluate on: that takes facts that the model was not given,"
-            " between nodes and of relations that it knows"
+            " between nodes and of relations that it was trained with"
         )
-    counts = {"facts": triples.size(1), "skipped": unknowable}
-    return counts | evaluate_completion(completion, triples)
+    counts = {"facts": int(learned.sum()), "skipped": unknowable + int((~learned).sum())}
+    return counts | evaluate_completion(completion, triples[:, learned])
 
 
 def held_out_facts(corpus: Corpus, fuller: Corpus) -> tuple[Tensor, int]:
@@ -87,6 +97,15 @@ def _nodes(corpus: Corpus, node_type: str, ids: np.ndarray) -> Tensor:
         return torch.tensor(corpus.items.indices(ids))
     number = torch.tensor(corpus.entities.indices(ids))
     return torch.where(number < 0, -1, number + len(corpus.items))
+
+
+def _head(corpus: Corpus, node_type: str, head: str) -> Tensor:
+    """Like `_nodes`, but a linked item also goes by the id of the entity that it is."""
+    node = _nodes(corpus, node_type, np.array([head]))
+    row = corpus.links["entity"].index(head).as_py()
+    if node < 0 and node_type == "item" and row >= 0:
+        return _nodes(corpus, node_type, np.array([corpus.links["item"][row].as_py()]))
+    return node
 
 
 def _node_ids(corpus: Corpus) -> np.ndarray:

@@ -17,7 +17,8 @@ from hsrec_geo.serving.journal import Journal
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.transforms import Split, for_use, unseen
 
-_ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"}
+_PENALTIES = {"entropy_weight", "completion_weight", "completion_facts"}
+_ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"} | _PENALTIES
 """The settings that do not shape the weights."""
 
 
@@ -108,7 +109,7 @@ def _adjust(old: Trained, settings: dict[str, Any]) -> Config:
         asdict(old.model.config),
         asdict(models.configure(old.blueprint, **old.settings)),
     )
-    reopened = {name: None for name in _ADJUSTABLE if asked[name] is None}
+    reopened = {name: None for name in _ADJUSTABLE & asked.keys() if asked[name] is None}
     config = models.configure(old.blueprint, **(fitted | reopened | settings))
     fixed = {name: fitted[name] for name in settings.keys() - _ADJUSTABLE}
     for name in fixed:

@@ -67,6 +67,32 @@ def test_the_scorer_has_no_node_vectors_of_its_own_and_is_saved(shop, model, tmp
     )
 
 
+@pytest.mark.parametrize("scorer", ["distmult", "rotate"])
+def test_what_came_after_training_is_not_scored_until_an_update(shop, scorer):
+    model, (head, _, tail) = train(shop[0], scorer, 1), shop[1].iloc[0]
+    before = model.complete(head, "studio", k=99), model.evaluate_facts(shop[1])
+    added = [("new", "studio", "studio:New"), ("new", "distributor", tail)]
+    model.add_items(pd.DataFrame({"item": ["new"]}), pd.DataFrame(added, columns=list(shop[1])))
+
+    pd.testing.assert_frame_equal(model.complete(head, "studio", k=99), before[0])
+    unlearned = pd.DataFrame([("new", "studio", tail), (head, "distributor", tail)])
+    facts = pd.concat([shop[1], unlearned.set_axis(list(shop[1]), axis=1)])
+    assert model.evaluate_facts(facts) == before[1] | {"skipped": 2}
+    for question in ("new", "studio"), (head, "distributor"):
+        with pytest.raises(InputError, match="only after update"):
+            model.complete(*question)
+    assert len(model.update(completion_weight=1).complete("new", "studio", k=3)) == 3
+
+
+def test_a_linked_item_also_goes_by_its_entity():
+    events, facts, films = synthetic(users=20, items=48)
+    links = pd.DataFrame({"item": films["item"], "entity": "m." + films["item"]})
+    data = Dataset.from_frames(events, facts.assign(head="m." + facts["head"]), links=links)
+    model = train(data, "transe", 1)
+    expected = model.complete("f1", "director").assign(head="m.f1")
+    pd.testing.assert_frame_equal(model.complete("m.f1", "director"), expected)
+
+
 def test_ogb_starts_no_check_for_a_newer_version(shop, model):
     model.evaluate_facts(shop[1])
     assert sys.modules["ogb.version"].check_outdated is None
@@ -76,6 +102,8 @@ def test_ogb_starts_no_check_for_a_newer_version(shop, model):
 def test_questions_that_have_no_answer(shop, model):
     with pytest.raises(InputError, match="did you mean 'studio'"):
         model.complete("f1", "studios")
+    with pytest.raises(InputError, match="unknown relation '3'"):
+        model.complete("f1", 3)
     with pytest.raises(InputError, match="'nobody' is no item or entity"):
         model.complete("nobody", "studio")
     with pytest.raises(InputError, match="no fact to evaluate on"):
