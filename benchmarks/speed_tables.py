@@ -149,3 +149,18 @@ def throughput() -> list[Row]:
     }
     keys = next(iter(columns.values()), [])
     return [{"": key} | {name: cells[key] for name, cells in columns.items()} for key in keys]
+
+
+def wide() -> list[Row]:
+    """Milliseconds a call, by the shape of the data, from the smallest size to the largest."""
+    results = sorted(read("wide/*"), key=lambda result: result["events"])
+    return [
+        {"Call": f"`{call}`"}
+        | {
+            f"`{shape}`": " / ".join(
+                f"{own['seconds'][call] * 1000:,.0f}" for own in results if own["shape"] == shape
+            )
+            for shape in dict.fromkeys(result["shape"] for result in results)
+        }
+        for call in (results[0]["seconds"] if results else ())
+    ]

@@ -213,6 +213,14 @@ class HSRec(SASRec):
             return self.users.weight.expand(len(user), -1)
         return user_rows(self.users, self.known_users, user)
 
+    def inherit(self, old: Self, frozen: bool) -> None:
+        initial = self.nodes.weight.detach().clone() if self.completion and not frozen else None
+        super().inherit(old, frozen)
+        if initial is not None:
+            # TransE scales each vector to unit length, and at zero that has no usable gradient.
+            blank = ~self.nodes.weight.any(1)
+            self.nodes.weight.detach()[blank] = initial[blank]
+
     def _inherit_tensor(self, name: str, tensor: Tensor, source: Tensor, old: Self) -> None:
         def moved(node: Tensor) -> Tensor:
             return old.sampler.facts.renumber(node, self.sampler.facts)

@@ -9,6 +9,9 @@ from hsrec_geo.nn.bag import sum_rows
 from hsrec_geo.nn.shapes import distinct, locate, shapes_are_fixed, worthwhile
 from hsrec_geo.nn.table import lookup
 
+_BLOCK = 2**13
+"""Most candidates that gather at once, so that their keys and scores stay in the caches."""
+
 
 @dataclass(frozen=True)
 class PathProfile:
@@ -42,20 +45,29 @@ class PathProfile:
         # A dense table over only those keys that both sides hold. Candidates gather from it, so
         # a key costs the same however many of them hold it.
         common = self._common(keys)
-        slot, found = (locate(own, common, self.num_keys) for own in (self.key, keys))
+        slot = locate(self.key, common, self.num_keys)
         entry, queries = worthwhile(slot >= 0), self.value.size(1)
         # Slot -1, of an entry that no candidate wants, goes to a spare first row.
         table = self.value.new_zeros((len(common) + 1) * self.num_rows, queries)
         cell = (slot[entry] + 1) * self.num_rows + self.row[entry]
         table.index_add_(0, cell, lookup(self.value, entry))
-        total = sum_rows(table.view(len(common) + 1, -1), found + 1, found >= 0)
-        return total.T.unflatten(0, (self.num_rows, queries))
+
+        def gathered(block: Tensor) -> Tensor:
+            found = locate(block, common, self.num_keys)
+            return sum_rows(table.view(len(common) + 1, -1), found + 1, found >= 0).T
+
+        if shapes_are_fixed() or len(keys) <= _BLOCK:
+            return gathered(keys).unflatten(0, (self.num_rows, queries))
+        total = torch.cat([gathered(block) for block in keys.split(_BLOCK)], dim=1)
+        return total.unflatten(0, (self.num_rows, queries))
 
     def _common(self, keys: Tensor) -> Tensor:
         if shapes_are_fixed():
             # With the spare row that makes a multiple of 8, which tensor cores need.
             most = self.num_linked and (self.num_linked + len(keys) + 8) // 8 * 8 + 7
             return distinct(keys, most)[0]
+        if len(keys) > _BLOCK:
+            return self.key.unique()  # So many candidates hold nearly every key.
         return self.key[locate(self.key, keys.flatten(), self.num_keys) >= 0].unique()
 
     def _score_each(self, keys: Tensor) -> Tensor:

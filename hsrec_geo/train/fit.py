@@ -81,7 +81,7 @@ def fit(
 
     run = Run(model, histories, validation, generator, checkpoint, identity, saved, progress)
     with fast_products(device):
-        best, outcome = launch(run, device, config.devices)
+        best, outcome = launch(run, device, config.devices, all_used=model.replayable)
     model.load_state_dict(best, strict=False)
     return model.to(device).eval(), outcome
 

@@ -4,6 +4,7 @@ import os
 import pickle
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -25,17 +26,20 @@ def is_main_process() -> bool:
     return not torch.distributed.is_torchelastic_launched() or os.environ["RANK"] == "0"
 
 
-def launch(work: Callable[["Fabric"], T], device: torch.device, count: int) -> T:
+def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_used: bool) -> T:
     """Does `work` in `count` processes, or in all those of `torchrun`.
 
     Each process of `torchrun` gets its own result. Otherwise the caller gets that of the first.
+    `all_used` promises that each step gives every parameter a gradient, which spares DDP a search.
     """
     from lightning.fabric import Fabric  # It takes a second to import, which serving is spared.
 
     fabric_on = partial(Fabric, accelerator=device.type)
     if torch.distributed.is_torchelastic_launched():
         count, world = int(os.environ["LOCAL_WORLD_SIZE"]), int(os.environ["WORLD_SIZE"])
-        fabric = fabric_on(strategy=_ddp("popen"), devices=count, num_nodes=world // count)
+        fabric = fabric_on(
+            strategy=_ddp("popen", all_used), devices=count, num_nodes=world // count
+        )
         fabric.launch()
         return work(fabric)
     if count == 1:
@@ -49,7 +53,7 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int) -> T
         question.write_bytes(pickle.dumps(work))
         threads = max(1, torch.get_num_threads() // count)
         try:
-            fabric = fabric_on(strategy=_ddp("spawn"), devices=count)
+            fabric = fabric_on(strategy=_ddp("spawn", all_used), devices=count)
             fabric.launch(partial(_answer, question, answer, threads))
         except ProcessRaisedException:
             if not answer.exists():
@@ -60,16 +64,17 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int) -> T
     return result
 
 
-def _ddp(start_method: Any) -> Any:
+def _ddp(start_method: Any, all_used: bool) -> Any:
     from lightning.fabric.strategies import DDPStrategy
 
     return DDPStrategy(
-        start_method=start_method, find_unused_parameters=True, broadcast_buffers=False
+        start_method=start_method, find_unused_parameters=not all_used, broadcast_buffers=False
     )
 
 
 def _answer(question: Path, answer: Path, threads: int, fabric: "Fabric") -> None:
     torch.set_num_threads(threads)
+    warnings.filterwarnings("ignore", ".*broadcast_buffers")  # Its successor is not in torch 2.11.
     sys.path.append(os.curdir)  # where the caller's own model may be
     result = None
     try:

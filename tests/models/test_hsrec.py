@@ -8,6 +8,7 @@ from torch.testing import assert_close
 from hsrec_geo import Dataset, nn
 from hsrec_geo.loader import Histories
 from hsrec_geo.models import Domain, HSRec
+from hsrec_geo.nn import candidate_paths
 
 OURS = {"item_encoder": True, "candidate_paths": True, "time_gaps": True}
 
@@ -98,3 +99,11 @@ def test_a_hub_adds_nothing_to_the_cost_of_a_step(random_model, histories_of, co
             model.score(model.encode(batch)).sum().backward()
         elements.append(work.elements)
     assert elements[1] < 1.05 * elements[0]
+
+
+def test_a_catalogue_scores_the_same_in_blocks(typed_shop, random_model, monkeypatch):
+    model = random_model("hsrec", typed_shop)
+    state = model.encode(Histories.from_graph(typed_shop.graph, True).recent(12))
+    whole = model.score(state)
+    monkeypatch.setattr(candidate_paths, "_BLOCK", 7)
+    torch.testing.assert_close(model.score(state), whole)

@@ -110,3 +110,12 @@ def test_questions_that_have_no_answer(shop, model):
         model.evaluate_facts(shop[0])
     with pytest.raises(InputError, match="completion=distmult"):
         Recommender("popular").fit(shop[0]).complete("f1", "studio")
+
+
+def test_entities_that_come_with_an_update_are_learned(shop):
+    model, heads = train(shop[0], "transe", 1), shop[1]["head"]
+    model.update(
+        kg=pd.DataFrame({"head": heads, "relation": "studio", "tail": "studio:New"}), epochs=2
+    )
+    lengths = model.model.nodes.weight[96:].norm(dim=1)
+    assert lengths[-1] > lengths.median() / 2

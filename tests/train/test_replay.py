@@ -47,7 +47,9 @@ def prepare(request, typed_shop, random_model):
         histories = Histories.from_graph(typed_shop.graph, True).to(torch.device(device))
         objective = Objective(model, NegativeSampler(histories, 40))
         lessons = WindowLoader(histories, model.config.max_length, 100, True).epoch()
-        return lambda: objective(lessons[0]).backward()
+        weights = [weight for weight in model.parameters() if weight.requires_grad]
+        # This also fails if a parameter goes unused, which DDP is promised that none does.
+        return lambda: torch.autograd.grad(objective(lessons[0]), weights)
 
     return prepare
 
