@@ -22,7 +22,7 @@ from comparison import record_missing
 from hsrec_geo import Dataset, Recommender
 from hsrec_geo.datasets import synthetic
 
-SHAPES = {"long": 1000, "short": 3, "hub": 20, "relations": 20}
+SHAPES = {"long": 1000, "short": 4, "hub": 20, "relations": 20}
 """Each one's events a user. `hub` has a fact on every item, and `relations` 300 relations."""
 
 

@@ -25,6 +25,8 @@ VALIDATION_USERS = 4096
 """Most users who judge an epoch, which keeps validation a small part of training."""
 
 _FREE = ("epochs", "patience", "device", "devices", "cuda_graphs", "compile")
+_ALL_DENSE = 2**62
+"""The `sparse_rows` of a checkpoint that names none: its optimiser holds every table dense."""
 
 
 def fit(
@@ -60,8 +62,8 @@ def fit(
     config = config.fitted(Statistics.of(histories), split.whole_steps, len(validation))
     domain = Domain.of(data, split.train)
     saved = _saved(checkpoint) if checkpoint and resume else None
-    if saved and "sparse_rows" not in saved["identity"]:
-        config = replace(config, sparse_rows=2**62)  # Its optimiser holds every table dense.
+    if saved and saved["identity"].get("sparse_rows", _ALL_DENSE) == _ALL_DENSE:
+        config = replace(config, sparse_rows=_ALL_DENSE)
 
     with seeded(torch.device("cpu"), config.seed):
         model = build(blueprint, config, domain)

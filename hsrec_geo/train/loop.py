@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import torch
 from torch import Tensor
 
+from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, rank_targets, user_metrics
 from hsrec_geo.loader import Histories, Lesson, NegativeSampler, WindowLoader
 from hsrec_geo.loader.windows import Epoch
@@ -186,6 +187,11 @@ class Loop:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Goes on from where `state_dict` was taken."""
+        if bool(self.rows) != bool(state.get("row_optimizer")):
+            raise InputError(
+                "one device updates large tables in another way than several do: resume with as"
+                " many devices as the checkpoint was made with, or start afresh"
+            )
         self.model.load_state_dict(state["model"])
         self.average.model.load_state_dict(state["average"])
         self.optimizers[0].load_state_dict(state["optimizer"])

@@ -104,3 +104,13 @@ def test_a_replayed_step_sees_each_new_input():
         replay(given)
     assert_close(total, sum(given.values.sum() * given.factor for given in inputs))
     assert calls == [1, 1, 2] * 2
+
+
+def test_the_default_models_loss_compiles_as_one_graph(typed_shop, random_model):
+    model = random_model("hsrec", typed_shop, filter_seen=True, lookahead=0)
+    histories = Histories.from_graph(typed_shop.graph, True)
+    objective = Objective(model, NegativeSampler(histories, 40))
+    with fixed_shapes():
+        lesson = WindowLoader(histories, 12, 100, True).epoch()[0]
+    compiled = torch.compile(objective, backend="eager", fullgraph=True)
+    assert_close(compiled(lesson), objective(lesson))

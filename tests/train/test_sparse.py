@@ -4,6 +4,7 @@ import torch
 from lightning.fabric import Fabric
 from torch.testing import assert_close
 
+from hsrec_geo import InputError
 from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.loader import Histories, Statistics
 from hsrec_geo.models import Domain, build
@@ -71,8 +72,21 @@ def test_a_checkpoint_without_the_setting_resumes_dense(train, ring, tmp_path):
     state = load_checkpoint(file)
     del state["identity"]["sparse_rows"], state["loop"]["row_optimizer"]
     save_checkpoint(file, state)
-    resumed, _ = train("sasrec", split, epochs=2, sparse_rows=29, checkpoint=file, resume=True)
-    assert_close(resumed.state_dict(), train("sasrec", split, epochs=2)[0].state_dict())
+    for epochs in (2, 3):
+        resumed, _ = train(
+            "sasrec", split, epochs=epochs, sparse_rows=29, checkpoint=file, resume=True
+        )
+    assert_close(resumed.state_dict(), train("sasrec", split, epochs=3)[0].state_dict())
+
+
+def test_a_checkpoint_of_several_devices_says_why_one_cannot_resume_it(train, ring, tmp_path):
+    run = {"checkpoint": tmp_path / "run", "sparse_rows": 29}
+    train("sasrec", ring.split(), **run)
+    state = load_checkpoint(run["checkpoint"])
+    state["loop"]["row_optimizer"] = None
+    save_checkpoint(run["checkpoint"], state)
+    with pytest.raises(InputError, match="as many devices"):
+        train("sasrec", ring.split(), resume=True, **run)
 
 
 def test_a_steps_work_does_not_grow_with_the_catalogue(ring, tiny_config):
