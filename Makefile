@@ -25,7 +25,7 @@ test: $(READY)
 
 # Run the notebooks. With ARGS=--inplace, they keep their new outputs.
 notebooks: $(READY)
-	PATH="$(abspath $(BIN)):$$PATH" jupyter-execute $(ARGS) notebooks/*.ipynb
+	PYTHONWARNINGS=ignore $(BIN)/jupyter-execute $(ARGS) notebooks/*.ipynb
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -88,7 +88,8 @@ def gpu() -> list[Row]:
     return [
         {
             "Model": f"`{run['model']}`",
-            "Settings": ", ".join(f"`{k}={str(v).lower()}`" for k, v in run["settings"].items()),
+            "Settings": ", ".join(f"`{k}={str(v).lower()}`" for k, v in run["settings"].items())
+            or "the defaults",
             "Seconds an epoch": f"{run['epoch_seconds']:.2f}",
             "Validation, seconds": f"{run['validation_seconds']:.2f}",
             "Device memory": f"{run['peak_mb']:,} MB",
