@@ -8,7 +8,7 @@ from torch import Tensor
 
 from hsrec_geo.data import INTERACT, Corpus
 from hsrec_geo.data.cells import sample
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.explain.path import AttendedPath, Node, Relation, ScoredPath
 from hsrec_geo.explain.report import Explanation, PastEvent, Report
 from hsrec_geo.explain.terms import Walk, read_terms
@@ -16,7 +16,7 @@ from hsrec_geo.loader import Batch
 from hsrec_geo.models import State
 from hsrec_geo.ranking import EXCLUDED, top_k
 from hsrec_geo.sampler import FactGraph
-from hsrec_geo.serving import History, Ids, Query, Trained, ask, check_k, item_numbers
+from hsrec_geo.serving import History, Ids, Query, Trained, ask, item_numbers
 
 _EPOCH = datetime(1970, 1, 1)
 _CHOSE = Relation(INTERACT[1])
@@ -62,7 +62,7 @@ def _choose(
 ) -> tuple[Tensor, Tensor]:
     """The items to explain, and their scores. One that is asked for has a score even if seen."""
     if item is None:
-        check_k(k)
+        check_count("k", k)
         scores = trained.ranker.scores(query.histories, state)
         barred = torch.from_numpy(~trained.corpus.available).to(scores.device)
         return top_k(scores.masked_fill(barred, EXCLUDED), k)[2:]

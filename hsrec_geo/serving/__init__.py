@@ -6,7 +6,7 @@ from hsrec_geo.serving.folder import load, save
 from hsrec_geo.serving.lists import Ids, item_numbers
 from hsrec_geo.serving.output import write_page, write_recommendations
 from hsrec_geo.serving.query import History, Query, ask, observe
-from hsrec_geo.serving.recommend import check_k, rank, recommend
+from hsrec_geo.serving.recommend import rank, recommend
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.serving.training import train_anew, train_further
 from hsrec_geo.serving.vectors import export, item_vectors, similar, user_vectors
@@ -20,7 +20,6 @@ __all__ = [
     "assess",
     "assess_facts",
     "check_held_out",
-    "check_k",
     "complete",
     "describe",
     "export",

@@ -8,19 +8,18 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.data import Corpus, Source, fact_types
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.evaluation.completion import evaluate_completion, score_tails, stated
 from hsrec_geo.models import HSRec
 from hsrec_geo.models.completion import Completion
 from hsrec_geo.models.settings import unknown
 from hsrec_geo.ranking import EXCLUDED, top_k
-from hsrec_geo.serving.recommend import check_k
 from hsrec_geo.serving.trained import Trained
 
 
 def complete(trained: Trained, head: str | int, relation: str, k: int) -> pd.DataFrame:
     """The `k` likeliest tails that the graph does not state, among that relation's known tails."""
-    check_k(k)
+    check_count("k", k)
     completion, corpus = _completion(trained), trained.corpus
     head, relation = str(head), str(relation)
     if relation not in corpus.relations.values():

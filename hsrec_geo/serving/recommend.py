@@ -1,7 +1,6 @@
 """The best items for each user, as tables of the caller's own ids."""
 
 import logging
-import numbers
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from torch import Tensor
 
 from hsrec_geo.data import Corpus, Vocabulary, read_events
 from hsrec_geo.data.cells import sample
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import check_count
 from hsrec_geo.ranking import EXCLUDED, Ranker, top_k
 from hsrec_geo.serving.lists import Ids, is_table, item_mask, warn_skipped
 from hsrec_geo.serving.query import History, Query, ask
@@ -47,7 +46,7 @@ def recommend(
     filter_seen: bool | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Each user's best `k` items, in one or more tables of bounded size."""
-    check_k(k)
+    check_count("k", k)
     corpus = trained.corpus
     barred = ~corpus.available
     if allow is not None:
@@ -86,12 +85,6 @@ def rank(
     mask = torch.from_numpy(~item_mask(corpus, candidates, "the candidates"))
     count = max(1, int((~mask).sum()))
     return _tables(corpus, ranker, ask(trained, users, history), count, lambda _: mask)
-
-
-def check_k(k: int) -> None:
-    """Raises `InputError` unless `k` can be the length of a list."""
-    if not isinstance(k, numbers.Integral) or k < 1:
-        raise InputError(f"k must be a whole number of at least 1, not {k!r}")
 
 
 def titles(corpus: Corpus, item: np.ndarray) -> dict[str, np.ndarray]:

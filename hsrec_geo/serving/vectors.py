@@ -11,14 +11,14 @@ import torch
 import torch.nn.functional as F
 
 from hsrec_geo.data.cells import sample
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.models import VectorModel
 from hsrec_geo.ranking import EXCLUDED, top_k
 from hsrec_geo.ranking.ranker import CHUNK_SCORES
 from hsrec_geo.serving.lists import Ids, item_numbers
 from hsrec_geo.serving.output import parquet_begins, replacing, write_parquet
 from hsrec_geo.serving.query import Query, ask
-from hsrec_geo.serving.recommend import BLOCK_USERS, check_k, titles
+from hsrec_geo.serving.recommend import BLOCK_USERS, titles
 from hsrec_geo.serving.trained import Trained
 
 
@@ -44,7 +44,7 @@ def user_vectors(trained: Trained, query: Query) -> pd.DataFrame:
 
 def similar(trained: Trained, items: Ids, k: int) -> pd.DataFrame:
     """For each item, the `k` available ones whose vectors point most nearly the same way."""
-    check_k(k)
+    check_count("k", k)
     corpus, vectors = trained.corpus, F.normalize(_model(trained).item_vectors()[:, :-1].cpu())
     # Of an item with neither events nor shared facts the model knows nothing: its vector is zero.
     blank = ~vectors.any(1)

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hsrec_geo.dataset import Dataset
+from hsrec_geo.errors import check_count
 from hsrec_geo.models import configure
 from hsrec_geo.serving.assessment import assessment, check_held_out, examinations
 from hsrec_geo.study.comparison import Comparison, Run
 from hsrec_geo.study.lineup import line_up
-from hsrec_geo.study.runs import as_split, check_count, check_settings, train_whole
+from hsrec_geo.study.runs import as_split, check_settings, train_whole
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)

@@ -1,6 +1,5 @@
 """What a series of training runs needs: one split, checks beforehand, and a way to stop."""
 
-import numbers
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
@@ -38,12 +37,6 @@ def check_settings(name: str, settings: Mapping[str, Any], split: Split) -> None
         choose_device(config.fitted(Statistics.of(histories)).device)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-
-
-def check_count(what: str, count: int) -> None:
-    """Raises `InputError` unless `count` is a whole number from 1 up."""
-    if not isinstance(count, numbers.Integral) or count < 1:
-        raise InputError(f"{what} must be a whole number of at least 1, not {count!r}")
 
 
 def train_whole(name: str, settings: Mapping[str, Any], split: Split, progress: bool) -> Trained:

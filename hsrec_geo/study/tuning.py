@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from hsrec_geo.dataset import Dataset
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.evaluation import evaluate
 from hsrec_geo.models import configure
 from hsrec_geo.recommender import PathLike
 from hsrec_geo.serving import Trained
-from hsrec_geo.study.runs import as_split, check_count, check_settings, train_whole
+from hsrec_geo.study.runs import as_split, check_settings, train_whole
 from hsrec_geo.study.space import SPACE, Space, space_of
 from hsrec_geo.study.trials import Checkpoint, Search, Trial
 from hsrec_geo.transforms import Split
