@@ -78,6 +78,8 @@ class Pace(Watch):
 class Curve(Watch):
     """Notes the training seconds and the NDCG@10 after each epoch, and when the time is up.
 
+    The seconds are the processor's, so other work on the machine does not count against a peer.
+
     Args:
         peer: The model.
         targets: One held-out event for each user who judges it.
@@ -100,10 +102,10 @@ class Curve(Watch):
         self.capped = False
 
     def start(self) -> None:
-        self.started = time.perf_counter()
+        self.started = time.process_time()
 
     def step(self) -> None:
-        if time.perf_counter() - self.started >= self.limit:
+        if time.process_time() - self.started >= self.limit:
             self.capped = True
             self._validate()
             raise Enough
@@ -119,12 +121,12 @@ class Curve(Watch):
         return {"curve": self.points, "capped": self.capped}
 
     def _validate(self) -> None:
-        seconds = time.perf_counter() - self.started
+        seconds = time.process_time() - self.started
         hits = self.peer.top_ten(self.targets).merge(self.targets, on=["user_id", "item_id"])
         ndcg = sum(1 / math.log2(rank + 1) for rank in hits["rank"]) / len(self.targets)
         self.points.append({"seconds": seconds, "ndcg": ndcg})
         print(f"{seconds:7.1f} s  validation NDCG@10 {ndcg:.4f}", file=sys.stderr)
-        self.started = time.perf_counter() - seconds
+        self.started = time.process_time() - seconds
 
 
 def measure(peer: Peer, targets: pd.DataFrame | None, limits: dict[str, Any]) -> dict[str, Any]:
