@@ -12,7 +12,7 @@ TAG    = import sys, importlib.metadata as m; \
          print("torch%s-cp%d%d" % (m.version("torch").removesuffix("+cpu"), *sys.version_info[:2]))
 WHEELS = $(HOME)/.cache/hsrec-geo/wheels/$(shell $(BIN)/python -c '$(TAG)')
 
-.PHONY: demo install test notebooks lint format native
+.PHONY: demo install test notebooks docs lint format native
 
 # Train on generated data and print explained recommendations.
 demo: $(READY)
@@ -26,6 +26,10 @@ test: $(READY)
 # Run the notebooks. With ARGS=--inplace, they keep their new outputs.
 notebooks: $(READY)
 	PYTHONWARNINGS=ignore $(BIN)/jupyter-execute $(ARGS) notebooks/*.ipynb
+
+# Build the manual into site/. A warning is an error.
+docs: $(READY)
+	$(BIN)/mkdocs build --strict
 
 lint: $(READY)
 	$(BIN)/ruff check
