@@ -1,15 +1,69 @@
+import ast
+import configparser
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import hsrec_geo
+
+ROOT = Path(__file__).parents[1]
+
+IMPORT_EVERYTHING = """
+import importlib, pkgutil, sys, threading, warnings
+
+def refuse(event, arguments):
+    if event.startswith("socket.") and event not in LOCAL:
+        print(event, arguments)  # A library may swallow the error.
+        raise OSError("no network")
+
+# urllib3 binds a socket to the loopback address, to learn whether there is IPv6.
+LOCAL = {"socket.__new__", "socket.bind", "socket.gethostname"}
+sys.addaudithook(refuse)
+
+import hsrec_geo
+
+for module in pkgutil.walk_packages(hsrec_geo.__path__, "hsrec_geo."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+assert threading.active_count() == 1
+
+try:
+    warnings.warn("the user's own", DeprecationWarning)
+except DeprecationWarning:
+    print("still an error")
+"""
 
 
 def test_importing_is_silent_and_leaves_torch_alone():
     code = "import sys, hsrec_geo; hsrec_geo.InputError; assert 'torch' not in sys.modules"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_no_module_warns_or_reaches_for_the_network_when_imported():
+    command = [sys.executable, "-W", "error", "-c", IMPORT_EVERYTHING]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.stderr, result.stdout, result.returncode) == ("", "still an error\n", 0)
+
+
+def test_the_packages_that_are_imported_are_those_that_are_declared():
+    imported = set()
+    for file in (ROOT / "hsrec_geo").rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module.split(".")[0])
+
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    extras = setup["options.extras_require"]
+    lines = setup["options"]["install_requires"] + extras["ogb"] + extras["tune"]
+    declared = set(re.findall(r"^(\w+)>=", lines.replace("-", "_"), re.MULTILINE))
+    assert imported - sys.stdlib_module_names - {"hsrec_geo"} == declared
 
 
 def test_public_names_are_listed_before_they_are_loaded():
