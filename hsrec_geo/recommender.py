@@ -18,6 +18,7 @@ from hsrec_geo.explain.explainer import explain
 from hsrec_geo.serving import History, Ids, Trained
 from hsrec_geo.serving.lists import as_ids
 from hsrec_geo.train import Outcome
+from hsrec_geo.train.diverged import keeping_best
 from hsrec_geo.transforms import Split
 
 PathLike = str | os.PathLike[str]
@@ -102,9 +103,18 @@ class Recommender:
             checkpoint: A file to write after each epoch.
             resume: Whether to go on from that file.
             progress: Whether to show progress on standard error.
+
+        Returns:
+            This recommender. If the call fails, it is as it was before.
+
+        Raises:
+            InputError: If there is nothing to learn from, or the checkpoint cannot be written or
+                belongs to another run.
+            FloatingPointError: If training diverges. The error's ``best`` is a recommender with
+                the best epoch before that, or None.
         """
-        run = _run(checkpoint, resume, progress)
-        with self._changing:
+        run = {"checkpoint": checkpoint, "resume": resume, "progress": progress}
+        with self._changing, keeping_best(self._of):
             self._trained = serving.train_anew(self.blueprint, self.settings, data, **run)
         return self
 
@@ -135,16 +145,31 @@ class Recommender:
             resume: As for `fit`.
             progress: As for `fit`.
             **settings: Changes to how it is trained, such as ``epochs`` or ``learning_rate``.
+
+        Returns:
+            This recommender. If the call fails, it is as it was before.
+
+        Raises:
+            InputError: If a table cannot be used, or a setting would change the weights' shape.
+            FloatingPointError: As for `fit`.
         """
         tables = {"events": events, "kg": kg, "items": items, "links": links, "features": features}
-        run = _run(checkpoint, resume, progress)
-        with self._changing:
+        run = {"checkpoint": checkpoint, "resume": resume, "progress": progress}
+        with self._changing, keeping_best(self._of):
             trained = serving.train_further(self.trained, tables, reading or {}, settings, **run)
             self._trained, self.settings = trained, trained.settings
         return self
 
     def evaluate(self, split: Split) -> dict[str, Any]:
-        """Returns the ``valid`` and ``test`` figures, against negatives and the whole catalogue.
+        """Measures how well the model predicts held-out events.
+
+        Args:
+            split: The split that the model was fitted on.
+
+        Returns:
+            How the model was trained, and the figures under ``valid`` and ``test``. Each has them
+            against 100 negatives (``sampled``) and against the whole catalogue (``full``), as in
+            ``result["test"]["full"]["ndcg@10"]``.
 
         Raises:
             InputError: If the model was trained on held-out events, or on other users or items.
@@ -161,10 +186,7 @@ class Recommender:
         deny: Ids | None = None,
         filter_seen: bool | None = None,
     ) -> pd.DataFrame:
-        """Returns each user's best items: user, rank, item, score, and title where known.
-
-        A user of whom nothing is known gets popular items. The table then has one more column,
-        ``fallback``, which marks them.
+        """Finds each user's best items. A user of whom nothing is known gets popular ones.
 
         Args:
             users: Whom to serve. By default those in `histories`, or else everyone.
@@ -174,8 +196,12 @@ class Recommender:
             allow: The only items that may be recommended.
             deny: Items that may not be.
             filter_seen: Whether to leave out what a user already has. By default, as trained.
+
+        Returns:
+            The columns ``user``, ``rank`` (from 1), ``item``, ``score``, and ``title`` where known.
+            If some user got popular items, one more column, ``fallback``, marks their rows.
         """
-        options = {"allow": allow, "deny": deny, "filter_seen": filter_seen}
+        options: dict[str, Any] = {"allow": allow, "deny": deny, "filter_seen": filter_seen}
         return _whole(self.stream(users, k, histories=histories, **options))
 
     def stream(
@@ -184,11 +210,19 @@ class Recommender:
         k: int = 10,
         *,
         histories: History | None = None,
-        **options: Any,
+        allow: Ids | None = None,
+        deny: Ids | None = None,
+        filter_seen: bool | None = None,
     ) -> Iterator[pd.DataFrame]:
-        """Like `recommend`, in tables of bounded size. See `serving.write_recommendations`."""
+        """Like `recommend`, and with its arguments, but in bounded memory.
+
+        Returns:
+            One or more tables, each computed when it is asked for. No user is split between two.
+            `hsrec_geo.serving.write_recommendations` writes them to one file.
+        """
         trained = self.trained
-        return serving.recommend(trained, serving.ask(trained, users, histories), k, **options)
+        query = serving.ask(trained, users, histories)
+        return serving.recommend(trained, query, k, allow, deny, filter_seen)
 
     def rank(
         self, candidates: Ids, users: Ids | None = None, *, histories: History | None = None
@@ -199,6 +233,9 @@ class Recommender:
             candidates: Items for every user, or a table of users and their own items.
             users: Whom to serve. By default those in `histories`, or in that table, or everyone.
             histories: As for `recommend`.
+
+        Returns:
+            The columns of `recommend`. Unknown candidates are skipped, and named in a warning.
         """
         return _whole(serving.rank(self.trained, candidates, users, histories))
 
@@ -210,52 +247,124 @@ class Recommender:
         history: History | None = None,
         k: int = 10,
     ) -> Report:
-        """Splits scores into the paths behind them. Print the result, or call its `to_html`.
+        """Splits scores into the paths behind them.
 
         Args:
             user: Whose scores.
             item: One or more items. By default, the user's best `k`.
             history: Events of a stranger, or fresh ones of `user`.
             k: How many recommendations to explain.
+
+        Returns:
+            A report. Print it, or call its `to_html` or `to_dict`.
+
+        Raises:
+            InputError: If an item is unknown, or the arguments name no user or several.
         """
         return explain(self.trained, user, item, history, k)
 
     def complete(self, head: str | int, relation: str, k: int = 10) -> pd.DataFrame:
-        """Proposes facts that the graph lacks: head, relation, rank, tail, score.
+        """Proposes facts that the graph lacks.
 
-        The model must have been trained with the setting ``completion``.
+        Args:
+            head: The id of an item or an entity.
+            relation: The name of a relation, as written in the input.
+            k: Most tails.
+
+        Returns:
+            The columns ``head``, ``relation``, ``rank``, ``tail`` and ``score``, best first.
+
+        Raises:
+            InputError: If the model was trained without the setting ``completion``, or has not
+                learned this head or relation.
         """
         return serving.complete(self.trained, head, relation, k)
 
     def evaluate_facts(self, facts: Corpus | Source) -> dict[str, Any]:
-        """Returns the filtered MRR and Hits@k of the tails of facts that the model was not given.
+        """Measures how well `complete` finds the tails of facts that the model was not given.
 
         Args:
             facts: A table of triples, or the data set from which some were taken before training.
+
+        Returns:
+            The filtered MRR and Hits@k, the number of ``facts`` that they rest on, and how many
+            were ``skipped`` for a node or a relation that the model has not learned.
+
+        Raises:
+            InputError: If the model was trained without ``completion``, or no fact is left.
         """
         return serving.assess_facts(self.trained, facts)
 
     def similar(self, items: Ids, k: int = 10) -> pd.DataFrame:
-        """Returns each item's nearest: item, rank, similar, score (a cosine), and title."""
+        """Finds the available items whose vectors are nearest to those of some items.
+
+        Args:
+            items: One or more items.
+            k: Most neighbours an item.
+
+        Returns:
+            The columns ``item``, ``rank``, ``similar``, ``score`` (a cosine), and the neighbour's
+            ``title`` where known.
+
+        Raises:
+            InputError: If an item is unknown, or the model has no vectors.
+        """
         return serving.similar(self.trained, items, k)
 
     def item_vectors(self) -> pd.DataFrame:
-        """Returns a vector for each item, indexed by id."""
+        """Gives the vector of every item in the catalogue.
+
+        Returns:
+            A row for each item, indexed by its id. The last column is the item's bias.
+
+        Raises:
+            InputError: If the model has no vectors.
+        """
         return serving.item_vectors(self.trained)
 
     def user_vectors(
         self, users: Ids | None = None, *, histories: History | None = None
     ) -> pd.DataFrame:
-        """Returns vectors whose inner product with an item's is its score, less paths."""
+        """Gives vectors whose inner product with an item's is its score, less paths and repeats.
+
+        Args:
+            users: As for `recommend`.
+            histories: As for `recommend`.
+
+        Returns:
+            A row for each user, indexed by their id. The last column is 1, to meet the bias.
+
+        Raises:
+            InputError: If a user has no usable history, or the model has no vectors.
+        """
         trained = self.trained
         return serving.user_vectors(trained, serving.ask(trained, users, histories))
 
     def export(self, folder: PathLike) -> list[Path]:
-        """Writes all item and user vectors as Parquet, and returns the two paths."""
+        """Writes all item and user vectors with their ids, for a vector index.
+
+        Args:
+            folder: Where to write. It is created if it is missing.
+
+        Returns:
+            The paths of ``item_vectors.parquet`` and ``user_vectors.parquet``.
+
+        Raises:
+            InputError: If the model has no vectors, or a file cannot be written, or one of those
+                names is taken by anything but an earlier export.
+        """
         return serving.export(self.trained, folder)
 
     def observe(self, events: History) -> Self:
-        """Adds events to users' histories, without training. Unknown items are skipped."""
+        """Adds events to users' histories, without training. `save` keeps them.
+
+        Args:
+            events: A table of events, or ``{user: items}``, of known or new users. Those already
+                held are not doubled. Unknown items are skipped, and named in a warning.
+
+        Returns:
+            This recommender.
+        """
         with self._changing:
             serving.observe(self.trained, events)
         return self
@@ -278,6 +387,9 @@ class Recommender:
             features: Their dense features, if the model was trained with such.
             available_column: The column of `items` that says what may be recommended, unless it
                 was named in training.
+
+        Returns:
+            This recommender.
         """
         with self._changing:
             self._trained = self.trained.with_items(
@@ -286,15 +398,32 @@ class Recommender:
         return self
 
     def forget(self, users: Ids) -> Self:
-        """Erases these users' ids and histories. The weights stay as they were trained."""
+        """Erases these users' ids and histories. The weights stay as they were trained.
+
+        Args:
+            users: One or more users. A saved folder holds them until the next `save`.
+
+        Returns:
+            This recommender.
+
+        Raises:
+            InputError: If a user is unknown.
+        """
         with self._changing:
             self._trained = self.trained.without_users(as_ids(users))
         return self
 
     def save(self, path: PathLike, *, histories: bool = True) -> None:
-        """Saves to a folder, atomically. Without `histories`, it holds no user id and no event.
+        """Saves the model, so that it serves alone. Of `torchrun`'s processes, the first writes.
 
-        Of the processes of `torchrun`, only the first writes.
+        Args:
+            path: A new or empty folder, or that of a model. A save that fails or is killed leaves
+                that model as it was.
+            histories: Whether to keep users' ids and events. Without them, each request must
+                bring its own.
+
+        Raises:
+            InputError: If the folder holds other files but no model, or cannot be written.
         """
         trained = self.trained if histories else self.trained.without_users()
         serving.save(trained, path, __version__)
@@ -315,17 +444,20 @@ class Recommender:
             device: ``auto``, ``cpu``, ``cuda`` or ``cuda:N``.
             model: Its class, if that is your own.
             encoder: A module of the shape of its custom encoder, if it has one.
+
+        Returns:
+            A trained recommender.
+
+        Raises:
+            InputError: If the folder is missing, damaged, not a model or of a newer format.
         """
-        trained = serving.load(path, device, model, encoder)
+        return cls._of(serving.load(path, device, model, encoder))
+
+    @classmethod
+    def _of(cls, trained: Trained) -> Self:
         recommender = cls(trained.blueprint, **trained.settings)
         recommender._trained = trained
         return recommender
-
-
-def _run(checkpoint: PathLike | None, resume: bool, progress: bool) -> dict[str, Any]:
-    if resume and checkpoint is None:
-        raise InputError("resume needs the checkpoint to go on from")
-    return {"checkpoint": checkpoint and Path(checkpoint), "resume": resume, "progress": progress}
 
 
 def _whole(tables: Iterator[pd.DataFrame]) -> pd.DataFrame:

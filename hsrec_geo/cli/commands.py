@@ -3,18 +3,22 @@
 import logging
 from argparse import Namespace
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from hsrec_geo import models, serving, store, study
-from hsrec_geo.cli import show, source
+from hsrec_geo.cli import inputs, show, source
+from hsrec_geo.cli.signals import Terminated
 from hsrec_geo.cli.status import FAILED, INTERRUPTED
 from hsrec_geo.data import summarise
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.explain import Report
 from hsrec_geo.recommender import Recommender
+from hsrec_geo.train.diverged import Diverged
 from hsrec_geo.train.processes import is_main_process
 
 logger = logging.getLogger(__name__)
@@ -24,6 +28,7 @@ _DEMO_SETTINGS = {"dim": 32, "epochs": 6, "max_length": 20, "learning_rate": 0.0
 
 def demo(arguments: Namespace) -> None:
     """Trains on generated films, and explains some recommendations."""
+    _check_page(arguments.html)
     data = Dataset.from_files(*synthetic(users=600, items=480))
     split = data.split()
     model = Recommender("hsrec", **_settings("hsrec", _DEMO_SETTINGS, arguments.settings))
@@ -46,15 +51,17 @@ def evaluate(arguments: Namespace) -> int:
     split = data.split(arguments.split)
     serving.check_held_out(split)
     if arguments.export is not None:
-        study.check_export(arguments.export, spare=source.files(arguments))
+        study.check_export(arguments.export, spare=inputs.files(arguments))
     model.fit(split, progress=not arguments.quiet)
     if not is_main_process():
         return 0
     result = {"data": data.summary()} | model.evaluate(split)
-    (show.document if arguments.json else show.evaluation)(result)
-    if arguments.export is not None:
-        study.export_evaluation(model, split, arguments.export)
-        logger.info("Wrote the split, negatives and ranks to %s", arguments.export)
+    try:
+        (show.document if arguments.json else show.evaluation)(result)
+    finally:  # Neither result is lost because the other cannot be written.
+        if arguments.export is not None:
+            study.export_evaluation(model, split, arguments.export)
+            logger.info("Wrote the split, negatives and ranks to %s", arguments.export)
     return INTERRUPTED if model.outcome.interrupted else 0
 
 
@@ -97,16 +104,12 @@ def train(arguments: Namespace) -> int:
     """Trains and saves. The checkpoint stays for as long as there is something to resume."""
     store.check_writable(arguments.out)
     checkpoint = arguments.out / store.CHECKPOINT_NAME
-    run = {"checkpoint": checkpoint, "resume": arguments.resume, "progress": not arguments.quiet}
-    if arguments.start is None:
-        model = _untrained(arguments).fit(source.dataset(arguments), **run)
-    else:
-        model = Recommender.load(arguments.start, model=arguments.model)
-        run |= _settings(model.name, model.settings, arguments.settings)
-        model.update(**source.additions(arguments), **run)
+    with _advising(checkpoint, KeyboardInterrupt, Terminated):
+        model = _trained(arguments, checkpoint)
     if not is_main_process():
         return 0
-    model.save(arguments.out)
+    with _advising(checkpoint, BaseException):
+        model.save(arguments.out)
     if not model.outcome.interrupted:
         checkpoint.unlink(missing_ok=True)
     summary = summarise(model.data)
@@ -132,8 +135,7 @@ def recommend(arguments: Namespace) -> None:
     if arguments.json:
         tables = show.as_document(tables)
     if arguments.out is not None:
-        inputs = history, arguments.allow, arguments.deny, arguments.candidates
-        serving.write_recommendations(tables, arguments.out, spare=filter(None, inputs))
+        serving.write_recommendations(tables, arguments.out, spare=inputs.files(arguments))
         logger.info("Wrote %s", arguments.out)
     elif arguments.json:
         deque(tables, maxlen=0)
@@ -143,6 +145,7 @@ def recommend(arguments: Namespace) -> None:
 
 def explain(arguments: Namespace) -> None:
     """Prints the reasons behind a user's scores."""
+    _check_page(arguments.html)
     model = _loaded(arguments)
     report = model.explain(arguments.user, arguments.item, history=arguments.history, k=arguments.k)
     _save_page(report, arguments.html)
@@ -161,6 +164,32 @@ def export(arguments: Namespace) -> None:
         print(*paths, sep="\n")
 
 
+def _trained(arguments: Namespace, checkpoint: Path) -> Recommender:
+    run = {"checkpoint": checkpoint, "resume": arguments.resume, "progress": not arguments.quiet}
+    if arguments.start is None:
+        return _untrained(arguments).fit(source.dataset(arguments), **run)
+    model = Recommender.load(arguments.start, model=arguments.model)
+    run |= _settings(model.name, model.settings, arguments.settings)
+    return model.update(**source.additions(arguments), **run)
+
+
+@contextmanager
+def _advising(checkpoint: Path, *faults: type[BaseException]) -> Iterator[None]:
+    """Adds to these faults, and to divergence, how to get at what the checkpoint holds."""
+    try:
+        yield
+    except Diverged as error:
+        if error.best:
+            error.add_note(
+                f"Or, to save the best epoch so far, add --resume --set epochs={error.epochs}"
+            )
+        raise
+    except faults as error:
+        if checkpoint.exists():
+            error.add_note("Training is kept in a checkpoint: run the same command with --resume")
+        raise
+
+
 def _loaded(arguments: Namespace) -> Recommender:
     return Recommender.load(arguments.folder, device=arguments.device, model=arguments.model)
 
@@ -175,6 +204,11 @@ def _settings(name: str, base: dict[str, Any], changes: list[tuple[str, str]]) -
     settings = base | dict(changes)
     models.configure(name, **settings)
     return settings
+
+
+def _check_page(path: Path | None) -> None:
+    if path is not None:
+        serving.check_page(path)
 
 
 def _save_page(report: Report, path: Path | None) -> None:

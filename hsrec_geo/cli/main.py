@@ -1,63 +1,68 @@
 """Runs one command, and turns whatever goes wrong into a message and an exit status."""
 
-import io
+import gc
 import logging
-import os
-import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import re
+from argparse import Namespace
+from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 
+from hsrec_geo.cli.inputs import check_present
 from hsrec_geo.cli.parser import parse
-from hsrec_geo.cli.status import FAILED, INTERRUPTED, PIPE_CLOSED
+from hsrec_geo.cli.signals import Terminated, Termination
+from hsrec_geo.cli.status import FAILED, INTERRUPTED, PIPE_CLOSED, TERMINATED
+from hsrec_geo.cli.terminal import terminal
 from hsrec_geo.errors import InputError
 
-logger = logging.getLogger("hsrec_geo")
+logger = logging.getLogger(__name__)
+
+_NO_MEMORY = "out of memory: lower a setting such as dim, batch_events or max_length"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns the exit status. A bad command line exits with 2 at once."""
     arguments = parse(argv)
-    with _terminal(arguments.quiet):
-        try:
-            command = getattr(import_module("hsrec_geo.cli.commands"), arguments.command)
-            status = command(arguments)
-            sys.stdout.flush()
-        except KeyboardInterrupt:
-            logger.error("interrupted")
-            return INTERRUPTED
-        except BrokenPipeError:
-            # Python flushes again as it exits, and would complain of the same pipe.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return PIPE_CLOSED
-        except (InputError, FloatingPointError, MemoryError, OSError) as error:
-            logger.error("%s", str(error) or "out of memory")
-            return FAILED
+    # SIGTERM acts as Ctrl-C, but nobody who sends it has chosen to keep a half-trained model.
+    stop = Terminated if arguments.command == "train" else KeyboardInterrupt
+    with terminal(arguments.quiet), Termination(stop) as termination:
+        status = _run(arguments)
+    return TERMINATED if termination.received else status
+
+
+def _run(arguments: Namespace) -> int:
+    try:
+        check_present(arguments)
+        status = getattr(_commands(), arguments.command)(arguments)
+        print(end="", flush=True)
+    except (KeyboardInterrupt, Terminated) as error:
+        _report("interrupted", error)
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except (InputError, FloatingPointError, MemoryError, OSError) as error:
+        _report(str(error) or _NO_MEMORY, error)
+        return FAILED
+    except RuntimeError as error:
+        # On the CPU, torch has no class of its own for this.
+        if not re.search("can't allocate memory|out of memory", str(error)):
+            raise
+        _report(_NO_MEMORY, error)
+        return FAILED
     return status or 0
 
 
-class _Messages(logging.Formatter):
-    """Messages quote the user's files, so they lose whatever a terminal would obey."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        text = "".join(c if c.isprintable() else " " for c in record.getMessage())
-        return text if record.levelno < logging.WARNING else f"{record.levelname.lower()}: {text}"
-
-
-@contextmanager
-def _terminal(quiet: bool) -> Iterator[None]:
-    """Puts our own messages on standard error, and keeps those of other libraries off it."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    handler, level = logging.StreamHandler(), logger.level
-    handler.setFormatter(_Messages())
-    logger.addHandler(handler)
-    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+@cache
+def _commands() -> ModuleType:
+    """What imports make lives to the end. Left to the collector, it would cost a second."""
+    gc.disable()
     try:
-        # Recorded and dropped, since libraries add filters of their own that overrule "ignore".
-        with warnings.catch_warnings(record=not sys.warnoptions):
-            yield
+        return import_module("hsrec_geo.cli.commands")
     finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
+        gc.freeze()
+        gc.enable()
+
+
+def _report(message: str, error: BaseException) -> None:
+    logger.error("%s", ". ".join([message, *getattr(error, "__notes__", [])]))

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,13 @@ def count(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
     return int(text)
+
+
+def path(text: str) -> Path:
+    """A file or a folder. A shell leaves the ``~`` in ``--out=~/model`` as it is."""
+    if not text:
+        raise ArgumentTypeError("the name is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111, as pathlib refuses a name such as ~old
 
 
 def names(text: str) -> list[str]:
@@ -83,10 +91,10 @@ READING: dict[str, dict[str, Any]] = {
 LOADING: dict[str, dict[str, Any]] = {
     "root": {
         "metavar": "DIR",
-        "type": Path,
+        "type": path,
         "help": "a named set's original files, which are otherwise downloaded once",
     },
-    "imdb": {"metavar": "DIR", "type": Path, "help": "IMDb's dumps, to give MovieLens its graph"},
+    "imdb": {"metavar": "DIR", "type": path, "help": "IMDb's dumps, to give MovieLens its graph"},
     "min_triples": {"metavar": "N", "type": count, "help": "drop the entities with fewer facts"},
 }
 """The further options of `Dataset.load`."""
@@ -101,7 +109,7 @@ def add_data(parser: ArgumentParser) -> None:
         " such as ml-100k",
     )
     for name, meaning in (TABLES | HELD_OUT).items():
-        parser.add_argument(f"--{name}", metavar="FILE", type=Path, help=meaning)
+        parser.add_argument(f"--{name}", metavar="FILE", type=path, help=meaning)
     reading = parser.add_argument_group(
         "reading", 'Usual column names are found by themselves. The name "" turns a column off.'
     )
@@ -155,7 +163,7 @@ def add_settings(parser: ArgumentParser, more: str = "") -> None:
 
 def add_folder(parser: ArgumentParser) -> None:
     """A saved model, and where to run it."""
-    parser.add_argument("folder", metavar="DIR", type=Path, help="a model saved by `hsrec train`")
+    parser.add_argument("folder", metavar="DIR", type=path, help="a model saved by `hsrec train`")
     parser.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
     parser.add_argument("--model", metavar="module:Class", help="its class, if that is your own")
 
@@ -163,10 +171,10 @@ def add_folder(parser: ArgumentParser) -> None:
 def add_history(parser: ArgumentParser) -> None:
     """Events that the model does not hold."""
     parser.add_argument(
-        "--history", metavar="FILE", type=Path, help="events of strangers, or fresh ones of users"
+        "--history", metavar="FILE", type=path, help="events of strangers, or fresh ones of users"
     )
 
 
 def add_page(parser: ArgumentParser) -> None:
     """Where to write explanations as HTML."""
-    parser.add_argument("--html", metavar="FILE", type=Path, help="also write a page with graphs")
+    parser.add_argument("--html", metavar="FILE", type=path, help="also write a page with graphs")

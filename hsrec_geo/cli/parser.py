@@ -2,11 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 from hsrec_geo import __version__
 from hsrec_geo.cli import options
-from hsrec_geo.cli.options import count
+from hsrec_geo.cli.options import count, path
 
 
 def parse(argv: Sequence[str] | None = None) -> Namespace:
@@ -76,7 +75,7 @@ def _evaluate(parser: ArgumentParser) -> None:
     options.add_model(parser)
     options.add_split(parser)
     parser.add_argument(
-        "--export", metavar="DIR", type=Path, help="also write the split, negatives and ranks"
+        "--export", metavar="DIR", type=path, help="also write the split, negatives and ranks"
     )
 
 
@@ -108,20 +107,20 @@ def _tune(parser: ArgumentParser) -> None:
         "--trials", metavar="N", type=count, default=20, help="settings to try (default: 20)"
     )
     parser.add_argument(
-        "--checkpoint", metavar="FILE", type=Path, help="keep the trials here, and go on from them"
+        "--checkpoint", metavar="FILE", type=path, help="keep the trials here, and go on from them"
     )
 
 
 def _train(parser: ArgumentParser) -> None:
     """Train on everything, and save a model that serves alone."""
     options.add_data(parser)
-    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where to save it")
+    parser.add_argument("--out", metavar="DIR", type=path, required=True, help="where to save it")
     options.add_model(parser)
     parser.add_argument(
         "--from",
         dest="start",
         metavar="DIR",
-        type=Path,
+        type=path,
         help="go on training this model, on the events that it holds and on DATA",
     )
     parser.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
@@ -134,13 +133,13 @@ def _recommend(parser: ArgumentParser) -> None:
     options.add_history(parser)
     parser.add_argument("--all", action="store_true", help="every user with a history")
     parser.add_argument("-k", type=count, help="items a user (default: 10)")
-    parser.add_argument("--out", metavar="FILE", type=Path, help="write a .csv or .parquet file")
-    parser.add_argument("--allow", metavar="FILE", type=Path, help="only the items listed here")
-    parser.add_argument("--deny", metavar="FILE", type=Path, help="none of the items listed here")
+    parser.add_argument("--out", metavar="FILE", type=path, help="write a .csv or .parquet file")
+    parser.add_argument("--allow", metavar="FILE", type=path, help="only the items listed here")
+    parser.add_argument("--deny", metavar="FILE", type=path, help="none of the items listed here")
     parser.add_argument(
         "--candidates",
         metavar="FILE",
-        type=Path,
+        type=path,
         help="rank all of these: a list of items, or a table of users and their own items",
     )
     parser.add_argument(
@@ -166,4 +165,4 @@ def _explain(parser: ArgumentParser) -> None:
 def _export(parser: ArgumentParser) -> None:
     """Write item and user vectors, with their ids, for a vector index."""
     options.add_folder(parser)
-    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where to write")
+    parser.add_argument("--out", metavar="DIR", type=path, required=True, help="where to write")

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hsrec_geo.cli.inputs import is_data_set
 from hsrec_geo.cli.options import HELD_OUT, LOADING, READING, TABLES, flag
 from hsrec_geo.dataset import Dataset
-from hsrec_geo.datasets import is_named
 from hsrec_geo.errors import InputError
 
 
 def dataset(arguments: Namespace) -> Dataset:
     """Reads DATA as the flags say."""
     data, options = arguments.data, _given(arguments, TABLES | READING)
-    if _is_data_set(data):
+    if is_data_set(data):
         _refuse(arguments, HELD_OUT, "not a file of training events")
         # `load` takes a path for a folder, and text for a name.
         source = Path(data) if Path(data).is_dir() else data
@@ -27,23 +27,11 @@ def dataset(arguments: Namespace) -> Dataset:
 
 def additions(arguments: Namespace) -> dict[str, Any]:
     """DATA and its flags, as the arguments of `Recommender.update`."""
-    if _is_data_set(arguments.data):
+    if is_data_set(arguments.data):
         raise InputError(f"{arguments.data} is not a file, but --from takes a file of new events")
     _refuse(arguments, HELD_OUT | LOADING, "added whole to the model of --from")
     reading = _given(arguments, READING)
     return {"events": arguments.data, "reading": reading} | _given(arguments, TABLES)
-
-
-def files(arguments: Namespace) -> list[Path]:
-    """The files that the command line names as inputs."""
-    named = Path(arguments.data), *_given(arguments, TABLES | HELD_OUT).values()
-    return [path for path in named if path.is_file()]
-
-
-def _is_data_set(data: str) -> bool:
-    """What exists wins over a name. A bare word that is neither is likely a misspelt name."""
-    path = Path(data)
-    return path.is_dir() if path.exists() else is_named(data) or not path.suffix
 
 
 def _refuse(arguments: Namespace, names: Iterable[str], what: str) -> None:

@@ -1,5 +1,6 @@
-"""Exit statuses. The last two are what a shell reports for SIGINT and SIGPIPE."""
+"""Exit statuses. The last three are what a shell reports for SIGINT, SIGPIPE and SIGTERM."""
 
 FAILED = 1
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+TERMINATED = 143

@@ -1,19 +1,14 @@
 """How a user's interests change along their history (HSRec, figure 1)."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hsrec_geo.explain.path import Node, Relation
-
-if TYPE_CHECKING:
-    from hsrec_geo.explain.report import PastEvent
+from hsrec_geo.explain.report import PastEvent
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,13 @@
 """A report as one HTML page."""
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from hsrec_geo.explain import text, wording
 from hsrec_geo.explain.diagram import Diagram
 from hsrec_geo.explain.drift import interest_drift
-
-if TYPE_CHECKING:
-    from hsrec_geo.explain.report import Report
+from hsrec_geo.explain.report import Report
 
 MAX_PATHS = 6
 

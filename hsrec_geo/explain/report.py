@@ -5,7 +5,6 @@ from datetime import datetime
 from math import fsum
 from typing import Any
 
-from hsrec_geo.explain.page import render_page
 from hsrec_geo.explain.path import AttendedPath, Node, ScoredPath
 from hsrec_geo.explain.text import explanation_text, history_text, report_text
 
@@ -145,6 +144,8 @@ class Report:
 
     def to_html(self) -> str:
         """One page that needs no other file, no script and no network. Save it as UTF-8."""
+        from hsrec_geo.explain.page import render_page  # Only a page needs Jinja.
+
         return render_page(self)
 
     def __str__(self) -> str:

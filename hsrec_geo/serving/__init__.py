@@ -4,7 +4,7 @@ from hsrec_geo.serving.assessment import assess, check_held_out, describe
 from hsrec_geo.serving.completion import assess_facts, complete
 from hsrec_geo.serving.folder import load, save
 from hsrec_geo.serving.lists import Ids, item_numbers
-from hsrec_geo.serving.output import write_page, write_recommendations
+from hsrec_geo.serving.output import check_page, write_page, write_recommendations
 from hsrec_geo.serving.query import History, Query, ask, observe
 from hsrec_geo.serving.recommend import rank, recommend
 from hsrec_geo.serving.trained import Trained
@@ -20,6 +20,7 @@ __all__ = [
     "assess",
     "assess_facts",
     "check_held_out",
+    "check_page",
     "complete",
     "describe",
     "export",

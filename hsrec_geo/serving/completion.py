@@ -24,7 +24,7 @@ def complete(trained: Trained, head: str | int, relation: str, k: int) -> pd.Dat
     head, relation = str(head), str(relation)
     if relation not in corpus.relations.values():
         raise unknown("relation", relation, list(corpus.relations.values()))
-    ids, tails, scores = _node_ids(corpus), [], []
+    tails, scores = [], []
     for kind, (source, name, _) in enumerate(fact_types(corpus.graph)):
         node = _head(corpus, source, head).to(completion.triples.device)
         if corpus.relations[name] != relation or node < 0:
@@ -42,7 +42,7 @@ def complete(trained: Trained, head: str | int, relation: str, k: int) -> pd.Dat
             " model has learned. What add_items brought counts only after update"
         )
     _, rank, column, score = (part.cpu() for part in top_k(torch.cat(scores, dim=1), k))
-    tail = ids[torch.cat(tails).cpu()[column].numpy()]
+    tail = _ids(corpus, torch.cat(tails).cpu()[column].numpy())
     columns = {"rank": rank.numpy(), "tail": tail, "score": score.double().numpy()}
     return pd.DataFrame({"head": head, "relation": relation} | columns)
 
@@ -107,8 +107,12 @@ def _head(corpus: Corpus, node_type: str, head: str) -> Tensor:
     return node
 
 
-def _node_ids(corpus: Corpus) -> np.ndarray:
-    return np.concatenate([corpus.items.ids(), corpus.entities.ids()])
+def _ids(corpus: Corpus, nodes: np.ndarray) -> np.ndarray:
+    """The inverse of `_nodes`."""
+    ids, is_item = np.empty(len(nodes), object), nodes < len(corpus.items)
+    ids[is_item] = corpus.items.ids(nodes[is_item])
+    ids[~is_item] = corpus.entities.ids(nodes[~is_item] - len(corpus.items))
+    return ids
 
 
 def _completion(trained: Trained) -> Completion:

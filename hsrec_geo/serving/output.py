@@ -1,10 +1,8 @@
-"""Result files. Each appears whole or not at all, and replaces nothing but an earlier result."""
+"""Results as CSV, Parquet and HTML, and how an earlier one of each kind is known."""
 
 import logging
 import os
-import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +11,7 @@ import pyarrow.parquet as pq
 
 from hsrec_geo.data.cells import sample
 from hsrec_geo.errors import InputError
-from hsrec_geo.store.files import reporting
+from hsrec_geo.store.results import IsOurs, check_result, replacing
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +26,7 @@ COLUMNS = {
 _ALWAYS = list(COLUMNS)[:4]
 _IDS = ("user", "item", "type")
 _FORMULA = r"\s*[=+\-@]"
-_PAGE_MARK = "<!-- Written by hsrec-geo -->\n"
+_PAGE_MARK = b"<!-- Written by hsrec-geo -->\n"
 
 
 def write_recommendations(
@@ -41,23 +39,28 @@ def write_recommendations(
         path: The file to write.
         spare: Inputs, which must survive even if they are earlier results.
     """
-    path = Path(path)
-    check_no_input(path, spare)
-    if path.suffix.lower() == ".parquet":
-        with replacing(path, parquet_begins(_ALWAYS)) as partial:
-            write_parquet(map(_typed, tables), partial)
-    elif path.suffix.lower() == ".csv":
-        with replacing(path, _is_our_csv) as partial:
-            write_csv({partial: tables})
-    else:
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{path}: the name must end in .csv or .parquet")
+    as_csv = path.suffix.lower() == ".csv"
+    is_ours = _is_our_csv if as_csv else parquet_begins(_ALWAYS)
+    check_result(path, is_ours, spare)
+    with replacing({path: is_ours}) as (partial,):
+        if as_csv:
+            write_csv({partial: tables})
+        else:
+            write_parquet(map(_typed, tables), partial)
 
 
 def write_page(html: str, path: str | os.PathLike[str]) -> None:
     """Saves a page, with a mark by which it may later be replaced."""
-    mark = _PAGE_MARK.encode()
-    with replacing(Path(path), lambda old: old.read_bytes().endswith(mark)) as partial:
-        partial.write_bytes(html.encode() + mark)
+    with replacing({Path(path).expanduser(): _is_our_page}) as (partial,):
+        partial.write_bytes(html.encode() + _PAGE_MARK)
+
+
+def check_page(path: Path) -> None:
+    """Raises the `InputError` that `write_page` would."""
+    check_result(path, _is_our_page)
 
 
 def write_parquet(tables: Iterable[pa.Table], path: Path) -> None:
@@ -87,42 +90,7 @@ def write_csv(files: Mapping[Path, Iterable[pd.DataFrame]]) -> None:
         )
 
 
-@contextmanager
-def replacing(path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """Yields a path to write to, and moves it to `path` if all goes well.
-
-    Args:
-        path: The result. Missing folders are created.
-        is_ours: Whether a file that is already there is an earlier result of the same kind.
-    """
-    with reporting(path, "write"):
-        check_replaceable(path, is_ours)
-        final = path.resolve()
-        final.parent.mkdir(parents=True, exist_ok=True)
-        partial = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
-        try:
-            yield partial
-            partial.replace(final)
-        finally:
-            partial.unlink(missing_ok=True)
-
-
-def check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
-    """Raises `InputError` if there is something at `path` that `replacing` would leave alone."""
-    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
-        raise InputError(
-            f"{path} exists and is not an earlier result of this kind, so it is left alone:"
-            " choose another name, or remove it"
-        )
-
-
-def check_no_input(path: Path, inputs: Iterable[Path]) -> None:
-    """Raises `InputError` if `path` is one of the files that are read."""
-    if path.exists() and any(map(path.samefile, inputs)):
-        raise InputError(f"{path} is also an input: choose another name")
-
-
-def parquet_begins(columns: list[str]) -> Callable[[Path], bool]:
+def parquet_begins(columns: list[str]) -> IsOurs:
     """A test of whether a file is Parquet, with these columns first."""
 
     def begins(path: Path) -> bool:
@@ -138,6 +106,10 @@ def _is_our_csv(path: Path) -> bool:
     header = ",".join(_ALWAYS).encode()
     with path.open("rb") as file:
         return file.read(len(header)) == header
+
+
+def _is_our_page(path: Path) -> bool:
+    return path.read_bytes().endswith(_PAGE_MARK)
 
 
 def _typed(table: pd.DataFrame) -> pa.Table:

@@ -15,6 +15,7 @@ from hsrec_geo.ranking import Ranker
 from hsrec_geo.serving.horizon import Horizon
 from hsrec_geo.serving.journal import Journal
 from hsrec_geo.serving.trained import Trained
+from hsrec_geo.train.diverged import keeping_best
 from hsrec_geo.transforms import Split, for_use, unseen
 
 _PENALTIES = {"entropy_weight", "completion_weight", "completion_facts"}
@@ -79,13 +80,17 @@ def train_further(
 def _train(
     blueprint: Blueprint, settings: dict[str, Any], config: Config, split: Split, **run: Any
 ) -> Trained:
-    model, outcome = train.fit(blueprint, config, split, **run)
-    # Without the test events, `recommend` returns the very lists that the test figures measure.
-    events = split.data.interactions
-    known = events.select(~unseen(events, split.test).numpy())
-    # The report may quote the ids of users, who could then never be forgotten.
-    corpus = split.data.rebuild(known, report=Report())
-    return Trained(blueprint, settings, Ranker(model), Journal(corpus), Horizon.of(split), outcome)
+    def ready(result: tuple[models.Model, train.Outcome]) -> Trained:
+        model, outcome = result
+        # Without the test events, `recommend` returns the very lists that the test figures measure.
+        events = split.data.interactions
+        known = events.select(~unseen(events, split.test).numpy())
+        # The report may quote the ids of users, who could then never be forgotten.
+        journal = Journal(split.data.rebuild(known, report=Report()))
+        return Trained(blueprint, settings, Ranker(model), journal, Horizon.of(split), outcome)
+
+    with keeping_best(ready):
+        return ready(train.fit(blueprint, config, split, **run))
 
 
 def _hold_back(corpus: Corpus, horizon: Horizon, seed: int) -> Split:

@@ -16,10 +16,11 @@ from hsrec_geo.models import VectorModel
 from hsrec_geo.ranking import EXCLUDED, top_k
 from hsrec_geo.ranking.ranker import CHUNK_SCORES
 from hsrec_geo.serving.lists import Ids, item_numbers
-from hsrec_geo.serving.output import parquet_begins, replacing, write_parquet
+from hsrec_geo.serving.output import parquet_begins, write_parquet
 from hsrec_geo.serving.query import Query, ask
 from hsrec_geo.serving.recommend import BLOCK_USERS, titles
 from hsrec_geo.serving.trained import Trained
+from hsrec_geo.store.results import replacing
 
 
 def item_vectors(trained: Trained) -> pd.DataFrame:
@@ -68,14 +69,16 @@ def export(trained: Trained, folder: str | os.PathLike[str]) -> list[Path]:
     for name, column in titles(corpus, np.arange(len(items))).items():
         catalogue = catalogue.append_column(name, pa.array(column, pa.string()))
 
-    paths = [Path(folder) / f"{kind}_vectors.parquet" for kind in ("item", "user")]
-    with (
-        replacing(paths[0], parquet_begins(["item", "vector"])) as item_file,
-        replacing(paths[1], parquet_begins(["user", "vector"])) as user_file,
-    ):
+    place = Path(folder).expanduser()
+    results = {
+        # A user's own file of features has only the first two of these columns.
+        place / "item_vectors.parquet": parquet_begins(["item", "vector", "available"]),
+        place / "user_vectors.parquet": parquet_begins(["user", "vector"]),
+    }
+    with replacing(results) as (item_file, user_file):
         write_parquet([catalogue], item_file)
         write_parquet(map(_as_table, _user_blocks(trained)), user_file)
-    return paths
+    return list(results)
 
 
 def _user_blocks(trained: Trained) -> Iterator[pd.DataFrame]:

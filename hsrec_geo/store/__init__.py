@@ -1,4 +1,4 @@
-"""Model folders and checkpoints: saved atomically, verified on loading, and free of code."""
+"""Model folders, checkpoints and results: saved atomically, verified on loading, free of code."""
 
 from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, load_checkpoint, save_checkpoint
 from hsrec_geo.store.contents import Contents

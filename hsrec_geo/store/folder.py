@@ -7,7 +7,6 @@ is never moved or removed, so a user's files in it are safe and it may be a link
 
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,7 +16,7 @@ from safetensors import SafetensorError
 from hsrec_geo.errors import InputError
 from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, check_replaceable
 from hsrec_geo.store.contents import Contents
-from hsrec_geo.store.files import reporting, write_atomically
+from hsrec_geo.store.files import check_folder, nearest_existing, reporting, write_atomically
 from hsrec_geo.store.manifest import (
     MANIFEST,
     damaged,
@@ -35,19 +34,19 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
     A model may go into a new or empty folder, replace another model, or join a checkpoint.
     """
-    folder = Path(path)
+    folder = Path(path).expanduser()
     with reporting(folder, "save a model"):
-        nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
+        nearest = nearest_existing(folder)
         if not nearest.is_dir():
             raise InputError(f"{nearest} is not a folder, so no model can be saved in it")
         if nearest == folder:
             _check_occupants(folder)
-        tempfile.TemporaryFile(dir=nearest, prefix=".").close()
+        check_folder(folder)
 
 
 def write_folder(path: str | os.PathLike[str], contents: Contents) -> None:
     """Saves a model atomically, in place of any model at ``path``, and touches no other file."""
-    folder = Path(path)
+    folder = Path(path).expanduser()
     check_writable(folder)
     with reporting(folder, "save a model"):
         folder.mkdir(parents=True, exist_ok=True)
@@ -65,7 +64,7 @@ def write_folder(path: str | os.PathLike[str], contents: Contents) -> None:
 
 def read_folder(path: str | os.PathLike[str]) -> Contents:
     """Loads a model. Raises :class:`InputError` if it is missing, foreign, newer or damaged."""
-    folder = Path(path)
+    folder = Path(path).expanduser()
     with reporting(folder, "load a model"):
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder} is not an hsrec-geo model: {_why_no_model(folder)}")

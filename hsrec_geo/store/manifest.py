@@ -66,7 +66,7 @@ def check_version(path: Path, found: int, supported: int) -> None:
     if found > supported:
         raise InputError(
             f"{path} was saved by a newer hsrec-geo (format version {found}; this one reads "
-            f"{supported}). Upgrade with `pip install --upgrade hsrec-geo`"
+            f"{supported}). Install a newer one"
         )
     if found < supported:
         raise damaged(path, f"there is no format version {found}")

@@ -2,77 +2,86 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable
 from pathlib import Path
 
 from hsrec_geo.recommender import PathLike, Recommender
 from hsrec_geo.serving.assessment import describe, examinations
-from hsrec_geo.serving.output import check_no_input, check_replaceable, replacing, write_csv
+from hsrec_geo.serving.output import write_csv
+from hsrec_geo.store.results import IsOurs, check_result, replacing
 from hsrec_geo.study.record import Record
 from hsrec_geo.study.tables import event_tables, negative_tables, parts, rank_tables
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
 
-_TABLES = ("train", "valid", "test", "rest", "negatives", "ranks")
+_TABLES = ("train", "valid", "test", "rest", "all", "negatives", "ranks")
 
 
 def export_evaluation(model: Recommender, split: Split, folder: PathLike) -> list[Path]:
     """Writes the split's events, the sampled negatives and the model's rank of every target.
 
+    Args:
+        model: One that was fitted on `split`.
+        split: What it is evaluated on.
+        folder: Where to write. It is created if it is missing.
+
     Returns:
-        The paths of ``train.csv``, ``valid.csv``, ``test.csv``, ``rest.csv``, ``negatives.csv``,
-        ``ranks.csv`` and ``export.json``, which says how they were made.
+        The paths of ``train.csv``, ``valid.csv``, ``test.csv``, ``rest.csv``, ``all.csv``,
+        ``negatives.csv``, ``ranks.csv`` and ``export.json``, which says how they were made.
 
     Raises:
         InputError: If the model cannot be evaluated on the split, or if one of those files exists
             and is not as an earlier export left it.
     """
     check_export(folder)
-    data, results, marks = split.data, examinations(model.trained, split), parts(split)
+    data, examined, marks = split.data, examinations(model.trained, split), parts(split)
     if marks["rest"].any():
+        remedy = "" if split.name == "given" else f": read all.csv with --split {split.name}"
         logger.warning(
             "The %s split neither learns nor predicts some events (%s), which go to rest.csv."
-            " Read back without them, test histories are shorter and figures differ",
+            " Read back without them, figures differ%s",
             split.name,
             f"{int(marks['rest'].sum()):,}",
+            remedy,
         )
-    tables = {name: event_tables(data, marked) for name, marked in marks.items()}
-    tables |= {"negatives": negative_tables(data, results), "ranks": rank_tables(data, results)}
-    manifest, paths = _manifest(folder), _paths(folder)
-    with ExitStack() as stack:
-        partial = {
-            name: stack.enter_context(replacing(path, _listed_in(manifest)))
-            for name, path in paths.items()
-        }
-        write_csv({partial[name]: tables[name] for name in paths})
-    checksums = {path.name: _checksum(path) for path in paths.values()}
-    about = {"split": split.name, "target": data.schema.target, "sha256": checksums}
-    manifest.write(describe(model.trained) | about)
-    return [*paths.values(), manifest.path]
+    tables = {name: event_tables(data, marked.nonzero()[:, 0]) for name, marked in marks.items()}
+    # Where there are no times, the order of the rows is the clock that all users share.
+    tables["all"] = event_tables(data, data.interactions.time.argsort(stable=True))
+    tables |= {"negatives": negative_tables(data, examined), "ranks": rank_tables(data, examined)}
+
+    results = _results(folder)
+    with replacing(results) as (*partials, manifest):
+        files = dict(zip(_TABLES, partials, strict=True))
+        write_csv({file: tables[name] for name, file in files.items()})
+        checksums = {f"{name}.csv": _checksum(file) for name, file in files.items()}
+        about = {"split": split.name, "target": data.schema.target, "sha256": checksums}
+        manifest.write_bytes(_manifest(folder).encode(describe(model.trained) | about))
+    return list(results)
 
 
 def check_export(folder: PathLike, spare: Iterable[Path] = ()) -> None:
     """Raises `InputError` unless an export can go to `folder`, and leave the inputs `spare`."""
-    manifest, inputs = _manifest(folder), list(spare)
-    manifest.check()
-    for path in _paths(folder).values():
-        check_no_input(path, inputs)
-        check_replaceable(path, _listed_in(manifest))
-
-
-def _paths(folder: PathLike) -> dict[str, Path]:
-    return {name: Path(folder) / f"{name}.csv" for name in _TABLES}
+    inputs = list(spare)
+    # The manifest comes first: without it, none of the tables can be known.
+    for path, is_ours in reversed(_results(folder).items()):
+        check_result(path, is_ours, inputs)
 
 
 def _manifest(folder: PathLike) -> Record:
-    return Record(Path(folder) / "export.json", "hsrec-geo export 1")
+    return Record(Path(folder).expanduser() / "export.json", "hsrec-geo export 1")
 
 
-def _listed_in(manifest: Record) -> Callable[[Path], bool]:
-    """A user's own ``train.csv`` may look just like ours, so only a checksum tells them apart."""
-    return lambda path: manifest.read().get("sha256", {}).get(path.name) == _checksum(path)
+def _results(folder: PathLike) -> dict[Path, IsOurs]:
+    """The tables, and last the manifest."""
+    manifest = _manifest(folder)
+
+    def is_listed(path: Path) -> bool:
+        # A user's own train.csv may look just like ours, so only a checksum tells them apart.
+        return manifest.read().get("sha256", {}).get(path.name) == _checksum(path)
+
+    tables = [manifest.path.with_name(f"{name}.csv") for name in _TABLES]
+    return {**dict.fromkeys(tables, is_listed), manifest.path: manifest.is_ours}
 
 
 def _checksum(path: Path) -> str:

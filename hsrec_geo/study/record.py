@@ -1,13 +1,9 @@
 """JSON files that name their own format, by which they are later read and replaced."""
 
 import json
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from hsrec_geo.serving.output import check_replaceable, replacing
-from hsrec_geo.store.files import reporting
 
 
 @dataclass(frozen=True)
@@ -25,17 +21,10 @@ class Record:
             return {}
         return content if isinstance(content, dict) and content.get("format") == self.format else {}
 
-    def check(self) -> None:
-        """Raises the `InputError` that `write` would, before any work is at stake."""
-        with reporting(self.path, "write"):
-            check_replaceable(self.path, self._is_ours)
-            nearest = next(folder for folder in self.path.resolve().parents if folder.exists())
-            tempfile.TemporaryFile(dir=nearest).close()
-
-    def write(self, content: dict[str, Any]) -> None:
-        """Replaces an earlier record, and nothing else."""
-        with replacing(self.path, self._is_ours) as partial:
-            partial.write_text(json.dumps({"format": self.format} | content, indent=1) + "\n")
-
-    def _is_ours(self, _: Path) -> bool:
+    def is_ours(self, _: Path) -> bool:
+        """Whether the file is an earlier record, which may be replaced."""
         return bool(self.read())
+
+    def encode(self, content: dict[str, Any]) -> bytes:
+        """The bytes from which `read` gives `content`."""
+        return json.dumps({"format": self.format} | content, indent=1).encode() + b"\n"

@@ -27,11 +27,11 @@ def parts(split: Split) -> dict[str, Tensor]:
     return {"train": split.train, "valid": held_out & ~late, "test": held_out & late, "rest": rest}
 
 
-def event_tables(data: Corpus, marked: Tensor) -> Iterator[pd.DataFrame]:
-    """The marked events in their order, in columns that are recognised by name."""
+def event_tables(data: Corpus, index: Tensor) -> Iterator[pd.DataFrame]:
+    """The events with these numbers, in columns that are recognised by name."""
     events = data.interactions
     has_orders = not data.timed and bool((events.step.diff() == 0).any())
-    for block in marked.nonzero().squeeze(1).split(_BLOCK_ROWS):
+    for block in index.split(_BLOCK_ROWS):
         table = _pairs(data, events.user[block], events.item[block])
         if data.timed:
             table["time"] = _iso(events.time[block].numpy())

@@ -1,6 +1,7 @@
 """What a search has tried, and the file from which it can go on."""
 
 import hashlib
+import logging
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,12 @@ import pandas as pd
 
 from hsrec_geo.data import fact_types
 from hsrec_geo.errors import InputError
+from hsrec_geo.store.files import write_atomically
+from hsrec_geo.store.results import check_result
 from hsrec_geo.study.record import Record
 from hsrec_geo.transforms import Split
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class Checkpoint:
 
     def __init__(self, path: Path, search: Search, split: Split) -> None:
         self.record = Record(path, "hsrec-geo search 1")
-        self.record.check()
+        check_result(path, self.record.is_ours)
         fixed = {key: value for key, value in search.fixed.items() if key != "device"}
         self.identity = {"model": search.model, "settings": fixed, "data": _digest(split)}
 
@@ -85,8 +90,12 @@ class Checkpoint:
         return [Trial(**trial) for trial in saved["trials"]]
 
     def save(self, trials: list[Trial]) -> None:
-        """Replaces the trials in the file."""
-        self.record.write(self.identity | {"trials": [asdict(trial) for trial in trials]})
+        """Replaces the trials in the file. If that fails, they are still worth having."""
+        content = self.record.encode(self.identity | {"trials": list(map(asdict, trials))})
+        try:
+            write_atomically(self.record.path.resolve(), content)
+        except OSError as error:
+            logger.warning("%s lacks trial %d: %s", self.record.path, len(trials), error.strerror)
 
 
 def _digest(split: Split) -> str:

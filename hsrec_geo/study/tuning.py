@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from hsrec_geo.evaluation import evaluate
 from hsrec_geo.models import configure
 from hsrec_geo.recommender import PathLike
 from hsrec_geo.serving import Trained
+from hsrec_geo.store.files import claimed
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
 from hsrec_geo.study.space import SPACE, Space, space_of
 from hsrec_geo.study.trials import Checkpoint, Search, Trial
@@ -51,22 +53,23 @@ def tune(
     search = Search(model, {key: getattr(config, key) for key in settings})
     space = space_of(model, search.fixed)
     _check(search, space, split, trials)
-    file = None if checkpoint is None else Checkpoint(Path(checkpoint), search, split)
-    search.trials = file.load() if file else []
-    try:
-        while len(search.trials) < trials:
-            if search.trials:
-                trial = _try(search, propose(space, search.trials, config.seed), split, progress)
-            else:
-                trial = _try_defaults(search, space, split, progress)
-            search.trials.append(trial)
-            if file:
-                file.save(search.trials)
-            _announce(search, trials)
-    except KeyboardInterrupt:
-        if not search.trials:
-            raise
-        search.interrupted = True
+    file = None if checkpoint is None else Checkpoint(Path(checkpoint).expanduser(), search, split)
+    with claimed(file.record.path.resolve()) if file else nullcontext():
+        search.trials = file.load() if file else []
+        try:
+            while len(search.trials) < trials:
+                if search.trials:
+                    proposal = propose(space, search.trials, config.seed)
+                    search.trials.append(_try(search, proposal, split, progress))
+                else:
+                    search.trials.append(_try_defaults(search, space, split, progress))
+                if file:
+                    file.save(search.trials)
+                _announce(search, trials)
+        except KeyboardInterrupt:
+            if not search.trials:
+                raise
+            search.interrupted = True
     return search
 
 

@@ -2,6 +2,9 @@
 
 import hashlib
 import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +16,12 @@ from hsrec_geo.evaluation import Cases
 from hsrec_geo.loader import Histories, Statistics
 from hsrec_geo.models import MODELS, Blueprint, Config, Domain, Model, Named, build
 from hsrec_geo.store import load_checkpoint
+from hsrec_geo.store.checkpoint import check_replaceable
+from hsrec_geo.store.files import claimed, reporting
 from hsrec_geo.train.device import choose_device, fast_products, seeded
+from hsrec_geo.train.diverged import keeping_best
 from hsrec_geo.train.loop import Outcome
-from hsrec_geo.train.processes import launch
+from hsrec_geo.train.processes import is_main_process, launch
 from hsrec_geo.train.run import Run
 from hsrec_geo.transforms import Split
 
@@ -35,7 +41,7 @@ def fit(
     split: Split,
     *,
     start: Model | None = None,
-    checkpoint: Path | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     resume: bool = False,
     progress: bool = False,
 ) -> tuple[Model, Outcome]:
@@ -51,7 +57,14 @@ def fit(
         checkpoint: A file to write after each epoch.
         resume: Whether to go on from that file, if it exists.
         progress: Whether to show progress on standard error.
+
+    Raises:
+        InputError: Before training, if the checkpoint cannot be written or another run writes it.
+        Diverged: If the loss is no longer finite.
     """
+    if resume and checkpoint is None:
+        raise InputError("resume needs the checkpoint to go on from")
+    file = None if checkpoint is None else Path(checkpoint).expanduser()
     blueprint = Blueprint.of(name)
     config, split = config.narrowed(split)
     data, device = split.data, choose_device(config.device)
@@ -61,7 +74,7 @@ def fit(
     validation = Cases.of(data, split.valid).sample(VALIDATION_USERS)
     config = config.fitted(Statistics.of(histories), split.whole_steps, len(validation))
     domain = Domain.of(data, split.train)
-    saved = _saved(checkpoint) if checkpoint and resume else None
+    saved = _saved(file) if file and resume else None
     if saved and saved["identity"].get("sparse_rows", _ALL_DENSE) == _ALL_DENSE:
         config = replace(config, sparse_rows=_ALL_DENSE)
 
@@ -77,15 +90,36 @@ def fit(
     if start is not None:
         model.inherit(start, frozen=False)
     model.replayable &= blueprint.name in MODELS
-    identity = _identity(blueprint.name, config, histories, domain) if checkpoint else {}
+    identity = _identity(blueprint.name, config, histories, domain) if file else {}
     if saved:
-        _check_same(checkpoint, saved["identity"], identity)
+        _check_same(file, saved["identity"], identity)
 
-    run = Run(model, histories, validation, generator, checkpoint, identity, saved, progress)
-    with fast_products(device):
-        best, outcome = launch(run, device, config.devices, all_used=model.replayable)
-    model.load_state_dict(best, strict=False)
-    return model.to(device).eval(), outcome
+    def finish(result: tuple[dict[str, torch.Tensor], Outcome]) -> tuple[Model, Outcome]:
+        best, outcome = result
+        model.load_state_dict(best, strict=False)
+        return model.to(device).eval(), outcome
+
+    run = Run(model, histories, validation, generator, file, identity, saved, progress)
+    with _writing(file, resume), fast_products(device), keeping_best(finish):
+        return finish(launch(run, device, config.devices, all_used=model.replayable))
+
+
+@contextmanager
+def _writing(checkpoint: Path | None, resume: bool) -> Iterator[None]:
+    """Makes sure that the checkpoint can be written, and by this run alone."""
+    if checkpoint is None or not is_main_process():
+        yield
+        return
+    with claimed(checkpoint):
+        with reporting(checkpoint, "save a checkpoint"):
+            check_replaceable(checkpoint)
+        if checkpoint.exists() and not resume:
+            logger.warning(
+                "%s is from an earlier run, and is replaced after the first epoch."
+                " To go on from it instead, stop now and resume",
+                checkpoint,
+            )
+        yield
 
 
 def _saved(checkpoint: Path) -> dict[str, Any] | None:

@@ -1,11 +1,14 @@
 """Running one piece of work on one process or several, through Fabric."""
 
+import multiprocessing
 import os
 import pickle
+import signal
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,6 +22,9 @@ if TYPE_CHECKING:
     from lightning.fabric import Fabric
 
 T = TypeVar("T")
+
+_STOPS = signal.SIGINT, signal.SIGTERM
+_GRACE_SECONDS = 60
 
 
 def is_main_process() -> bool:
@@ -54,14 +60,37 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_
         threads = max(1, torch.get_num_threads() // count)
         try:
             fabric = fabric_on(strategy=_ddp("spawn", all_used), devices=count)
-            fabric.launch(partial(_answer, question, answer, threads))
-        except ProcessRaisedException:
+            with _ending_children():
+                fabric.launch(partial(_answer, question, answer, threads))
+        except (ProcessRaisedException, KeyboardInterrupt):
             if not answer.exists():
                 raise
         result = pickle.loads(answer.read_bytes())
     if isinstance(result, Exception):
         raise result
     return result
+
+
+@contextmanager
+def _ending_children() -> Iterator[None]:
+    """Leaves none of the block's processes running. They get the time to hand in their result."""
+    others = set(multiprocessing.active_children())
+    try:
+        yield
+    finally:
+        children = set(multiprocessing.active_children()) - others
+        for child in children:
+            child.terminate()
+        for child in children:
+            child.join(_GRACE_SECONDS)
+            child.kill()
+
+
+def _interrupt_once(*_: object) -> None:
+    """Ctrl-C reaches a process twice: from the terminal, and from `_ending_children`."""
+    for number in _STOPS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _ddp(start_method: Any, all_used: bool) -> Any:
@@ -73,6 +102,8 @@ def _ddp(start_method: Any, all_used: bool) -> Any:
 
 
 def _answer(question: Path, answer: Path, threads: int, fabric: "Fabric") -> None:
+    for number in _STOPS:
+        signal.signal(number, _interrupt_once)
     torch.set_num_threads(threads)
     warnings.filterwarnings("ignore", ".*broadcast_buffers")  # Its successor is not in torch 2.11.
     sys.path.append(os.curdir)  # where the caller's own model may be

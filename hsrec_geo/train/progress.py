@@ -1,11 +1,19 @@
 """The progress bar."""
 
+from contextlib import suppress
 from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from hsrec_geo.train.loop import Outcome
+
+
+class _Console(Console):
+    """Training goes on when its progress can no longer be shown."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True  # rich would end the process.
 
 
 class ProgressBar:
@@ -16,7 +24,7 @@ class ProgressBar:
             TextColumn("{task.description}"),
             BarColumn(),
             TimeElapsedColumn(),
-            console=(console := Console(stderr=True, quiet=not shown, highlight=False)),
+            console=(console := _Console(stderr=True, quiet=not shown, highlight=False)),
             transient=True,
             redirect_stdout=False,
             disable=not (shown and console.is_interactive),
@@ -28,7 +36,8 @@ class ProgressBar:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.bar.stop()
+        with suppress(OSError):
+            self.bar.stop()
 
     def step(self, done: int, total: int) -> None:
         self.bar.update(self.task, completed=done, total=total + 1)
@@ -39,4 +48,5 @@ class ProgressBar:
         if record.ndcg is not None:
             line += f"  validation NDCG@10 {record.ndcg:.4f}"
             line += "  best" if outcome.best_epoch == number else ""
-        self.bar.console.print(line)
+        with suppress(OSError):
+            self.bar.console.print(line)

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
+from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases
 from hsrec_geo.loader import Histories
 from hsrec_geo.models import Model
 from hsrec_geo.store import save_checkpoint
 from hsrec_geo.train.device import seeded
+from hsrec_geo.train.diverged import Diverged
 from hsrec_geo.train.loop import Loop, Outcome
 from hsrec_geo.train.memory import reusing_memory
-from hsrec_geo.train.progress import ProgressBar
 
 if TYPE_CHECKING:
     from lightning.fabric import Fabric
@@ -55,6 +56,14 @@ class Run:
                 loop.load_state_dict(self.saved["loop"])
             try:
                 self._epochs(loop, fabric.is_global_zero)
+            except FloatingPointError as error:
+                done = len(loop.outcome.epochs)
+                raise Diverged(
+                    f"the loss or the scores are no longer finite in epoch {done + 1}: lower the"
+                    f" setting learning_rate, which is {self.model.config.learning_rate:g}",
+                    (loop.best, loop.outcome) if loop.outcome.best_epoch else None,
+                    done,
+                ) from error
             except KeyboardInterrupt:
                 if not (epoch := loop.outcome.best_epoch):
                     raise
@@ -63,10 +72,22 @@ class Run:
         return loop.best, loop.outcome
 
     def _epochs(self, loop: Loop, first: bool) -> None:
+        from hsrec_geo.train.progress import ProgressBar  # Serving is spared the import of rich.
+
+        before = len(loop.outcome.epochs)
         with reusing_memory(), ProgressBar(self.progress and first) as bar:
             while not loop.finished:
                 loop.run_epoch(bar.step)
                 if self.checkpoint and first:
-                    state = {"identity": self.identity, "loop": loop.state_dict()}
-                    save_checkpoint(self.checkpoint, state)
+                    just_begun = len(loop.outcome.epochs) == before + 1 and not loop.finished
+                    self._save(self.checkpoint, loop, must=just_begun)
                 bar.epoch(loop.outcome)
+
+    def _save(self, checkpoint: Path, loop: Loop, must: bool) -> None:
+        """A disk that is full from the start ends the run. One that fills up later does not."""
+        try:
+            save_checkpoint(checkpoint, {"identity": self.identity, "loop": loop.state_dict()})
+        except InputError as error:
+            if must:
+                raise
+            logger.warning("%s. Training goes on without it", error)

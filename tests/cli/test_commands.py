@@ -1,6 +1,7 @@
 import inspect
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +14,10 @@ import torch
 
 from hsrec_geo import Dataset, InputError, Recommender, transforms
 from hsrec_geo.cli import main
+from hsrec_geo.cli.inputs import is_data_set
 from hsrec_geo.cli.options import READING, SPLITS, TABLES
 from hsrec_geo.datasets import synthetic
+from hsrec_geo.datasets.named import NAMED
 from hsrec_geo.train.progress import ProgressBar
 
 TINY = "--set dim=16 --set epochs=2 --set max_length=12"
@@ -260,6 +263,7 @@ def test_ctrl_c_keeps_the_best_model_and_resuming_ends_the_same(hsrec, tmp_path,
         ("explain model --user 3 --item \x1b[2J", "unknown item"),
         ("explain model --user 3 --html events.csv", "left alone"),
         ("export model --out events.csv", "cannot write"),
+        ("demo --html events.csv", "left alone"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(hsrec, folder, line, message):
@@ -271,13 +275,16 @@ def test_bad_input_gets_one_line_and_changes_no_file(hsrec, folder, line, messag
     assert {file: file.stat().st_mtime_ns for file in folder.rglob("*") if file.is_file()} == before
 
 
-@pytest.mark.parametrize("error", [FloatingPointError("not finite"), OSError(28, "disk full")])
-def test_a_failed_run_gets_a_message(hsrec, monkeypatch, error):
-    def fail(*_):
-        raise error
-
-    monkeypatch.setattr(ProgressBar, "step", fail)
-    assert hsrec(f"evaluate events.csv {TINY}", status=1).err.endswith(f"error: {error}\n")
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (Mock(side_effect=OSError(28, "disk full")), "disk full"),
+        (lambda *_: torch.empty(2**60, dtype=torch.uint8), "out of memory: lower a setting"),
+    ],
+)
+def test_a_failed_run_gets_a_message(hsrec, monkeypatch, fault, message):
+    monkeypatch.setattr(ProgressBar, "step", fault)
+    assert message in hsrec(f"evaluate events.csv {TINY}", status=1).err.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -308,6 +315,22 @@ def test_help_imports_nothing_heavy(command):
     run = subprocess.run(argv, capture_output=True, text=True, check=True)
     assert run.stdout.startswith("usage: hsrec")
     assert not any(name in run.stderr for name in ("torch", "pandas", "numpy", "pyarrow"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["inspect typo.csv", "evaluate events.csv --kg typo.csv", "explain typo --user 1"],
+)
+def test_a_missing_file_is_found_before_anything_heavy_is_imported(folder, line):
+    argv = [sys.executable, "-X", "importtime", "-m", "hsrec_geo.cli", *line.split()]
+    run = subprocess.run(argv, cwd=folder, capture_output=True, text=True)
+    assert (run.returncode, "torch" in run.stderr) == (1, False)
+    assert re.search(r"error: typo\S*: no such", run.stderr)
+
+
+def test_no_name_of_a_data_set_looks_like_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert all(map(is_data_set, NAMED))
 
 
 def test_training_into_a_closed_pipe_is_silent(folder):

@@ -25,6 +25,12 @@ def test_export_replaces_its_own_files_and_no_others(shared, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
+def test_export_leaves_ones_own_features_alone(shared, tmp_path):
+    pd.DataFrame({"item": ["f1"], "vector": [[1.0]]}).to_parquet(tmp_path / "item_vectors.parquet")
+    with pytest.raises(InputError, match="left alone"):
+        shared.export(tmp_path)
+
+
 def test_similar_items_are_the_nearest_by_cosine(shared):
     vectors = shared.item_vectors().iloc[:, :-1]
     unit = vectors.div(np.linalg.norm(vectors, axis=1), axis=0)

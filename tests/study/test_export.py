@@ -19,7 +19,7 @@ def read(folder, name):
     return pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
 
 
-def shop(clock):
+def shop(clock, by=None):
     """Users with odd ids, who view and buy in steps of two events."""
     rows = [
         (
@@ -32,6 +32,7 @@ def shop(clock):
         for n in range(3 + 3 * u)
     ]
     log = pd.DataFrame(rows, columns=["user", "item", "event", "step"]).assign(stars=3.5)
+    log = log.sort_values(by, kind="stable") if by else log
     step = log.pop("step")
     clocks = {
         "nanoseconds": {"time": 1_700_000_000 * 10**9 + step},
@@ -64,6 +65,16 @@ def test_what_a_global_time_split_skips_is_kept_apart(split, tmp_path, caplog):
     assert sizes[:3] == [getattr(split, part).sum() for part in PARTS]
     assert sum(sizes) == len(split.train)
     assert f"({sizes[3]}), which go to rest.csv" in caplog.text
+
+
+@pytest.mark.parametrize("clock", ["nanoseconds", "small", "orders", "none"])
+def test_a_global_time_split_reads_back_from_all_events(tmp_path, clock):
+    split = shop(clock, by="step").split("global-time")
+    model = export(split, tmp_path)
+    assert len(read(tmp_path, "rest"))
+    again = Dataset.from_files(tmp_path / "all.csv", target="buy").split("global-time")
+    assert all(torch.equal(getattr(split, part), getattr(again, part)) for part in PARTS)
+    assert Recommender("popular").fit(again).evaluate(again) == model.evaluate(split)
 
 
 def test_the_ranks_follow_from_the_other_files(split, tmp_path):
