@@ -28,7 +28,7 @@ class GuidedWalker(torch.nn.Module):
     Shapes:
         - input: items ``[E]``; the relation id of each of ``K`` hops, or None for any; the moment
           ``[E]`` before which an event must lie
-        - output: nodes ``[E, W, K + 1]``, from the item on, and relations ``[E, W, K]``
+        - output: nodes ``[K + 1, W, E]``, from the item on, and relations ``[K, W, E]``
     """
 
     key: Tensor
@@ -71,23 +71,24 @@ class GuidedWalker(torch.nn.Module):
         draws = self.draws[item, :, : len(hops)]
         if self.training:
             draws = torch.randint_like(draws, 2**62)
-        nodes, edges = [item.unsqueeze(1).expand(-1, draws.size(1))], torch.empty_like(draws)
+        draws = draws.permute(2, 1, 0).contiguous()
+        nodes, edges = [item.expand(draws.size(1), -1)], torch.empty_like(draws)
         for number, relation in enumerate(hops):
             first, count = self._run(nodes[-1], relation, before)
-            edge = torch.where(count > 0, first + draws[..., number] % count.clamp(min=1), -1)
-            edges[..., number] = edge
+            edge = torch.where(count > 0, first + draws[number] % count.clamp(min=1), -1)
+            edges[number] = edge
             nodes.append(self.col[edge])
-        return torch.stack(nodes, dim=2), self.relation[edges]
+        return torch.stack(nodes), self.relation[edges]
 
     def degree(self, node: Tensor, before: Tensor | None) -> Tensor:
-        """How many edges nodes ``[E, *]`` had before moments ``[E]``."""
-        return self._run(node.flatten(1), None, before)[1].view(node.shape)
+        """How many edges nodes ``[*, E]`` had before moments ``[E]``."""
+        return self._run(node, None, before)[1]
 
     def _run(
         self, node: Tensor, relation: int | None, before: Tensor | None
     ) -> tuple[Tensor, Tensor]:
-        """The first of the edges that nodes ``[E, W]`` may take, and their number."""
-        end: Tensor | int = self.event_slot + (0 if before is None else before.unsqueeze(1))
+        """The first of the edges that nodes ``[*, E]`` may take, and their number."""
+        end: Tensor | int = self.event_slot + (0 if before is None else before)
         if relation is not None and relation < self.event_slot:
             start, end = relation, relation + 1
         else:

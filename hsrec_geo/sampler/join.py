@@ -1,5 +1,6 @@
 """Meeting in the middle: the one place where two walks become a path."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import torch
@@ -12,10 +13,12 @@ from hsrec_geo.sampler.facts import inverse
 class Walks(NamedTuple):
     """``W`` walks of ``K`` hops from the items of ``E`` events of a ``[B, L]`` batch.
 
+    Events are the last axis: along the short ones, no operation would be vectorised.
+
     Attributes:
         event: ``[E]``, each event's number ``b * L + l``.
-        nodes: ``[E, W, K + 1]``, from the item itself on, and -1 after a dead end.
-        relations: ``[E, W, K]``.
+        nodes: ``[K + 1, W, E]``, from the item itself on, and -1 after a dead end.
+        relations: ``[K, W, E]``.
     """
 
     event: Tensor
@@ -24,7 +27,9 @@ class Walks(NamedTuple):
 
     def cut(self, hops: int) -> "Walks":
         """The same walks, up to that hop."""
-        return Walks(self.event, self.nodes[..., : hops + 1], self.relations[..., :hops])
+        if hops == len(self.relations):
+            return self
+        return Walks(self.event, self.nodes[: hops + 1], self.relations[:hops])
 
 
 def join(
@@ -39,26 +44,50 @@ def join(
         at_random: Whether any partner is taken, or the nearest.
 
     Returns:
-        The partner's walk and then the later one reversed, as nodes ``[E, W, K + 1]`` and relations
-        ``[E, W, K]``, and whether that is a path: they met, and no node repeats ``[E, W]``.
+        The partner's walk and then the later one reversed, as nodes ``[K + 1, W, E]`` and relations
+        ``[K, W, E]``, and whether that is a path: they met, and no node repeats ``[W, E]``.
     """
     rows, width = shape
 
     def key(walks: Walks) -> Tensor:
         """Orders walks by the node reached, then by row, then by position."""
-        return walks.event.unsqueeze(1).add(walks.nodes[..., -1], alpha=rows * width)
+        return walks.event.add(walks.nodes[-1], alpha=rows * width)
 
-    offers, order = key(earlier).flatten().sort(stable=True)
     own = key(later)
-    first = torch.searchsorted(offers, own - (later.event % width).unsqueeze(1))
-    count = torch.searchsorted(offers, own) - first
-    pick = (torch.rand_like(count.float()) * count).long() if at_random else count - 1
-    partner = lookup(order, (first + pick).clamp(0, len(order) - 1))
+    offers, order = key(earlier).flatten().sort(stable=True)
+    if earlier is later:
+        # Each walk is itself among the offers, so the sort has already done the search.
+        place = torch.empty_like(order).scatter_(0, order, _numbers(order)).view_as(own)
+        first, stop = (lookup(_run_starts(keys), place) for keys in (offers // width, offers))
+    else:
+        first, stop = (torch.searchsorted(offers, x) for x in (own - later.event % width, own))
+    count = stop - first
+    pick = stop - 1
+    if at_random:
+        pick = first + (torch.rand(own.T.shape, device=own.device).T * count).long()
+    partner = lookup(order, pick.clamp_(0, len(order) - 1))
 
-    back = later.nodes[..., :-1].flip(2), inverse(later.relations.flip(2))
-    nodes = torch.cat([lookup(earlier.nodes.flatten(0, 1), partner), back[0]], dim=2)
-    relations = torch.cat([lookup(earlier.relations.flatten(0, 1), partner), back[1]], dim=2)
+    nodes = torch.cat([columns(earlier.nodes, partner), later.nodes[:-1].flip(0)])
+    relations = torch.cat([columns(earlier.relations, partner), inverse(later.relations.flip(0))])
+    found = (count > 0) & (later.nodes[-1] >= 0)
+    for one, other in combinations(nodes, 2):
+        found &= one != other
+    return nodes, relations, found
 
-    one, other = torch.triu_indices(nodes.size(2), nodes.size(2), 1, device=nodes.device)
-    simple = (nodes[..., one] != nodes[..., other]).all(2)
-    return nodes, relations, (count > 0) & (later.nodes[..., -1] >= 0) & simple
+
+def columns(hops: Tensor, index: Tensor) -> Tensor:
+    """``[K, *]``, those of the walks ``[K, W, E]`` whose numbers ``w * E + e`` are in `index`."""
+    flat = hops.flatten(1).gather(1, index.flatten().expand(len(hops), -1))
+    return flat.view(len(hops), *index.shape)
+
+
+def _numbers(values: Tensor) -> Tensor:
+    return torch.arange(len(values), device=values.device)
+
+
+def _run_starts(values: Tensor) -> Tensor:
+    """For each of the sorted `values`, the place of the first one that equals it."""
+    new = values.diff(prepend=values[:1] - 1).clamp_(max=1)
+    run = new.cumsum(0)
+    # Runs count from 1, which leaves entry 0 to take all that starts none.
+    return lookup(run.new_empty(len(run) + 1).scatter_(0, run * new, _numbers(run)), run)

@@ -1,6 +1,7 @@
 """Paths from a user to an item, through something that they did earlier."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import pairwise, takewhile
 
 import torch
@@ -10,13 +11,17 @@ from torch_geometric.utils import cumsum
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.nn.shapes import shapes_are_fixed, worthwhile
+from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.batch import PathBatch
 from hsrec_geo.sampler.events import EventGraph
 from hsrec_geo.sampler.facts import INTERACTS, NO_RELATION, FactGraph, inverse
 from hsrec_geo.sampler.guided import GuidedWalker
-from hsrec_geo.sampler.join import Walks, join
+from hsrec_geo.sampler.join import Walks, columns, join
 from hsrec_geo.sampler.steps import Path, Route, Step, Steps
 from hsrec_geo.sampler.walks import random_walks
+
+_VAST = 2**40
+"""More than any degree. A path's merit is this less that of its busiest node; no path has 0."""
 
 
 class PathSampler(torch.nn.Module):
@@ -85,7 +90,8 @@ class PathSampler(torch.nn.Module):
         self.facts = facts if relations is None else facts.only(self.steps.both_ways(relations))
         self.num_paths, self.max_hops, self.num_walks = num_paths, max_hops, num_walks
         # On a bipartite graph, two items are always an even number of facts apart.
-        self.spans = range(2, max_hops, 2) if facts.bipartite else range(1, max_hops)
+        adjacent = any(source == target == "item" for source, _, target in facts.edge_types)
+        self.spans = range(1 if adjacent else 2, max_hops, 2 if facts.bipartite else 1)
 
         self.routes = [] if metapaths is None else self.steps.routes(metapaths, max_hops)
         if self.routes:
@@ -113,7 +119,7 @@ class PathSampler(torch.nn.Module):
     ) -> PathBatch:
         width = item.size(1)
         event = worthwhile(torch.arange(width, device=item.device) < length.unsqueeze(1))
-        user, before = user[event // width], None
+        user, before = lookup(user, event // width), None
         if self.events is not None and self.through_users:
             if time is None or time.shape != item.shape:
                 raise InputError("paths through other users need the time of each event, [B, L]")
@@ -121,13 +127,13 @@ class PathSampler(torch.nn.Module):
         nodes, relations, keep = self._search(user, item, event, event, before)
 
         # The first slot of an event that kept nothing becomes its direct path.
-        direct = ~keep.any(1, keepdim=True)
-        keep[:, :1] |= direct
-        alone = F.pad(item.flatten()[event].unsqueeze(1), (0, self.max_hops - 1), value=-1)
-        nodes[:, 0] = torch.where(direct, alone, nodes[:, 0])
+        direct = ~keep.any(0)
+        keep[0] |= direct
+        nodes[0, 0] = torch.where(direct, lookup(item.flatten(), event), nodes[0, 0])
+        nodes[1:, 0].masked_fill_(direct, -1)
         relations[:, 0].masked_fill_(direct, NO_RELATION)
 
-        count = event.new_zeros(item.numel()).index_copy_(0, event, keep.sum(1))
+        count = event.new_zeros(item.numel()).scatter_(0, event, keep.sum(0))
         return self._pack(user, nodes, relations, keep, count)
 
     def between(
@@ -163,7 +169,7 @@ class PathSampler(torch.nn.Module):
         offered = worthwhile(torch.arange(max_length + 1, device=user.device) <= last)
         asked = torch.arange(len(user), device=user.device) * (max_length + 1) + length
         nodes, relations, keep = self._search(user, history, offered, asked, before)
-        return self._pack(user, nodes, relations, keep, keep.sum(1))
+        return self._pack(user, nodes, relations, keep, keep.sum(0))
 
     def describe(self, paths: PathBatch) -> list[list[Path]]:
         """The paths of each event or pair, with typed nodes and named relations."""
@@ -178,24 +184,24 @@ class PathSampler(torch.nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Paths from the `offered` events of `item` ``[B, L]`` to the `asked` ones ``[E]``.
 
-        `user` and `before` belong to the latter. It returns nodes and relations ``[E, S, H]``, and
-        which of those ``S`` slots to keep ``[E, S]``.
+        `user` and `before` belong to the latter. It returns nodes and relations ``[H, S, E]``, and
+        which of those ``S`` slots to keep ``[S, E]``.
         """
         slots = []
         for earlier, later in self._halves(item.flatten(), offered, asked, before):
             nodes, relations, found = join(earlier, later, item.shape, self.training)
-            inner, spare = nodes[..., 1:-1], self.max_hops - nodes.size(2)
+            inner, spare = nodes[1:-1], self.max_hops - len(nodes)
             if self.walker is not None and self.through_users:
                 other = inner - self.facts.num_nodes
-                found &= ((other < 0) | (other != user.view(-1, 1, 1))).all(2)
+                found &= ((other < 0) | (other != user)).all(0)
                 degree = self.walker.degree(inner, before)
             else:
-                degree = self.degree.take(inner)
-            cost = torch.where(found, F.pad(degree, (1, 0)).amax(2), torch.inf)
-            nodes = F.pad(nodes, (0, spare), value=-1)
-            slots.append((nodes, F.pad(relations, (0, spare + 1), value=NO_RELATION), cost))
-        nodes, relations, cost = (torch.cat(part, dim=1) for part in zip(*slots, strict=True))
-        return nodes, relations, self._choose(nodes, relations, cost)
+                degree = lookup(self.degree, inner.clamp(min=0))
+            merit = (_VAST - _extend(degree, 1, 0).amax(0)) * found
+            relations = _extend(relations, spare + 1, NO_RELATION)
+            slots.append((_extend(nodes, spare, -1), relations, merit))
+        nodes, relations, merit = (torch.cat(part, dim=-2) for part in zip(*slots, strict=True))
+        return nodes, relations, self._choose(nodes, relations, merit)
 
     def _halves(
         self, item: Tensor, offered: Tensor, asked: Tensor, before: Tensor | None
@@ -230,13 +236,13 @@ class PathSampler(torch.nn.Module):
         return early, tuple(inverse(step) for step in reversed(route[len(early) :]))
 
     def _walk(self, item: Tensor, event: Tensor) -> Walks:
-        item = item[event]
+        item = lookup(item, event)
         if self.training:
-            nodes, relations = self._draw(item)
+            drawn = self._draw(item)
         else:
-            nodes, relations = self.walk_nodes[item], self.walk_relations[item]
-        start = item.view(-1, 1, 1).expand(-1, self.num_walks, 1)
-        return Walks(event, torch.cat([start, nodes], dim=2), relations)
+            drawn = lookup(self.walk_nodes, item), lookup(self.walk_relations, item)
+        nodes, relations = (part.permute(2, 1, 0).contiguous() for part in drawn)
+        return Walks(event, torch.cat([item.expand(1, self.num_walks, -1), nodes]), relations)
 
     def _draw(
         self, item: Tensor, generator: torch.Generator | None = None
@@ -246,37 +252,45 @@ class PathSampler(torch.nn.Module):
         nodes, relations = random_walks(self.facts, start, shape[2], generator)
         return nodes.view(shape), relations.view(shape)
 
-    def _choose(self, nodes: Tensor, relations: Tensor, cost: Tensor) -> Tensor:
-        """Marks each event's cheapest distinct paths. Slots are few, so all pairs are compared."""
-        slots = cost.size(1)
-        before = torch.ones(slots, slots, dtype=torch.bool, device=cost.device).tril(-1)
-        tokens = nodes * self.num_relations + relations
-        found = cost.isfinite()
-        same = (tokens.unsqueeze(2) == tokens.unsqueeze(1)).all(3)
-        keep = found & ~(same & before & found.unsqueeze(1)).any(2)
-        if self.num_paths is None:
-            return keep
-        mine, theirs = cost.unsqueeze(2), cost.unsqueeze(1)
-        ahead = torch.where(before, theirs <= mine, theirs < mine) & keep.unsqueeze(1)
-        return keep & (ahead.sum(2) < self.num_paths)
+    def _choose(self, nodes: Tensor, relations: Tensor, merit: Tensor) -> Tensor:
+        """Marks each event's best distinct paths. Among equals, the first slot wins."""
+        slots = len(merit)
+        # A path as one number: its digits where they fit 64 bits, and otherwise their hash.
+        base = (self.num_nodes + 1) * self.num_relations | 1
+        tokens = relations.add(nodes, alpha=self.num_relations)
+        path = reduce(lambda total, token: token.add(total, alpha=base), tokens)
+        left = merit * slots - torch.arange(slots, device=merit.device).unsqueeze(1)
+        keep = torch.zeros_like(merit, dtype=torch.bool)
+        for _ in range(min(self.num_paths or slots, slots)):
+            best = left.amax(0, keepdim=True)
+            keep |= left == best.clamp(min=1)
+            left *= path != path.gather(0, -best % slots)
+        return keep
 
     def _pack(
         self, user: Tensor, nodes: Tensor, relations: Tensor, keep: Tensor, count: Tensor
     ) -> PathBatch:
         """Lists the slots that are kept. `count` is their number for each entry of `ptr`."""
         if shapes_are_fixed():
-            room = min(self.num_paths or keep.size(1), keep.size(1))
-            owner, slot = keep.nonzero_static(size=room * len(keep), fill_value=0).unbind(1)
+            room = min(self.num_paths or len(keep), len(keep))
+            owner, slot = keep.T.nonzero_static(size=room * len(user), fill_value=0).unbind(1)
             count = torch.cat([count, room - count])
         else:
-            owner, slot = keep.nonzero(as_tuple=True)
-        nodes, relations = nodes[owner, slot], relations[owner, slot]
+            owner, slot = keep.T.contiguous().nonzero(as_tuple=True)
+        chosen = owner.add(slot, alpha=len(user))
+        nodes = torch.cat([lookup(user, owner).unsqueeze(0), columns(nodes, chosen)])
+        relations = F.pad(columns(relations, chosen), (0, 0, 1, 0), value=INTERACTS)
         return PathBatch(
-            nodes=torch.cat([user[owner].unsqueeze(1), nodes], dim=1),
-            relations=F.pad(relations, (1, 0), value=INTERACTS),
-            lengths=(nodes >= 0).sum(1) + 1,
+            nodes=nodes.T.contiguous(),
+            relations=relations.T.contiguous(),
+            lengths=(nodes[1:] >= 0).sum(0) + 1,
             ptr=cumsum(count),
         )
+
+
+def _extend(hops: Tensor, count: int, value: int) -> Tensor:
+    """``[K, S, E]`` with `count` further hops of `value`."""
+    return F.pad(hops, (0, 0, 0, 0, 0, count), value=value) if count else hops
 
 
 def _check(kind: str, number: Tensor, count: int) -> None:

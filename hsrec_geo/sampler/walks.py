@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.nn.shapes import shapes_are_fixed
+from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
 
 NATIVE = find_spec("torch_cluster") is not None
@@ -47,9 +48,9 @@ def random_walks(
         _, edge = torch.ops.torch_cluster.random_walk(facts.rowptr, facts.col, start, length, 1, 1)
     else:
         edge = _walk_edges(facts, start, length, generator)
-    stuck = edge < 0
-    node = facts.col[edge].masked_fill_(stuck, -1)
-    return node, facts.relation[edge].masked_fill_(stuck, NO_RELATION)
+    stuck, edge = edge < 0, edge.clamp(min=0)
+    node = lookup(facts.col, edge).masked_fill_(stuck, -1)
+    return node, lookup(facts.relation, edge).masked_fill_(stuck, NO_RELATION)
 
 
 def _walk_edges(
