@@ -49,8 +49,8 @@ def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) 
         rivals = rivals.masked_fill(negatives[rows] < 0, EXCLUDED)
         rivals = torch.cat([rivals, _side_by_side(own, owner, len(scores))], dim=1)
         for part in torch.arange(len(own), device=own.device).split(len(scores)):
-            full[targets[part]] = ranks(scores[owner[part]], own[part])
-            sampled[targets[part]] = ranks(rivals[owner[part]], own[part])
+            full[targets[part]] = ranks(scores, own[part], owner[part])
+            sampled[targets[part]] = ranks(rivals, own[part], owner[part])
     return Ranks(full, sampled)
 
 

@@ -100,7 +100,7 @@ class AttentionBlock(torch.nn.Module):
         # project their mixture, than to give every token a key and a value.
         x, channels = self.attention_norm(x), x.size(2)
         to_query, to_key, to_value = self.query_key_value.weight.view(3, self.heads, -1, channels)
-        query = take_last(x, last).squeeze(1) @ (to_query.mT @ to_key * to_key.size(1) ** -0.5)
+        query = take_last(x, last).squeeze(1) @ to_query.mT @ to_key * to_key.size(1) ** -0.5
         logits = (query.unsqueeze(2) * x).sum(-1)
         logits = hide_future(logits, last.unsqueeze(1)) if bias is None else logits + bias[:, last]
         # Softmax along a short last axis is not vectorised; along the one before it, it is.

@@ -22,3 +22,10 @@ def sum_rows(table: Tensor, index: Tensor, keep: Tensor) -> Tensor:
     if len(table) < index.size(1) * table.size(1):
         return weight.new_zeros(len(index), len(table)).scatter_add_(1, index, weight) @ table
     return (lookup(table, index) * weight.unsqueeze(2)).sum(1)
+
+
+def add_rows_(table: Tensor, index: Tensor, rows: Tensor) -> Tensor:
+    """`table.index_add_(0, index, rows)`, which is slow for rows of one number."""
+    if table.size(1) == 1:
+        return table.scatter_add_(0, index.unsqueeze(1), rows)
+    return table.index_add_(0, index, rows)

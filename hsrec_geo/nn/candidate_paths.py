@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from hsrec_geo.nn.bag import sum_rows
+from hsrec_geo.nn.bag import add_rows_, sum_rows
 from hsrec_geo.nn.shapes import distinct, locate, shapes_are_fixed, worthwhile
 from hsrec_geo.nn.table import lookup
 
@@ -50,15 +50,17 @@ class PathProfile:
         # Slot -1, of an entry that no candidate wants, goes to a spare first row.
         table = self.value.new_zeros((len(common) + 1) * self.num_rows, queries)
         cell = (slot[entry] + 1) * self.num_rows + self.row[entry]
-        table.index_add_(0, cell, lookup(self.value, entry))
+        add_rows_(table, cell, lookup(self.value, entry))
 
         def gathered(block: Tensor) -> Tensor:
             found = locate(block, common, self.num_keys)
-            return sum_rows(table.view(len(common) + 1, -1), found + 1, found >= 0).T
+            return sum_rows(table.view(len(common) + 1, -1), found + 1, found >= 0)
 
-        if shapes_are_fixed() or len(keys) <= _BLOCK:
-            return gathered(keys).unflatten(0, (self.num_rows, queries))
-        total = torch.cat([gathered(block) for block in keys.split(_BLOCK)], dim=1)
+        if shapes_are_fixed():
+            return gathered(keys).T.unflatten(0, (self.num_rows, queries))
+        # The CPU copies a transposed matrix in tiles, which is twice as fast as adding it.
+        blocks = [gathered(block).T.contiguous() for block in keys.split(_BLOCK)]
+        total = blocks[0] if len(blocks) == 1 else torch.cat(blocks, dim=1)
         return total.unflatten(0, (self.num_rows, queries))
 
     def _common(self, keys: Tensor) -> Tensor:
@@ -66,9 +68,12 @@ class PathProfile:
             # With the spare row that makes a multiple of 8, which tensor cores need.
             most = self.num_linked and (self.num_linked + len(keys) + 8) // 8 * 8 + 7
             return distinct(keys, most)[0]
+        # Equal keys get the same place, so just one of them finds its own. That needs no sort.
+        place = locate(self.key, self.key, self.num_keys)
+        held = self.key[place == torch.arange(len(place), device=place.device)]
         if len(keys) > _BLOCK:
-            return self.key.unique()  # So many candidates hold nearly every key.
-        return self.key[locate(self.key, keys.flatten(), self.num_keys) >= 0].unique()
+            return held  # So many candidates hold nearly every key.
+        return held[locate(held, keys.flatten(), self.num_keys) >= 0]
 
     def _score_each(self, keys: Tensor) -> Tensor:
         held, slot = distinct(self.row * (self.num_keys + 1) + self.key + 1)
@@ -143,7 +148,8 @@ class CandidatePaths(torch.nn.Module):
         rows, length = item.shape
         event, link, value = self.paths(query, node, relation, rarity, decay)
         # An item shares every link with itself. Its own key takes those paths back.
-        own = self.repeats(query, repeat_decay).flatten(0, 1).index_add(0, event, value, alpha=-1)
+        own = self.repeats(query, repeat_decay).flatten(0, 1)
+        own = own - add_rows_(torch.zeros_like(own), event, value)
         every_event = torch.arange(rows * length, device=item.device)
         return PathProfile(
             row=torch.cat([event, every_event]) // length,
