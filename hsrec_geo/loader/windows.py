@@ -93,7 +93,12 @@ class WindowLoader:
 
     def __len__(self) -> int:
         """Most batches in an epoch."""
-        return max(1, round(int((self.histories.length - self.unasked).sum()) / self.batch_events))
+        return max(1, round(self.num_events / self.batch_events))
+
+    @property
+    def num_events(self) -> int:
+        """How many an epoch predicts."""
+        return int((self.histories.length - self.unasked).sum())
 
     def epoch(self) -> "Epoch":
         """Draws the batches of one pass over the data."""
@@ -156,6 +161,12 @@ class Epoch:
 
     def __len__(self) -> int:
         return len(self.groups)
+
+    def in_parts(self, number: int, parts: int) -> list[Lesson]:
+        """This shard's rows of one lesson, dealt into smaller lessons."""
+        parts = min(parts, -(-len(self.groups[number][0]) // self.shards))
+        shards = range(self.shard, parts * self.shards, self.shards)
+        return [replace(self, shard=shard, shards=parts * self.shards)[number] for shard in shards]
 
     def __getitem__(self, number: int) -> Lesson:
         rows, width = self.groups[number]

@@ -26,6 +26,9 @@ from hsrec_geo.train.sparse import RowRMSprop
 if TYPE_CHECKING:
     from lightning.fabric import Fabric
 
+PART_EVENTS, PART_SCORES = 2**12, 2**23
+"""Most events and scores that the CPU holds at once. No batch of the default size has more."""
+
 
 @dataclass(frozen=True)
 class EpochRecord:
@@ -91,9 +94,16 @@ class Loop:
         self.rows = optimizers[-1] if isinstance(optimizers[-1], RowRMSprop) else None
         replay = self.fixed and config.cuda_graphs
         self.replay: Replay[Lesson] | None = Replay(self.learn, fabric.device) if replay else None
+        self.parts = 1 if on_gpu else self._count_parts()
         self.total = torch.zeros((), device=fabric.device)
         self.outcome = Outcome()
         self.best, self.best_ndcg = self._weights(), -1.0
+
+    def _count_parts(self) -> int:
+        """In how many parts a batch is read, so that a large one takes no more memory."""
+        events = self.loader.num_events / len(self.loader) / self.fabric.world_size
+        rivals = min(self.config.negatives or 1, self.model.num_items)
+        return math.ceil(max(events / PART_EVENTS, events * rivals / PART_SCORES, 1))
 
     @property
     def finished(self) -> bool:
@@ -135,7 +145,7 @@ class Loop:
     def _steps(self, lessons: Epoch, on_step: Callable[[int, int], None]) -> None:
         for stretch in torch.arange(len(lessons)).chunk(SWEEPS):
             for number in stretch.tolist():
-                (self.replay or self.learn)(lessons[number])
+                (self.replay or self.learn)(*lessons.in_parts(number, self.parts))
                 self.average.follow()
                 on_step(number + 1, len(lessons))
             if self.rows:
@@ -146,21 +156,21 @@ class Loop:
         """Over all processes."""
         return cast(Tensor, self.fabric.all_reduce(value, reduce_op="sum"))
 
-    def learn(self, lesson: Lesson) -> None:
-        """One step of the optimisers."""
-        loss = self.objective(lesson)
-        if self.fabric.world_size > 1:
-            # DDP takes the mean of the processes, and each event must weigh the same in it.
-            count = lesson.counts.sum()
-            loss = loss * count * self.fabric.world_size / self._sum(count.clone()).clamp(min=1)
-        self.fabric.backward(loss)
+    def learn(self, *parts: Lesson) -> None:
+        """One step of the optimisers, on the parts of one batch."""
+        # DDP takes the mean of the processes, and each event must weigh the same in it.
+        counts = torch.stack([part.counts.sum() for part in parts])
+        shares = counts * self.fabric.world_size / self._sum(counts.sum()).clamp(min=1)
+        for part, share in zip(parts, shares, strict=True):
+            loss = self.objective(part) * share
+            self.fabric.backward(loss)
+            self.total += loss.detach()
         recording = loss.is_cuda and torch.cuda.is_current_stream_capturing()
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["capturable"] = recording
             optimizer.step()
             optimizer.zero_grad()
-        self.total += loss.detach()
 
     def validate(self) -> float | None:
         """The averaged weights' NDCG@10 over the whole catalogue."""
