@@ -87,5 +87,6 @@ def judged_tables(split: Split) -> dict[str, pd.DataFrame]:
 
 def ndcg(model: Model, cases: Cases) -> float:
     """NDCG@10 over the whole catalogue less the seen items, as a peer's is measured."""
+    cases = cases.to(model.device)
     ranks = rank_targets(Ranker(model, filter_seen=True), cases)
     return float(user_metrics(cases.row, ranks.full)["ndcg@10"].mean())

@@ -89,10 +89,8 @@ def their_curve(name: str, root: Path, rival: str, python: Path, limits: Result)
     return ask(python, script, tables, model=model, settings=settings, limits=limits)
 
 
-def extend_our_curve(name: str, root: Path) -> None:
-    """Trains `hsrec` an epoch at a time, until it has matched every peer or stops by itself."""
-    rivals = filter(None, (stored(f"race/{name}/{rival}") for rival in RIVALS))
-    goal = max(best(rival["curve"])["ndcg"] for rival in rivals)
+def extend_our_curve(name: str, root: Path, goal: float) -> None:
+    """Trains `hsrec` an epoch at a time, until it has reached the goal or stops by itself."""
     result = stored(f"race/{name}/hsrec") or {"curve": [], "finished": False}
     curve, split = result["curve"], load(name, root).split("last-event")
     UNFINISHED.mkdir(exist_ok=True)
@@ -129,7 +127,8 @@ def main() -> None:
         for rival, python in pythons.items():
             piece = name, arguments.data, rival, python, limits
             record_missing(f"race/{name}/{rival}", their_curve, *piece)
-        extend_our_curve(name, arguments.data)
+        rivals = filter(None, (stored(f"race/{name}/{rival}") for rival in RIVALS))
+        extend_our_curve(name, arguments.data, max(best(r["curve"])["ndcg"] for r in rivals))
 
 
 if __name__ == "__main__":

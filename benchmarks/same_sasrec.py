@@ -96,13 +96,15 @@ def compare_cost(name: str, root: Path, loss: str, python: Path, seconds: float)
     }
 
 
-def compare_quality(name: str, root: Path, loss: str, python: Path, epochs: int) -> Result:
+def compare_quality(
+    name: str, root: Path, loss: str, python: Path, epochs: int, device: str
+) -> Result:
     """The best validation figure of both sides within so many epochs."""
     variant, cut, _ = our_side(name, root, loss)
-    config = configure("sasrec", **variant.settings, epochs=epochs, patience=epochs, device="cpu")
+    config = configure("sasrec", **variant.settings, epochs=epochs, patience=epochs, device=device)
     model, _ = fit("sasrec", config, cut)
     split = cut.data.split("last-event")
-    job = {"settings": their_settings(name, loss), "limits": {"epochs": epochs}}
+    job = {"settings": their_settings(name, loss), "limits": {"epochs": epochs}, "device": device}
     return {
         "ours": {"settings": asdict(model.config), "ndcg": ndcg(model, judges(split))},
         "rectools": ask(python, "rectools_training", judged_tables(split), model="SASRec", **job),
@@ -115,6 +117,7 @@ def main() -> None:
     parser.add_argument("--rectools", type=Path, required=True, help="the Python that has RecTools")
     parser.add_argument("--seconds", type=float, default=15, help="how long to time each side")
     parser.add_argument("--quality", type=int, metavar="EPOCHS", help="also compare quality")
+    parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"), help="for --quality")
     arguments = parser.parse_args()
 
     torch.set_num_threads(1)
@@ -124,7 +127,8 @@ def main() -> None:
             piece = name, arguments.data, loss, arguments.rectools
             record_missing(stem, compare_cost, *piece, arguments.seconds)
             if arguments.quality:
-                record_missing(f"{stem}-quality", compare_quality, *piece, arguments.quality)
+                limits = arguments.quality, arguments.device
+                record_missing(f"{stem}-quality", compare_quality, *piece, *limits)
 
 
 if __name__ == "__main__":

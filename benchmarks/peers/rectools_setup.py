@@ -17,7 +17,7 @@ def interactions(events: pd.DataFrame) -> pd.DataFrame:
     return events.assign(datetime=pd.to_datetime(events["datetime"]), weight=1.0)
 
 
-def quiet_trainer(**options: Any) -> Trainer:
-    """A trainer on the CPU that spends no time on logs, bars or checkpoints."""
+def quiet_trainer(device: str = "cpu", **options: Any) -> Trainer:
+    """A trainer that spends no time on logs, bars or checkpoints."""
     quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
-    return Trainer(accelerator="cpu", enable_checkpointing=False, **quiet, **options)
+    return Trainer(accelerator=device, devices=1, enable_checkpointing=False, **quiet, **options)

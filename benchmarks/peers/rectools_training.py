@@ -24,10 +24,12 @@ MODELS = {
 class RecTools:
     """A `watches.Peer`. A row is one user's latest events, padded to the window."""
 
-    def __init__(self, model: str, settings: dict[str, Any], events: pd.DataFrame) -> None:
-        self.dataset = Dataset.construct(interactions(events))
+    def __init__(
+        self, model: str, settings: dict[str, Any], events: pd.DataFrame, device: str
+    ) -> None:
+        self.dataset, self.device = Dataset.construct(interactions(events)), device
         self.model = MODELS[model](
-            **settings, recommend_torch_device="cpu", get_trainer_func=lambda: self._trainer()
+            **settings, recommend_torch_device=device, get_trainer_func=lambda: self._trainer()
         )
 
     def train(self, watch: Watch) -> None:
@@ -48,7 +50,7 @@ class RecTools:
             on_train_batch_end=lambda *_: self.watch.step(),
             on_train_epoch_end=lambda *_: self.watch.epoch(),
         )
-        return quiet_trainer(max_epochs=-1, callbacks=[callback])
+        return quiet_trainer(self.device, max_epochs=-1, callbacks=[callback])
 
     def _start(self) -> None:
         users = self.model.data_preparator.train_dataset.interactions.df["user_id"]
@@ -64,11 +66,12 @@ def run(
     limits: dict[str, Any],
     events: pd.DataFrame,
     targets: pd.DataFrame | None = None,
+    device: str = "cpu",
 ) -> dict[str, Any]:
     """Trains and measures. Settings that are not given keep RecTools' defaults."""
     seed_everything(0, verbose=False)
-    peer = RecTools(model, settings, events)
-    return {"model": model, "settings": settings} | measure(peer, targets, limits)
+    peer = RecTools(model, settings, events, device)
+    return {"model": model, "settings": settings, "device": device} | measure(peer, targets, limits)
 
 
 if __name__ == "__main__":
