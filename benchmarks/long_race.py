@@ -2,7 +2,7 @@
 
     python benchmarks/long_race.py --data DIR --rectools rectools/bin/python
 
-That would take days on one thread. So a peer's validation NDCG@10, epoch by epoch, comes from a GPU.
+That would take days on one thread. So a peer's validation NDCG@10 by epoch comes from a GPU.
 Its seconds are those of one CPU thread, where some of its equal-sized batches are timed and scaled.
 `hsrec` trains on that thread. The pieces may be measured on different machines.
 """
