@@ -1,0 +1,60 @@
+site_name: hsrec-geo
+use_directory_urls: false  # so that the pages open from the disk
+exclude_docs: scripts/
+
+theme:
+  name: material
+  font: false  # no request leaves the page
+  features: [navigation.sections, content.code.copy]
+
+nav:
+  - Using:
+      - index.md
+      - data.md
+      - datasets.md
+      - models.md
+      - settings.md
+      - explanations.md
+      - serving.md
+      - comparing.md
+      - cli.md
+      - limits.md
+      - migrating.md
+  - Building on it:
+      - extending.md
+      - sampler.md
+      - architecture.md
+      - api.md
+  - Measurements:
+      - results.md
+      - papers.md
+      - speed.md
+      - peers.md
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - admonition
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 3}
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            allow_inspection: false
+            extensions: [docs/scripts/docstrings.py]
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
