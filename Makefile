@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV   ?= .venv
+LOWEST ?= .venv-lowest
 TESTS  ?= tests
 
 BIN     := $(VENV)/bin
@@ -12,7 +13,7 @@ TAG    = import sys, importlib.metadata as m; \
          print("torch%s-cp%d%d" % (m.version("torch").removesuffix("+cpu"), *sys.version_info[:2]))
 WHEELS = $(HOME)/.cache/hsrec-geo/wheels/$(shell $(BIN)/python -c '$(TAG)')
 
-.PHONY: demo install test notebooks docs lint format native
+.PHONY: demo install test lowest wheel notebooks docs lint format native
 
 # Train on generated data and print explained recommendations.
 demo: $(READY)
@@ -22,6 +23,14 @@ install: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest $(TESTS)
+
+# Run the tests in a second environment, with each dependency at its lower bound in setup.cfg.
+lowest: $(LOWEST)/.ready
+	$(LOWEST)/bin/pytest $(TESTS)
+
+# Build the source archive and the wheel, and use the wheel in a new environment.
+wheel: $(READY)
+	.ci/wheel $(BIN)/python
 
 # Run the notebooks. With ARGS=--inplace, they keep their new outputs.
 notebooks: $(READY)
@@ -54,4 +63,10 @@ $(READY): setup.cfg constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) torch
 	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+$(LOWEST)/.ready: setup.cfg
+	test -x $(LOWEST)/bin/pip || $(PYTHON) -m venv $(LOWEST)
+	sed -nE '/^dev =/q; s/^ +([a-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' $< > $(LOWEST)/bounds.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/bounds.txt --editable ".[dev]"
 	touch $@
