@@ -6,6 +6,7 @@ theme:
   name: material
   font: false  # no request leaves the page
   features: [navigation.sections, content.code.copy]
+extra_css: [style.css]
 
 nav:
   - Using:
@@ -50,6 +51,7 @@ plugins:
           paths: [.]
           options:
             allow_inspection: false
+            docstring_options: {returns_multiple_items: false, returns_named_value: false}
             extensions: [docs/scripts/docstrings.py]
             heading_level: 3
             members_order: source

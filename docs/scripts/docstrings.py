@@ -15,4 +15,4 @@ class Markdown(griffe.Extension):
     def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
         if obj.docstring:
             text = FORMULA.sub(r"```tex\n\1\n```", obj.docstring.value)
-            obj.docstring.value = ROLE.sub("`", text)
+            obj.docstring.value = ROLE.sub("`", text).replace("\nExample:\n", "\nExamples:\n")

@@ -20,8 +20,7 @@ HEAD = """\
 # Settings
 
 A setting is a keyword of `Recommender`, or `--set KEY=VALUE` on the command line. Each section is
-a class of `hsrec_geo.models`. The first default in a row is that class's own, and the models that
-differ follow it. `auto`, or `None` in Python, is
+a class of `hsrec_geo.models`. `auto`, or `None` in Python, is
 [chosen from the data](models.md#defaults-that-follow-from-the-data).
 """
 COLUMNS = ["| Setting | Default | Values | Meaning |", "|---|---|---|---|"]
@@ -60,13 +59,13 @@ def new_fields(config: type[Config]) -> list[Field]:
 
 
 def defaults(field: Field, models: dict[str, type[Config]]) -> str:
-    """The default of the class that brings the field, then those of the models that differ."""
+    """The defaults of the models that differ, then that of the class that brings the field."""
     others = defaultdict(list)
     for name, config in models.items():
         if (value := getattr(config, field.name)) != field.default:
             others[shown(value)].append(name)
-    exceptions = (f"{listed(names)}: {value}" for value, names in others.items())
-    return "; ".join([shown(field.default), *exceptions])
+    exceptions = "".join(f"{value} for {listed(names)}; " for value, names in others.items())
+    return f"{exceptions}otherwise {shown(field.default)}" if others else shown(field.default)
 
 
 def values(field: Field, config: type[Config]) -> str:

@@ -1,5 +1,6 @@
 """What building the manual does not check."""
 
+import pkgutil
 import re
 import runpy
 import tomllib
@@ -53,4 +54,6 @@ def test_the_architecture_lists_the_parts_in_the_order_of_the_import_rule():
     ]
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| `(\w+)`", page, re.MULTILINE)
-    assert listed == [layer.strip("()") for layer in rule["layers"]]
+    layers = [layer.strip("()") for layer in rule["layers"]]
+    assert set(listed) == {part.name for part in pkgutil.iter_modules([ROOT / "hsrec_geo"])}
+    assert [part for part in listed if part in layers] == layers
