@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch_geometric.data import HeteroData
 
+from hsrec_geo import limits
 from hsrec_geo.data.corpus import Corpus
-from hsrec_geo.data.facts import EdgeType, Facts, fact_types, name_relations, to_nodes
+from hsrec_geo.data.facts import EdgeType, Facts, fact_types, name_relations
 from hsrec_geo.data.features import check_features
 from hsrec_geo.data.interactions import INTERACT, Interactions
 from hsrec_geo.data.report import Report
@@ -47,11 +48,8 @@ def adopt_graph(empty: C, graph: HeteroData) -> C:
         else:
             stated.append(key)
     relations = name_relations({}, (name for _, name, _ in stated))
-    facts = empty.facts
-    for source, name, destination in stated:
-        head, tail = edges[source, name, destination]
-        relation = np.full_like(head, list(relations.values()).index(name))
-        facts += Facts(to_nodes(head, source), relation, to_nodes(tail, destination))
+    number = {name: position for position, name in enumerate(relations.values())}
+    facts = Facts.join(Facts.of_edges(key[0], number[key[1]], key[2], edges[key]) for key in stated)
     x = graph["item"].get("x") if "item" in graph.node_types else None
     return empty.rebuild(
         interactions,
@@ -97,6 +95,9 @@ def _size(graph: HeteroData, edges: dict[EdgeType, np.ndarray], node_type: str) 
     size = store["num_nodes"] if "num_nodes" in store else shape[0] if shape else needed
     if size < needed:
         raise InputError(f"the graph has {size} {node_type} nodes, but an edge at {needed - 1}")
+    limits.UNUSED_NODES.check(
+        size - sum(map(len, ends)), f"the graph, with {size:,} {node_type} nodes,"
+    )
     return size
 
 
@@ -121,6 +122,9 @@ def _events(
         "kind": given.get("kind", np.zeros_like(user)).astype(np.int64),
         "target": given.get("target", np.ones_like(user)).astype(bool),
     }
+    if columns["kind"].min() < 0:
+        raise InputError("kind must number the event types from 0")
+    limits.EVENT_TYPES.check(int(columns["kind"].max()) + 1, "the graph's kind")
     if "rating" in given:
         columns["rating"] = given["rating"].astype(np.float32)
     return Interactions.sort(user=user, item=item, time=time, **columns), unit

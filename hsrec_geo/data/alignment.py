@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hsrec_geo import limits
 from hsrec_geo.data.cells import flags, matches, sample
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.vocabulary import Vocabulary
@@ -41,6 +43,7 @@ def align_by_links(
     """
     item = items.indices(links["item"])
     known = pa.table({"entity": links["entity"], "item": item}).filter(item >= 0)
+    limits.COPIED_FACTS.check(_copies(triples, known["entity"]), "the graph, with these --links,")
     for end in ("head", "tail"):
         linked = known.rename_columns([end, f"{end}_item"])
         triples = triples.join(linked, end, use_threads=False)
@@ -52,6 +55,17 @@ def align_by_links(
     if is_number(links["entity"].combine_chunks()).any():
         usable &= ~is_number(triples["head"].combine_chunks())
     return triples.select(["head", "relation", "tail"]), np.where(usable, own, head), tail
+
+
+def _copies(triples: pa.Table, linked: pa.ChunkedArray) -> float:
+    """Counts the facts that are added because an entity is linked more than once."""
+    counts = linked.value_counts()
+    entity, count = counts.filter(pc.greater(counts.field("counts"), 1)).flatten()
+    head, tail = (
+        count.take(pc.index_in(triples[end], entity)).fill_null(1).to_numpy()
+        for end in ("head", "tail")
+    )
+    return (head * tail - 1).sum(dtype=np.float64)
 
 
 def align_by_id(
@@ -69,17 +83,23 @@ def align_by_id(
         report: Takes the doubts.
     """
     head, tail = items.indices(triples["head"]), items.indices(triples["tail"])
-    relations, tails = triples["relation"].combine_chunks(), triples["tail"].combine_chunks()
-    anchored = (head >= 0) | flags(pc.is_in(triples["head"].combine_chunks(), tails))
-    for name in relations.filter(tail >= 0).unique().to_pylist():
-        rows = flags(pc.equal(relations, name))
-        shared = tails.filter(rows & (tail >= 0))
-        numbers = is_number(shared).all()
+    if (tail < 0).all():
+        return head, tail
+    heads, relations, tails = (triples[name].combine_chunks() for name in triples.column_names)
+    encoded = relations.dictionary_encode()
+    relation, names = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+    sizes = np.bincount(relation)
+    anchored = np.bincount(relation, (head >= 0) | flags(pc.is_in(heads, tails))) > 0
+    doubtful = np.flatnonzero(tail >= 0)
+    for number, group in pd.Series(doubtful).groupby(relation[doubtful], sort=False):
+        name, rows = names[number], group.to_numpy()
         if name in item_relations or _JOINS_ITEMS.search(name):
             continue
+        shared = tails.take(rows)
+        numbers = is_number(shared).all()
         # A relation whose heads lead nowhere can reach the catalogue only by its tails.
-        are_items = not anchored[rows].any() or (
-            not numbers and len(shared) >= _NAMESAKES * rows.sum()
+        are_items = not anchored[number] or (
+            not numbers and len(shared) >= _NAMESAKES * sizes[number]
         )
         if not are_items:
             tail[rows] = -1

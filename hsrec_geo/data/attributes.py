@@ -73,6 +73,15 @@ class Values:
         return Values(self.row[parts.row], parts.text)
 
 
+def count_values(values: Values, long: int) -> np.ndarray:
+    """Returns how many values each row may split into. Cells of up to ``long`` bytes count as 1."""
+    is_long = flags(pc.greater(pc.binary_length(values.text), long))
+    counts = np.ones(len(values))
+    for mark in "|>;,":
+        counts[is_long] += pc.count_substring(values.text.filter(is_long), mark).to_numpy()
+    return np.bincount(values.row, counts)
+
+
 def find_separator(values: Values) -> str | None:
     """Returns what parts the values within a cell, if anything does."""
     if len(values) and matches(values.text, _LIST_LITERAL).mean() > _MOSTLY:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from hsrec_geo import limits
 from hsrec_geo.data.cells import flags, matches, sample
 from hsrec_geo.data.names import plain
 from hsrec_geo.data.report import Report
@@ -18,7 +19,7 @@ from hsrec_geo.errors import InputError
 
 _SAMPLE_BYTES = 20_000
 _MOST_TITLE_ROWS = 10
-_BLOCK_BYTES = 1 << 24  # Arrow needs each row to fit in a block.
+_EMPTY_CELL_BYTES = 4
 _DOUBLE_COLON = "\x1f"  # Stands in for MovieLens' "::", as Arrow takes only one character.
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"(?![^,;\t|\r\n])')
@@ -39,12 +40,7 @@ def read_delimited(content: bytes, name: str, header: frozenset[str], report: Re
     content, delimiter = _find_delimiter(content)
     quoted = _is_quoted(content, delimiter, name)
     lines = _first_lines(content)
-    reader = csv.reader(
-        (line[:_SAMPLE_BYTES] for line in lines),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
-    rows, ends = zip(*(([c.strip() for c in row], reader.line_num) for row in reader), strict=True)
+    rows, ends = _first_rows(lines, delimiter, quoted, name)
 
     start, headed = _find_start(rows, header)
     preamble = [row for row in rows[:start] if any(row)]
@@ -54,6 +50,9 @@ def read_delimited(content: bytes, name: str, header: frozenset[str], report: Re
 
     skipped = start + headed
     offset = len("".join(lines[: ends[skipped - 1]]).encode()) if skipped else 0
+    # Arrow gives even an empty line a cell in each column.
+    size = _EMPTY_CELL_BYTES * len(columns) * (content.count(b"\n") or content.count(b"\r"))
+    limits.TABLE_EXPANSION.check_sizes(size, len(content), name)
     cells, ragged = _parse(pa.py_buffer(content)[offset:], delimiter, quoted, columns)
     _check_ragged(ragged, skipped, name, report)
     kept = np.delete(np.arange(len(cells) + len(ragged)), [row.number - 1 for row in ragged])
@@ -63,6 +62,21 @@ def read_delimited(content: bytes, name: str, header: frozenset[str], report: Re
 def _first_lines(content: bytes) -> list[str]:
     end = re.compile(rb"[\r\n]|\Z").search(content, min(_SAMPLE_BYTES, len(content)))
     return [line.decode() for line in content[: end and end.end()].splitlines(keepends=True)]
+
+
+def _first_rows(
+    lines: list[str], delimiter: str, quoted: bool, name: str
+) -> tuple[tuple[list[str], ...], list[int]]:
+    """Returns the cells of each row, and the number of lines up to its end."""
+    # The csv module has one limit on a cell for the whole process, which is only ever raised here.
+    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader, rows, ends = csv.reader(lines, delimiter=delimiter, quoting=quoting), [], []
+    for row in reader:
+        limits.COLUMNS.check(len(row), name)
+        rows.append([cell.strip() for cell in row])
+        ends.append(reader.line_num)
+    return tuple(rows), ends
 
 
 def _find_delimiter(content: bytes) -> tuple[bytes, str]:
@@ -81,7 +95,8 @@ def _find_delimiter(content: bytes) -> tuple[bytes, str]:
     if not marks:
         spaces = {line.strip().count(" ") for line in lines}
         return content, " " if len(lines) > 1 and spaces in ({2}, {3}) else ","
-    dialect = clevercsv.Detector().detect("".join(lines), delimiters=marks) if marks[1:] else None
+    text = "".join(lines)[: 2 * _SAMPLE_BYTES]
+    dialect = clevercsv.Detector().detect(text, delimiters=marks) if marks[1:] else None
     delimiter = (dialect and dialect.delimiter) or marks[0]
     if all(f"{delimiter} " in line for line in lines):
         content = content.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
@@ -141,8 +156,9 @@ def _width(rows: tuple[list[str], ...], headed: bool) -> int:
 
 def _name_columns(names: list[str], width: int) -> list[str]:
     names = (names + [""] * width)[:width]
+    first = {name: place for place, name in reversed(list(enumerate(names)))}
     return [
-        name if name and name not in names[:place] else f"{name or 'Unnamed'}: {place + 1}"
+        name if name and first[name] == place else f"{name or 'Unnamed'}: {place + 1}"
         for place, name in enumerate(names)
     ]
 
@@ -150,27 +166,36 @@ def _name_columns(names: list[str], width: int) -> list[str]:
 def _parse(
     content: pa.Buffer, delimiter: str, quoted: bool, columns: list[str]
 ) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
-    """Returns the rows that have a cell for each column, and those that do not."""
+    """Returns the rows that have a cell for each column, and those that do not.
+
+    If the latter pass their limit, reading stops there and only they come back.
+    """
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row)
-        return "skip"
+        return "skip" if len(ragged) <= limits.STRAY_LINES.most else "error"
 
-    cells = pyarrow.csv.read_csv(
-        pa.BufferReader(content if len(content) else b"\n"),
-        pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=_BLOCK_BYTES),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter,
-            quote_char='"' if quoted else False,
-            newlines_in_values=quoted,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(columns, pa.string()), check_utf8=False
-        ),
-    )
+    block = limits.LINE_BYTES.most  # Arrow needs each row to fit in a block.
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(content if len(content) else b"\n"),
+            pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=block),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        if len(ragged) <= limits.STRAY_LINES.most:
+            raise
+        cells = pa.table({})
     return cells, ragged
 
 
@@ -184,6 +209,7 @@ def _check_ragged(
             f"{name}, row {skipped + bad.number}: {bad.actual_columns} cells where the table has"
             f" {bad.expected_columns}: {bad.text[:80]}"
         )
+    limits.STRAY_LINES.check(len(ragged), name)
     shown = sample([row.text[:40] for row in remarks], 3)
     report.drop(len(remarks), "lines", f"not rows of the table in {name} ({shown})")
 
@@ -206,7 +232,8 @@ def _data_rows(table: Table, report: Report) -> Table:
 
 def _where_all(table: Table, test: Callable[[pa.Array, str], pa.Array]) -> np.ndarray:
     """Marks the rows in which every cell passes. Only the first column is read whole."""
-    passed = np.ones(len(table), bool)
+    passed = table
     for name in table.columns:
-        passed[passed] = flags(test(table.filter(passed).text(name), name))
-    return passed
+        if len(passed):
+            passed = passed.filter(flags(test(passed.text(name), name)))
+    return np.isin(table.rows, passed.rows)

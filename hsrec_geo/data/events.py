@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hsrec_geo import limits
 from hsrec_geo.data.cells import TEXT, flags, map_distinct, sample
 from hsrec_geo.data.columns import choose_columns
 from hsrec_geo.data.dates import NO_TIME
@@ -129,7 +130,9 @@ def _read_types(
         return None, schema.target
     # "Purchase" must not pass for another type than "purchase".
     spelling = {_folded(name): name for name in schema.target}
-    kind = map_distinct(table.ids(column), lambda name: spelling.get(_folded(name), name))
+    kind = table.ids(column)
+    limits.EVENT_TYPES.check(len(kind.unique()), f'{table.name}: column "{column}"')
+    kind = map_distinct(kind, lambda name: spelling.get(_folded(name), name))
     if schema.settled:
         return kind, schema.target
 

@@ -1,7 +1,7 @@
 """The knowledge graph as one list of numbered facts, and as edges of a ``HeteroData``."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hsrec_geo import limits
 from hsrec_geo.data.interactions import INTERACT
 
 EdgeType = tuple[str, str, str]
@@ -32,22 +33,32 @@ class Facts:
         return len(self.head)
 
     def __add__(self, other: "Facts") -> "Facts":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Facts(*map(np.concatenate, pairs))
+        return Facts.join([self, other])
 
     def __getitem__(self, index: np.ndarray) -> "Facts":
         return Facts(self.head[index], self.relation[index], self.tail[index])
 
     @classmethod
+    def join(cls, parts: Iterable["Facts"]) -> "Facts":
+        """Returns the facts of all parts, in order."""
+        columns = [[np.empty(0, np.int64)] * 3, *(vars(part).values() for part in parts)]
+        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+
+    @classmethod
+    def of_edges(cls, source: str, relation: int, destination: str, index: np.ndarray) -> "Facts":
+        """Returns the facts of one edge type, from its node numbers ``[2, E]``."""
+        head, tail = index
+        relations = np.full_like(head, relation)
+        return cls(to_nodes(head, source), relations, to_nodes(tail, destination))
+
+    @classmethod
     def of(cls, graph: HeteroData, relations: Iterable[str]) -> "Facts":
         """Collects a graph's facts. ``relations`` are the names of its edge types, in order."""
         number = {name: position for position, name in enumerate(relations)}
-        blocks = [np.empty((3, 0), np.int64)]
-        for source, name, destination in fact_types(graph):
-            head, tail = graph[source, name, destination].edge_index.numpy()
-            relation = np.full_like(head, number[name])
-            blocks.append(np.stack([to_nodes(head, source), relation, to_nodes(tail, destination)]))
-        return cls(*np.concatenate(blocks, axis=1))
+        return cls.join(
+            cls.of_edges(key[0], number[key[1]], key[2], graph[key].edge_index.numpy())
+            for key in fact_types(graph)
+        )
 
     def degrees(self, num_items: int, num_entities: int) -> tuple[np.ndarray, np.ndarray]:
         """Counts the facts of each item and of each entity."""
@@ -62,25 +73,30 @@ class Facts:
 
     def distinct(self) -> "Facts":
         """Sorts the facts by edge type, head and tail, and drops repeats and self-loops."""
-        head, tail = np.maximum(self.head, ~self.head), np.maximum(self.tail, ~self.tail)
-        facts = self[np.lexsort((tail, head, self._edge_type()))]
-        keep = facts.head != facts.tail
-        keep[1:] &= np.diff([facts.head, facts.relation, facts.tail]).any(axis=0)
-        return facts[keep]
+        return Facts.join(Facts.of_edges(*edges) for edges in self._by_type())
 
     def edges(self, relations: Iterable[str]) -> dict[EdgeType, Tensor]:
-        """Returns the ``edge_index`` of each edge type that has facts."""
-        facts, names, edges = self.distinct(), list(relations), {}
-        starts = np.unique(facts._edge_type(), return_index=True)[1]
-        for start, end in zip(starts, [*starts[1:], len(facts)], strict=False):
-            head, tail = facts.head[start:end], facts.tail[start:end]
-            source, destination = ("item" if nodes[0] >= 0 else "entity" for nodes in (head, tail))
-            edge_index = np.stack([to_nodes(head, source), to_nodes(tail, destination)])
-            edges[source, names[facts.relation[start]], destination] = torch.from_numpy(edge_index)
-        return edges
+        """Returns the ``edge_index`` of each edge type that has distinct facts."""
+        names = list(relations)
+        return {
+            (source, names[relation], destination): torch.from_numpy(index)
+            for source, relation, destination, index in self._by_type()
+        }
 
-    def _edge_type(self) -> np.ndarray:
-        return 4 * self.relation + 2 * (self.head < 0) + (self.tail < 0)
+    def _by_type(self) -> Iterator[tuple[str, int, str, np.ndarray]]:
+        """Yields what :meth:`of_edges` takes, sorted and without repeats or self-loops."""
+        facts = self[self.head != self.tail]
+        types = 4 * facts.relation + 2 * (facts.head < 0) + (facts.tail < 0)
+        # Both ends in one number sort many times as fast as two keys, and short keys by radix.
+        pairs = np.maximum(facts.head, ~facts.head) << 32 | np.maximum(facts.tail, ~facts.tail)
+        sizes = np.bincount(types)
+        order = types.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
+        ends = sizes.cumsum()
+        for kind in np.flatnonzero(sizes).tolist():
+            own = np.sort(pairs[order[ends[kind] - sizes[kind] : ends[kind]]])
+            own = own[np.diff(own, prepend=-1) != 0]
+            source, destination = ("entity" if kind & bit else "item" for bit in (2, 1))
+            yield source, kind // 4, destination, np.stack([own >> 32, own & 0xFFFFFFFF])
 
 
 def fact_types(graph: HeteroData) -> list[EdgeType]:
@@ -91,7 +107,9 @@ def fact_types(graph: HeteroData) -> list[EdgeType]:
 def name_relations(relations: dict[str, str], names: Iterable[str]) -> dict[str, str]:
     """Appends the new ones among the user's relation names, each under a name that PyG accepts."""
     relations = dict(relations)
-    for name in sorted(set(names) - set(relations.values())):
+    new = sorted(set(names) - set(relations.values()))
+    limits.RELATIONS.check(len(relations) + len(new), "the graph")
+    for name in new:
         stem = re.sub(r"[\W_]+", "_", name).strip("_") or "relation"
         safe, count = stem, 1
         while safe in relations or safe == INTERACT[1]:

@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hsrec_geo import limits
 from hsrec_geo.data.attributes import (
     NO,
     YES,
     Values,
     choose_use,
+    count_values,
     find_bins,
     find_separator,
     to_bins,
@@ -75,8 +77,8 @@ def read_items(source: Source, schema: Schema, known: Vocabulary, report: Report
 
     schema.item_columns.update({column: use for use, column in special.items()})
     facts = [NO_TRIPLES]
-    for column in (column for column in table.columns if column not in special.values()):
-        relation = _relation(table, column, schema)
+    columns = [column for column in table.columns if column not in special.values()]
+    for column, relation in zip(columns, _relations(table, columns, schema), strict=True):
         values = _read_values(table, column, relation, schema, report)
         tails = pc.utf8_replace_slice(values.text, 0, 0, f"{relation}:")
         relations = pa.repeat(pa.scalar(relation, TEXT), len(values))
@@ -113,19 +115,17 @@ def _special_columns(table: Table, schema: Schema, known: Vocabulary) -> dict[st
     return special
 
 
-def _relation(table: Table, column: str, schema: Schema) -> str:
-    """Names a column's relation, as an earlier table spelled it."""
-    name = column if table.headed else f"column {column}"
-    return (
-        name
-        if name in schema.item_columns
-        else recognise(schema.item_columns, (plain(name),)) or name
-    )
+def _relations(table: Table, columns: list[str], schema: Schema) -> list[str]:
+    """Names each column's relation, as an earlier table or column spelled it."""
+    names = [column if table.headed else f"column {column}" for column in columns]
+    spelling = {plain(name): name for name in reversed([*schema.item_columns, *names])}
+    return [name if name in schema.item_columns else spelling[plain(name)] for name in names]
 
 
 def _read_values(table: Table, column: str, name: str, schema: Schema, report: Report) -> Values:
     """Returns the tails of a column's facts. A new column's choices go into ``schema``."""
     values = Values.of(table.column(column))
+    table.check(limits.CELL_VALUES, column, count_values(values, limits.CELL_VALUES.most))
     use = schema.item_columns.get(name)
     undecided = use in (None, "facts") and name not in schema.separators
     if undecided and (separator := find_separator(values)):

@@ -12,6 +12,7 @@ import pyarrow.csv
 
 from hsrec_geo.data.cells import TEXT, sample, to_arrow, trim
 from hsrec_geo.data.names import TRIPLES
+from hsrec_geo.data.streams import blocks
 from hsrec_geo.errors import InputError
 
 _NUMBER = pa.int64()
@@ -53,15 +54,15 @@ def _typed(folder: Path, types: Path) -> pa.Table:
     def nodes(node_type: str) -> _Names:
         return _Names(folder, f"{node_type}_entidx2name", prefix=f"{node_type}:")
 
-    blocks = []
+    tables = []
     for edge_type in zip(*(c.to_pylist() for c in _columns(types, TEXT, TEXT, TEXT)), strict=True):
         source, name, destination = edge_type
         edges = _need(folder / "raw" / "relations" / "___".join(edge_type), "edge")
         head, tail = _columns(edges, _NUMBER, _NUMBER)
         relation = pa.repeat(pa.scalar(name, TEXT), len(head))
         columns = [nodes(source).of(head), relation, nodes(destination).of(tail)]
-        blocks.append(pa.table(columns, list(TRIPLES)))
-    return pa.concat_tables(blocks)
+        tables.append(pa.table(columns, list(TRIPLES)))
+    return pa.concat_tables(tables)
 
 
 class _Names:
@@ -105,10 +106,10 @@ def _columns(path: Path, *types: pa.DataType, headed: bool = False) -> list[pa.A
     columns = {str(place): kind for place, kind in enumerate(types)}
     try:
         table = pyarrow.csv.read_csv(
-            path,
+            pa.BufferReader(b"".join(blocks(path))),
             pyarrow.csv.ReadOptions(column_names=list(columns), skip_rows=int(headed)),
             convert_options=pyarrow.csv.ConvertOptions(column_types=columns, null_values=[]),
         )
-    except (OSError, pa.ArrowException) as error:
+    except pa.ArrowException as error:
         raise InputError(f"{path} is not as OGB writes it ({error}): fetch it again") from error
     return [to_arrow(column) for column in table.columns]

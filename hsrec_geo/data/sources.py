@@ -1,9 +1,9 @@
 """Opens a file or frame as a table."""
 
-import json
+import math
 import os
 import re
-from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,16 +11,22 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.json
-import pyarrow.parquet
 
+from hsrec_geo import limits
 from hsrec_geo.data.delimited import read_delimited
+from hsrec_geo.data.parquet import read_parquet
+from hsrec_geo.data.records import read_records
 from hsrec_geo.data.report import Report
+from hsrec_geo.data.streams import chunks, reading, whole_lines
 from hsrec_geo.data.table import Table
 from hsrec_geo.errors import InputError
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pa.Table
 """A path to CSV, TSV, Parquet or JSON Lines, compressed or not, or a table in memory."""
+
+# Text is hardly ever valid UTF-8 by chance, however odd it looks. Almost any is valid Windows-1252.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.2
 
 
 def read_table(
@@ -40,42 +46,27 @@ def read_table(
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"{what} must be a path or a DataFrame, not {type(source).__name__}")
     path = Path(source).expanduser()
-    if path.is_dir() or not path.exists():
-        raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
-    try:
+    with reading(path):
+        if path.is_dir() or not path.exists():
+            raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
         return _read_file(path, header, encoding, report)
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
 
 
 def _read_file(path: Path, header: frozenset[str], encoding: str | None, report: Report) -> Table:
-    with pa.input_stream(path, compression="detect") as stream:
-        content = stream.read()
-    if content.startswith(b"PAR1"):
-        return _in_memory(pyarrow.parquet.read_table(pa.BufferReader(content)), str(path))
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    name, stream = str(path), chunks(path)
+    start = next(stream, b"")
+    whole = chain([start], stream)
+    if start.startswith(b"PAR1"):
+        return _in_memory(read_parquet(b"".join(whole), name), name)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or an archive: save the table as CSV")
+    # A JSON array may be one line, so the end of a record counts as that of a line.
+    content = b"".join(whole_lines(whole, path, b"\n\r}"))
     content = _decode(content, encoding, path).lstrip("\ufeff").encode()
     named_json = {".json", ".jsonl", ".ndjson"}.intersection(path.suffixes[-2:])
     if re.match(rb"\s*(\[\s*)?\{", content) or (named_json and b"{" in content):
-        return _in_memory(_read_json(content, path), str(path))
-    return read_delimited(content, str(path), header, report)
-
-
-def _read_json(content: bytes, path: Path) -> pa.Table | pd.DataFrame:
-    """Reads JSON Lines, or an array of records."""
-    with suppress(pa.ArrowInvalid):
-        return pyarrow.json.read_json(pa.BufferReader(content))
-    # Arrow is far faster, but takes neither an array nor a column of ids such as 7 and "A7".
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
-    text = content.decode()
-    if not re.match(r"\s*\[", text):
-        # The line breaks stay, so that an error names the right line.
-        text = "[" + re.sub(r"\}(?=\s*[\r\n]\s*\{)", "},", text) + "]"
-    try:
-        return pd.DataFrame(decode(text), dtype=object)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno} is not JSON: {error.msg}") from None
+        return _in_memory(read_records(content, name), name)
+    return read_delimited(content, name, header, report)
 
 
 def _decode(content: bytes, encoding: str | None, path: Path) -> str:
@@ -84,13 +75,17 @@ def _decode(content: bytes, encoding: str | None, path: Path) -> str:
             return content.decode(encoding)
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{path} cannot be read with --encoding {encoding}: {error}") from None
-    text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text: give its --encoding")
+    found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    text = min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if text is None or (text.encoding == "cp1252" and text.chaos >= _MOST_CHAOS):
+        raise InputError(
+            f"{path} does not look like UTF-8, UTF-16 or Windows-1252 text: give its --encoding"
+        )
     return str(text)
 
 
 def _in_memory(cells: pd.DataFrame | pa.Table, name: str) -> Table:
+    limits.COLUMNS.check(cells.shape[1], name)
     rows = np.arange(1, len(cells) + 1)
     if not isinstance(cells, pd.DataFrame):
         return Table(name, cells.column_names, cells, rows)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hsrec_geo.data.corpus import Corpus
+from hsrec_geo.data.facts import Facts
 from hsrec_geo.data.outsized import outsized_ids
 
 _HUBS = 10
@@ -36,7 +37,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "event_types": dict(zip(corpus.event_types.ids(), kinds.tolist(), strict=False)),
         "period": _period(events["time"]) if corpus.timed and len(user) else None,
         "history_length": _spread(lengths),
-        "relations": _coverage(corpus),
+        "relations": _coverage(corpus, facts),
         "hubs": [
             {"entity": corpus.entities.ids(hub), "degree": int(entity_degree[hub])}
             for hub in np.argsort(-entity_degree, kind="stable")[:_HUBS]
@@ -64,11 +65,14 @@ def _spread(lengths: np.ndarray) -> dict[str, float]:
     return {"min": least, "median": median, "mean": mean, "p90": high, "max": most}
 
 
-def _coverage(corpus: Corpus) -> dict[str, dict[str, float]]:
-    facts, coverage = corpus.facts, {}
-    for number, name in enumerate(corpus.relations.values()):
-        if len(own := facts[facts.relation == number]):
-            items = int(np.count_nonzero(own.degrees(0, 0)[0]))
-            share = round(items / len(corpus.items), 4)
-            coverage[name] = {"triples": len(own), "items": items, "coverage": share}
-    return coverage
+def _coverage(corpus: Corpus, facts: Facts) -> dict[str, dict[str, float]]:
+    names, size = corpus.relations.values(), len(corpus.items)
+    ends = (facts.head, facts.tail)
+    pairs = np.sort(np.concatenate([(facts.relation * size + end)[end >= 0] for end in ends]))
+    triples = np.bincount(facts.relation, minlength=len(names)).tolist()
+    items = np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] // size, minlength=len(names))
+    return {
+        name: {"triples": count, "items": covered, "coverage": round(covered / size, 4)}
+        for name, count, covered in zip(names, triples, items.tolist(), strict=True)
+        if count
+    }

@@ -1,14 +1,19 @@
 """A table of any origin, whose errors point at their row."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from hsrec_geo.data.cells import as_text, flags, to_arrow, trim
+from hsrec_geo import limits
+from hsrec_geo.data.cells import as_text, flags, sample, to_arrow, trim
 from hsrec_geo.errors import InputError
+
+_COLUMNS_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Table:
 
     def column(self, name: str) -> pa.Array:
         """Returns a column in the type that it came in."""
-        position = self.columns.index(name)
+        position = self._positions[name]
         if not isinstance(self.cells, pd.DataFrame):
             return to_arrow(self.cells.column(position))
         return to_arrow(self.cells[self.cells.columns[position]])
@@ -51,7 +56,9 @@ class Table:
             rounded = np.spacing(np.abs(numbers)) > 1
             if rounded.any():
                 self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
-        return self.to_text(name, cells)
+        ids = self.to_text(name, cells)
+        self.check(limits.ID_BYTES, name, pc.binary_length(ids).fill_null(0).to_numpy())
+        return ids
 
     def to_text(self, name: str, cells: pa.Array) -> pa.Array:
         """Does what :meth:`text` does, for a column that has been fetched already."""
@@ -67,6 +74,12 @@ class Table:
         cells = cells[keep] if isinstance(cells, pd.DataFrame) else cells.filter(keep)
         return replace(self, cells=cells, rows=self.rows[keep])
 
+    def check(self, limit: limits.Limit, column: str, counts: np.ndarray) -> None:
+        """Holds a count for each row's cell to a limit."""
+        if len(counts):
+            row = counts.argmax()
+            limit.check(counts[row], f'{self.name}, row {self.rows[row]}: column "{column}"')
+
     def refuse(self, column: str, bad: np.ndarray, problem: str) -> NoReturn:
         """Raises an error that shows the first cell under a mask."""
         first = int(bad.argmax())
@@ -77,5 +90,9 @@ class Table:
 
     def lacks(self, what: str, advice: str) -> NoReturn:
         """Raises an error about a missing column, which lists those that there are."""
-        found = ", ".join(f'"{column}"' for column in self.columns)
+        found = sample(self.columns, _COLUMNS_SHOWN)
         raise InputError(f"{self.name} has no {what}. Its columns are {found}. {advice}")
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: place for place, name in reversed(list(enumerate(self.columns)))}

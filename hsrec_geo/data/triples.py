@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hsrec_geo import limits
 from hsrec_geo.data.cells import TEXT, flags, is_placeholder, sample
 from hsrec_geo.data.names import LINKS, TRIPLES, Names, every_name, recognise
 from hsrec_geo.data.ogb import read_ogb
@@ -58,6 +59,8 @@ def _read(
             report.note(f"{table.name}: the first row ({sample(free)}) was taken for a header")
         columns |= zip(unnamed, free, strict=False)
     rows = pa.table({role: table.ids(columns[role]) for role in names})
+    if "relation" in names:
+        limits.RELATIONS.check(len(rows["relation"].unique()), table.name)
     complete = rows.drop_null()
     report.drop(len(rows) - len(complete), what, "an empty cell")
     return complete

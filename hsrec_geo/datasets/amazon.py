@@ -13,9 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from hsrec_geo import limits
 from hsrec_geo.data import Report
 from hsrec_geo.data.cells import TEXT, sample
-from hsrec_geo.datasets.files import Files, lines, reading, scan
+from hsrec_geo.data.streams import blocks, reading
+from hsrec_geo.datasets.files import Files, lines, scan
 from hsrec_geo.datasets.freebase import read_freebase
 from hsrec_geo.datasets.tables import Tables, attribute_triples
 from hsrec_geo.errors import InputError
@@ -74,8 +76,11 @@ def _events(path: Path) -> pa.Table:
         return scan(path, order, delimiter=",")
     # The texts of the reviews are most of the file, and are never held.
     only = pyarrow.json.ParseOptions(pa.schema(_REVIEW), unexpected_field_behavior="ignore")
+    whole = pyarrow.json.ReadOptions(block_size=limits.LINE_BYTES.most)
     with reading(path):
-        reviews = pyarrow.json.read_json(path, parse_options=only)
+        reviews = pa.concat_tables(
+            pyarrow.json.read_json(pa.BufferReader(block), whole, only) for block in blocks(path)
+        )
     if not pc.count(reviews["asin"]).as_py():
         raise InputError(f"{path} holds no reviews: each line needs {', '.join(_REVIEW)}")
     return reviews.rename_columns(_COLUMNS)

@@ -1,10 +1,7 @@
 """Finds and opens the files of a published data set."""
 
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from io import TextIOWrapper
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
@@ -12,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from hsrec_geo import limits
 from hsrec_geo.data.cells import TEXT, as_text, to_arrow
+from hsrec_geo.data.streams import blocks, reading
 from hsrec_geo.errors import InputError
 
 Files: TypeAlias = Mapping[str, Path]
 """Files by their names, less any ``.gz``."""
-
-_BLOCK_BYTES = 1 << 22
 
 
 def files_in(folder: Path) -> Files:
@@ -34,34 +31,35 @@ def files_in(folder: Path) -> Files:
     }
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Names the file in any error that comes of its being damaged or unreadable."""
-    try:
-        yield
-    except (OSError, UnicodeError, pa.ArrowException, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
-
-
 def unzip(archive: Path, name: str, folder: Path) -> Path:
     """Copies the file of this name, from wherever it lies in an archive, into a folder."""
     with reading(archive), zipfile.ZipFile(archive) as members:
-        for member in members.namelist():
-            if PurePosixPath(member).name == name:
-                return Path(members.extract(member, folder))
+        for member in members.infolist():
+            if PurePosixPath(member.filename).name == name:
+                limits.TEXT_EXPANSION.check_sizes(member.file_size, member.compress_size, archive)
+                try:
+                    return Path(members.extract(member, folder))
+                except OSError as error:
+                    raise InputError(
+                        f"{archive} cannot be unpacked into {folder}: {error}."
+                        " Make room there, or set TMPDIR to another folder"
+                    ) from error
     raise InputError(f"{archive} holds no {name}: delete it and fetch it again")
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
     """Yields the number and text of each line that is not blank, from UTF-8, compressed or not."""
-    with reading(path), TextIOWrapper(pa.input_stream(path), "utf-8-sig") as text:
-        yield from ((number, line.strip()) for number, line in enumerate(text, 1) if line.strip())
+    with reading(path):
+        every = (line for block in blocks(path) for line in block.splitlines())
+        for number, line in enumerate(every, 1):
+            if text := line.decode().removeprefix("\ufeff").strip():
+                yield number, text
 
 
 def scan(
     path: Path,
     columns: Sequence[str],
-    keep: Callable[[pa.RecordBatch], pa.Array] | None = None,
+    keep: Callable[[pa.Table], pa.Array] | None = None,
     *,
     delimiter: str = "\t",
     headed: bool = False,
@@ -75,23 +73,26 @@ def scan(
         delimiter: What parts the cells.
         headed: Whether the first row names the columns.
     """
-    names = None if headed else columns
-    with (
-        reading(path),
-        pyarrow.csv.open_csv(
-            path,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(columns, TEXT), include_columns=columns
-            ),
-        ) as blocks,
-    ):
-        kept = [block.filter(keep(block)) if keep else block for block in blocks]
-        return pa.Table.from_batches(kept, blocks.schema)
+    options = (
+        pyarrow.csv.ReadOptions(
+            column_names=None if headed else columns, block_size=limits.LINE_BYTES.most
+        ),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(columns, TEXT), include_columns=columns
+        ),
+    )
+    header, kept = b"", []
+    with reading(path):
+        for block in blocks(path):
+            rows = pyarrow.csv.read_csv(pa.BufferReader(header + block), *options)
+            kept.append(rows.filter(keep(rows)) if keep else rows)
+            if headed and not header:
+                header = block.lstrip(b"\r\n").splitlines(keepends=True)[0]
+    return pa.concat_tables(kept)
 
 
-def among(column: str, values: Iterable[str]) -> Callable[[pa.RecordBatch], pa.Array]:
+def among(column: str, values: Iterable[str]) -> Callable[[pa.Table], pa.Array]:
     """Makes a ``keep`` for :func:`scan`, which marks the rows that have one of these values."""
     wanted = as_text(to_arrow(values)).unique()
     return lambda rows: pc.is_in(rows[column], wanted)

@@ -32,7 +32,7 @@ def read_freebase(
     starts, ends = among("head", links["entity"]), among("tail", links["entity"])
     is_listed = among("relation", (line for _, line in lines(files["relation.kg"])))
 
-    def wanted(rows: pa.RecordBatch) -> pa.Array:
+    def wanted(rows: pa.Table) -> pa.Array:
         return pc.and_(is_listed(rows), pc.or_(starts(rows), ends(rows)))
 
     return linked, scan(files["hop1.kg"], ["head", "relation", "tail"], wanted), links

@@ -1,5 +1,6 @@
 """Reads the folders of KGAT, whose layout many graph recommenders share."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from hsrec_geo.data.triples import read_triples
 from hsrec_geo.datasets.files import Files, lines
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
+
+_NUMBERS = re.compile(r"\d{1,18}(?:\s+\d{1,18})*+", re.ASCII)  # As many digits as fit in int64.
 
 
 def read_kgat(files: Files) -> Tables | None:
@@ -40,13 +43,12 @@ def _events(path: Path) -> pa.Table:
     users: list[int] = []
     items: list[int] = []
     for number, line in lines(path):
-        try:
-            user, *own = map(int, line.split())
-        except ValueError:
+        if not _NUMBERS.fullmatch(line):
             raise InputError(
                 f'{path}, line {number}: "{line[:60]}" is not the numbers of a user and their'
                 " items, as KGAT writes them. Read other tables with Dataset.from_splits"
-            ) from None
+            )
+        user, *own = map(int, line.split())
         users += [user] * len(own)
         items += own
     if not items:
@@ -59,7 +61,7 @@ def _original_ids(path: Path | None) -> dict[str, str]:
     names = {}
     for number, line in list(lines(path) if path else ())[1:]:
         original, remapped, *_ = *line.split(), ""
-        if not remapped.isdecimal():
+        if not _NUMBERS.fullmatch(remapped):
             raise InputError(f'{path}, line {number}: "{line[:60]}" is not an id and its number')
         names[remapped] = original
     return names

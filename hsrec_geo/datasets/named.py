@@ -4,8 +4,8 @@ import difflib
 from dataclasses import dataclass
 from typing import Any
 
+from hsrec_geo.datasets.downloads import Download
 from hsrec_geo.datasets.freebase import FREEBASE_FILES
-from hsrec_geo.datasets.originals import Download
 from hsrec_geo.errors import InputError
 
 

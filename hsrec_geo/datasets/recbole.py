@@ -5,6 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hsrec_geo import limits
 from hsrec_geo.data import Parts, Report
 from hsrec_geo.data.cells import matches, sample
 from hsrec_geo.data.names import ITEMS, plain
@@ -40,6 +41,7 @@ def read_recbole(files: Files) -> Tables | None:
 def _items(path: Path, report: Report) -> pa.Table:
     """Drops the types from the header, and turns sequences of tokens into lists."""
     _, header = next(lines(path), (1, ""))
+    limits.COLUMNS.check(header.count("\t") + 1, path)
     table, columns = scan(path, header.split("\t"), headed=True), {}
     for field in table.column_names:
         name, _, kind = field.partition(":")

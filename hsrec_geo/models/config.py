@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Statistics
 from hsrec_geo.models.settings import Settings, bounded
 from hsrec_geo.transforms import Split
@@ -59,9 +60,9 @@ class Config(Settings):
         compile: Whether a GPU's step goes through `torch.compile` first, which takes minutes.
     """
 
-    max_length: int = bounded(200, 1, 4096)
+    max_length: int = bounded(200, 1, SETTINGS["max_length"])
     loss: Loss = "bce"
-    negatives: int | None = bounded(None, 1, 65536)
+    negatives: int | None = bounded(None, 1, SETTINGS["negatives"])
     lookahead: float | None = bounded(0.0, 0, 10)
     dropout: float | None = bounded(None, 0, 0.95)
     learning_rate: float = bounded(0.005, 0, 10)
@@ -69,7 +70,7 @@ class Config(Settings):
     table_pace: float | None = bounded(1.0, 0, 100)
     table_decay: float | None = bounded(4.0, 0, 1000)
     sparse_rows: int = bounded(100_000, 1)
-    batch_events: int | None = bounded(None, 1)
+    batch_events: int | None = bounded(None, 1, SETTINGS["batch_events"])
     epochs: int = bounded(200, 1)
     patience: int | None = bounded(10, 1)
     average: float = bounded(0.2, 0, 1)
@@ -77,7 +78,7 @@ class Config(Settings):
     filter_seen: bool | None = None
     seed: int = bounded(0, 0, 2**32 - 1)
     device: str = "auto"
-    devices: int = bounded(1, 1, 1024)
+    devices: int = bounded(1, 1, SETTINGS["devices"])
     cuda_graphs: bool = True
     compile: bool = False
 

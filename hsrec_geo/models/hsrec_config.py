@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from hsrec_geo.errors import InputError
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Statistics
 from hsrec_geo.models.completion import COMPLEX, Scorer
 from hsrec_geo.models.config import Loss
@@ -40,10 +41,10 @@ class HSRecPaperConfig(SASRecConfig):
         completion_facts: How many facts it scores in a step.
     """
 
-    num_paths: int = bounded(2, 1, 64)
-    max_hops: int = bounded(3, 3, 9)
-    num_walks: int = bounded(4, 1, 64)
-    path_dim: int = bounded(32, 4, 1024)
+    num_paths: int = bounded(2, 1, SETTINGS["num_paths"])
+    max_hops: int = bounded(3, 3, SETTINGS["max_hops"])
+    num_walks: int = bounded(4, 1, SETTINGS["num_walks"])
+    path_dim: int = bounded(32, 4, SETTINGS["path_dim"])
     entity_attention: bool = True
     interaction_attention: bool = True
     user_embedding: bool = True
@@ -52,14 +53,14 @@ class HSRecPaperConfig(SASRecConfig):
     item_encoder: bool = False
     own_dropout: float | None = bounded(None, 0, 1)
     candidate_paths: bool = False
-    num_links: int = bounded(16, 2, 256)
+    num_links: int = bounded(16, 2, SETTINGS["num_links"])
     encoder: Literal["none", "graphsage", "gat", "rgcn", "lightgcn", "custom"] = "none"
-    encoder_layers: int = bounded(2, 1, 8)
-    fanout: int = bounded(8, 1, 256)
+    encoder_layers: int = bounded(2, 1, SETTINGS["encoder_layers"])
+    fanout: int = bounded(8, 1, SETTINGS["fanout"])
     item_features: bool = False
     completion: Scorer = "none"
     completion_weight: float = bounded(0.3, 0, 1000)
-    completion_facts: int = bounded(2048, 2, 2**20)
+    completion_facts: int = bounded(2048, 2, SETTINGS["completion_facts"])
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -8,6 +8,7 @@ import torch
 
 from hsrec_geo.data import Corpus, Report, fact_types
 from hsrec_geo.errors import InputError
+from hsrec_geo.transforms.core import core_edges
 
 C = TypeVar("C", bound=Corpus)
 
@@ -23,16 +24,9 @@ def require_facts(corpus: C) -> C:
 def k_core(corpus: C, min_count: int) -> C:
     """Keeps the largest part in which every user and every item has ``min_count`` events."""
     user, item = corpus.interactions.user.numpy(), corpus.interactions.item.numpy()
-    kept = np.arange(len(user))
-    while True:
-        users = np.bincount(user, minlength=len(corpus.users)) >= min_count
-        items = np.bincount(item, minlength=len(corpus.items)) >= min_count
-        enough = users[user] & items[item]
-        if enough.all():
-            break
-        kept, user, item = kept[enough], user[enough], item[enough]
-    events = np.zeros(len(corpus.interactions), bool)
-    events[kept] = True
+    least = np.full(len(corpus.users) + len(corpus.items), min_count)
+    events = core_edges(user, len(corpus.users) + item, least)
+    items = np.bincount(item[events], minlength=len(corpus.items)) >= min_count
     return keep(corpus, events, items, f"--min-count {min_count}")
 
 

@@ -84,6 +84,16 @@ def test_broken_json_is_not_read_as_csv(write):
         read_events(write('# export\n{"user": 1, "item": 2}\n', "events.jsonl"))
 
 
+def test_json_ids_that_look_like_dates_stay_as_written(write):
+    line = '{"user": "a", "item": "2024-01-31", "time": "1970-01-01 00:00:05"}'
+    assert rows(write(line)) == [("a", "2024-01-31", 5)]
+
+
+@pytest.mark.parametrize("item", ["x€y", "x€€é|€y"])
+def test_utf8_is_utf8_however_odd_it_looks(write, item):
+    assert rows(write(f"user,item,time\nann,{item},1\n")) == [("ann", item, 1)]
+
+
 def test_other_encodings_need_the_flag(write):
     path = write("user,item,time\nЮля,щи,1\n".encode("koi8-r"))
     assert rows(path, encoding="koi8-r") == [("Юля", "щи", 1)]
@@ -117,6 +127,8 @@ def test_lines_that_are_not_data_are_reported(write):
         ('user,time,item\na,1,"b\nc,2,d\n', "line 2: a cell opens with a quote"),
         ('{"user": 1, "item": 2}\n{"user": 1, item}\n', "line 2 is not JSON"),
         ('{"user": 1, "item": [2, 3]}\n', "row 1: item .* is not a single value"),
+        ('[{"user": 1, "item": 2}, 3]', "row 2 is not a record"),
+        pytest.param('[{"user": ' + "[" * 5000, "nested too deeply", id="nested"),
         (b"PK\x03\x04....", "save the table as CSV"),
         (b"PAR1 cut short", "cannot be read"),
     ],

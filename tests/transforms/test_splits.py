@@ -129,7 +129,7 @@ def test_for_use_is_seeded_and_bounded():
 
 @pytest.mark.parametrize("name", SPLITS)
 def test_one_event_is_never_a_target(name):
-    split = Dataset.from_frames(pd.DataFrame({"user": [1], "item": 1})).split(name)
+    split = Dataset.from_frames(pd.DataFrame({"user": [1, 2], "item": 1})).split(name)
     assert not (split.valid | split.test).any()
 
 
