@@ -144,7 +144,7 @@ class Report:
 
     def to_html(self) -> str:
         """One page that needs no other file, no script and no network. Save it as UTF-8."""
-        from hsrec_geo.explain.page import render_page  # Only a page needs Jinja.
+        from hsrec_geo.explain.page import render_page  # It imports this module.
 
         return render_page(self)
 

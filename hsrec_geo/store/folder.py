@@ -100,7 +100,7 @@ def _sweep(folder: Path) -> None:
 
 def _why_no_model(folder: Path) -> str:
     if not folder.is_dir():
-        return "there is no such folder"
+        return "it is a file" if folder.exists() else "there is no such folder"
     if (folder / CHECKPOINT_NAME).exists():
         return "its training has not finished. Continue it with `hsrec train --resume`"
     return f"it has no {MANIFEST}. Name the folder that `hsrec train --out` wrote"

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import torch
-from torch.multiprocessing.spawn import ProcessRaisedException
+from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
 
 from hsrec_geo.errors import InputError
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_STOPS = signal.SIGINT, signal.SIGTERM
 _GRACE_SECONDS = 60
 
 
@@ -65,6 +64,8 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_
         except (ProcessRaisedException, KeyboardInterrupt):
             if not answer.exists():
                 raise
+        except ProcessExitedException as error:
+            raise ChildProcessError(f"{error}: if memory ran out, use fewer devices") from error
         result = pickle.loads(answer.read_bytes())
     if isinstance(result, Exception):
         raise result
@@ -80,7 +81,7 @@ def _ending_children() -> Iterator[None]:
     finally:
         children = set(multiprocessing.active_children()) - others
         for child in children:
-            child.terminate()
+            os.kill(cast(int, child.pid), signal.SIGINT)
         for child in children:
             child.join(_GRACE_SECONDS)
             child.kill()
@@ -88,8 +89,7 @@ def _ending_children() -> Iterator[None]:
 
 def _interrupt_once(*_: object) -> None:
     """Ctrl-C reaches a process twice: from the terminal, and from `_ending_children`."""
-    for number in _STOPS:
-        signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, lambda *_: None)
     raise KeyboardInterrupt
 
 
@@ -102,8 +102,7 @@ def _ddp(start_method: Any, all_used: bool) -> Any:
 
 
 def _answer(question: Path, answer: Path, threads: int, fabric: "Fabric") -> None:
-    for number in _STOPS:
-        signal.signal(number, _interrupt_once)
+    signal.signal(signal.SIGINT, _interrupt_once)
     torch.set_num_threads(threads)
     warnings.filterwarnings("ignore", ".*broadcast_buffers")  # Its successor is not in torch 2.11.
     sys.path.append(os.curdir)  # where the caller's own model may be

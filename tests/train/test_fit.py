@@ -115,6 +115,22 @@ def test_a_loss_that_is_no_number_is_an_error(train, split, monkeypatch):
         train("sasrec", split)
 
 
+def test_weights_that_the_last_step_spoils_are_not_kept(train, split, monkeypatch):
+    def spoilt(*given):
+        losses.append(forward(*given))
+        losses[-1].register_hook(lambda grad: grad * (torch.nan if len(losses) == 2 else 1))
+        return losses[-1]
+
+    losses, forward = [], Objective.forward
+    monkeypatch.setattr(Objective, "forward", spoilt)
+    unjudged = replace(split, valid=torch.zeros_like(split.valid))
+    with pytest.raises(FloatingPointError, match="in epoch 2") as caught:
+        train("sasrec", unjudged, epochs=2, batch_events=1000)
+    model, outcome = caught.value.best
+    assert outcome.best_epoch == 1
+    assert all(weight.isfinite().all() for weight in model.parameters())
+
+
 def test_only_the_same_run_can_be_resumed(train, split, tmp_path, caplog):
     run = {"checkpoint": tmp_path / "run", "resume": True}
     train("sasrec", split, **run)
