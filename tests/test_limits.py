@@ -194,6 +194,13 @@ def test_a_file_with_a_column_for_each_feature_may_have_long_lines(tmp_path, hea
     assert torch.equal(read(EVENTS, features=tmp_path / "x.csv").features, torch.tensor(x).float())
 
 
+def test_a_parquet_file_may_have_large_categories_and_one_long_cell(tmp_path):
+    frame = pd.DataFrame({"user": "ann", "item": pd.Categorical(many.astype(str)), "note": ""})
+    frame.loc[0, "note"] = "x" * 10**6
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert len(read(tmp_path / "t.parquet").items) == len(many)
+
+
 def test_a_json_array_may_be_one_long_line(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", replace(limits.LINE_BYTES, most=50))
     EVENTS.to_json(tmp_path / "t.json", orient="records")

@@ -70,8 +70,10 @@ def _first_rows(
     """Returns the cells of each row, and the number of lines up to its end."""
     # The csv module has one limit on a cell for the whole process, which is only ever raised here.
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader, rows, ends = csv.reader(lines, delimiter=delimiter, quoting=quoting), [], []
+    reader = csv.reader(
+        lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    )
+    rows, ends = [], []
     for row in reader:
         limits.COLUMNS.check(len(row), name)
         rows.append([cell.strip() for cell in row])

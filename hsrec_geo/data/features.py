@@ -29,8 +29,8 @@ _MATRIX = "the feature matrix"
 
 def check_features(x: Any, ids: pa.Array, name: str = 'graph["item"].x') -> Tensor:
     """Returns ``x`` as float32 on the CPU, if it has a row of finite numbers for each id."""
-    if len(shape := getattr(x, "shape", ())) == 2:  # Before a sparse tensor is made dense.
-        limits.FEATURES.check(shape[1], name)
+    if getattr(x, "ndim", None) == 2:  # Before a sparse tensor is made dense.
+        limits.FEATURES.check(x.shape[1], name)
     x = _as_tensor(x, name)
     if x.dim() != 2 or len(x) != len(ids) or not x.size(1):
         raise InputError(
