@@ -1,4 +1,4 @@
-"""The race of `race.py` against RecTools' transformers, when those may train to the end.
+"""The race of `race.py` against RecTools' transformers, without its cap on time.
 
     python benchmarks/long_race.py --data DIR --rectools rectools/bin/python
 

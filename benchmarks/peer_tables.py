@@ -1,9 +1,12 @@
 """The tables that set us beside other libraries. A piece that is missing shows as dashes."""
 
+import math
 from collections.abc import Callable
+from itertools import product
 
 from comparison import stored
-from race import RIVALS, best, reaching
+from long_race import TRANSFORMERS, paced_curve
+from race import MINUTES, RIVALS, Point, best, reaching
 from same_sasrec import LOSSES
 from stored import MISSING, NAMES, Result, Row, figure
 from twins import TWINS
@@ -86,28 +89,65 @@ def sasrec_quality() -> list[Row]:
     return _by_loss(("Epochs", "Ours", "RecTools"), fill, "-quality")
 
 
-def race() -> list[Row]:
-    """The training seconds of each peer to its best figure, and of `hsrec` to the same."""
-    columns = "Its best NDCG@10", "Stopped by", "Its seconds", "`hsrec`, seconds", "Times less"
+def _duel(name: str, curve: list[Point]) -> Row:
+    """A peer's best figure, its seconds to that, and those of `hsrec` to the same."""
+    goal, ours = best(curve), stored(f"race/{name}/hsrec") or {"curve": [], "finished": False}
+    own = MISSING, MISSING
+    if point := reaching(ours["curve"], goal["ndcg"]):
+        own = _number(point["seconds"]), _number(goal["seconds"] / point["seconds"])
+    elif ours["finished"]:
+        own = f"never (best {figure(best(ours['curve'])['ndcg'])})", MISSING
+    columns = "Its best NDCG@10", "Its seconds", "`hsrec`, seconds", "Times less"
+    return dict(zip(columns, (figure(goal["ndcg"]), _number(goal["seconds"]), *own), strict=True))
 
-    def fill(ours: Result, peer: Result) -> tuple[str, ...]:
-        goal = best(peer["curve"])
-        cap = f"the cap of {peer['limits']['seconds'] / 60:g} minutes"
-        theirs = (
-            figure(goal["ndcg"]),
-            cap if peer["capped"] else "no gain",
-            _number(goal["seconds"]),
-        )
-        if point := reaching(ours["curve"], goal["ndcg"]):
-            return *theirs, _number(point["seconds"]), _number(goal["seconds"] / point["seconds"])
-        never = f"never (best {figure(best(ours['curve'])['ndcg'])})"
-        return *theirs, never if ours["finished"] else MISSING, MISSING
+
+def race() -> list[Row]:
+    """The race on one thread. A peer that has not run it gets its `paced_curve`, cut at the cap."""
+    rows = []
+    for (name, title), (rival, words) in product(NAMES.items(), RIVALS.items()):
+        if run := stored(f"race/{name}/{rival}"):
+            curve, capped, mark = run["curve"], run["capped"], ""
+        elif paced := paced_curve(name, rival):
+            # The epoch in which the time runs out is granted whole.
+            curve = paced[: math.ceil(60 * MINUTES / paced[0]["seconds"])]
+            capped, mark = len(curve) < len(paced), " (paced)"
+        else:
+            continue
+        peer = {"Peer": " ".join(words) + mark, "Stopped by": "the cap" if capped else "no gain"}
+        rows.append({"Data": title} | peer | _duel(name, curve))
+    return rows
+
+
+def long_race() -> list[Row]:
+    """The same race against RecTools, without the cap."""
+    return [
+        {"Data": title, "Peer": f"RecTools {model}", "Epochs": str(len(curve))} | _duel(name, curve)
+        for (name, title), (rival, model) in product(NAMES.items(), TRANSFORMERS.items())
+        if (curve := paced_curve(name, rival))
+    ]
+
+
+def serving() -> list[Row]:
+    """Milliseconds a call, and how many times faster than RecTools that is."""
+    calls = {
+        "One user": ("one_user_ms", "one_user_from_all_events_ms"),
+        "One user, prepared": ("one_user_ms", "one_user_ms"),
+        "All users": ("all_users_ms", "all_users_ms"),
+    }
+
+    def fill(result: Result, own_key: str, peer_key: str) -> Row:
+        peer = result["rectools"][peer_key]["wall"]
+        ours = {model: result[model][own_key]["wall"] for model in ("sasrec", "hsrec")}
+        return {"RecTools": f"{_number(peer)} ms"} | {
+            f"`{model}`": f"{_number(own)} ms ({peer / own:.1f} times)"
+            for model, own in ours.items()
+        }
 
     return [
-        {"Data": title, "Peer": f"{library} {model}"}
-        | _cells(columns, fill, stored(f"race/{name}/hsrec"), stored(f"race/{name}/{rival}"))
+        {"Data": title, "Call": call} | fill(result, *keys)
         for name, title in NAMES.items()
-        for rival, (library, model) in RIVALS.items()
+        if (result := stored(f"serving/{name}"))
+        for call, keys in calls.items()
     ]
 
 

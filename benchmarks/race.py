@@ -6,7 +6,7 @@
 judged on the same users, over the whole catalogue less the items seen. Seconds are those of
 training: they leave out validation, preparing the data, and the TransE vectors that KSR is given.
 
-A peer trains until `--minutes` or `--patience` run out. Its settings are not tuned: they are its
+A peer trains until half an hour or `--patience` run out. Its settings are not tuned: they are its
 defaults or those of its tutorials, at width 64. HSTU is told the time of the event to predict, as
 its tutorial does; no other model is.
 
@@ -46,6 +46,9 @@ RIVALS = {
     "recbole-ksr": ("RecBole", "KSR"),
     "recbole-kgat": ("RecBole", "KGAT"),
 }
+
+MINUTES = 30
+"""Most that a peer trains."""
 
 Point = dict[str, float]
 
@@ -113,7 +116,6 @@ def main() -> None:
     parser = options(__doc__, RIVALS)
     parser.add_argument("--rectools", type=Path, help="the Python that has RecTools")
     parser.add_argument("--recbole", type=Path, help="the Python that has RecBole")
-    parser.add_argument("--minutes", type=float, default=30, help="most that a peer trains")
     parser.add_argument("--patience", type=int, default=20, help="a peer's epochs without gain")
     arguments = parser.parse_args()
     pythons = {rival: getattr(arguments, RIVALS[rival][0].lower()) for rival in arguments.only}
@@ -122,7 +124,7 @@ def main() -> None:
             parser.error(f"{rival} needs --{RIVALS[rival][0].lower()}; or leave it out with --only")
 
     torch.set_num_threads(1)
-    limits = {"seconds": 60 * arguments.minutes, "patience": arguments.patience}
+    limits = {"seconds": 60 * MINUTES, "patience": arguments.patience}
     for name in arguments.name:
         for rival, python in pythons.items():
             piece = name, arguments.data, rival, python, limits

@@ -25,8 +25,10 @@ from peers.memory import peak_mb
 
 from hsrec_geo import Dataset, Recommender
 from hsrec_geo.datasets import synthetic
+from hsrec_geo.evaluation import Cases, rank_targets
 from hsrec_geo.loader import Histories, Statistics
 from hsrec_geo.models import configure
+from hsrec_geo.ranking import Ranker
 
 MEAN_LENGTH, USERS_SERVED, RELATIONS = 20, 2000, 8
 
@@ -65,10 +67,12 @@ def measure(folder: Path, share: float) -> dict[str, Any]:
     train = split.train & (user < share * len(data.users))
     scaled = int(split.train.sum()) / int(train.sum())
     steps = round(int((histories.length - 1).sum()) / settings["batch_events"])
-    part = replace(split, train=train, valid=split.valid & (user < USERS_SERVED))
+    part = replace(split, train=train, valid=torch.zeros_like(train))
     del histories
 
     model = timed("fit", lambda: Recommender(**settings).fit(part))
+    cases = Cases.of(data, split.valid & (user < USERS_SERVED))
+    timed("validate", lambda: rank_targets(Ranker(model.model), cases))
     timed("recommend", lambda: model.recommend(data.users.ids()[:USERS_SERVED]))
     (epoch,) = model.outcome.epochs
     sizes = {"users": len(data.users), "items": len(data.items), "events": len(user)}
@@ -78,8 +82,8 @@ def measure(folder: Path, share: float) -> dict[str, Any]:
         "stages": stages,
         "epoch_seconds": epoch.train_seconds * scaled,
         "step_seconds": epoch.train_seconds * scaled / steps,
-        "validation_seconds": epoch.valid_seconds,
-        "setup_seconds": stages["fit"]["seconds"] - epoch.train_seconds - epoch.valid_seconds,
+        "validation_seconds": stages["validate"]["seconds"],
+        "setup_seconds": stages["fit"]["seconds"] - epoch.train_seconds,
     }
 
 

@@ -2,7 +2,7 @@
 
 import statistics
 
-from stored import MISSING, NAMES, Row, both_rankings, read, runs
+from stored import NAMES, Row, both_rankings, read, runs
 
 
 def epochs() -> list[Row]:
@@ -43,28 +43,6 @@ def whole_runs() -> list[Row]:
         }
         for result in read("whole-run-*")
     ]
-
-
-def serving() -> list[Row]:
-    """Milliseconds a call on ML-1M, beside RecTools at each length of history."""
-    (result,) = read("serving-ml-1m")
-    calls = {
-        "One user; RecTools is given all events": ("one_user_ms", "one_user_from_all_events_ms"),
-        "One user; RecTools is given only theirs": ("one_user_ms", "one_user_ms"),
-        "All users": ("all_users_ms", "all_users_ms"),
-        "Explain one user's ten items": ("explain_ten_items_ms", None),
-        "Observe one event": ("observe_one_event_ms", None),
-    }
-    rows = []
-    for title, (own_key, peer_key) in calls.items():
-        own = result["hsrec"][own_key]["wall"]
-        row = {"Call": title, "`hsrec`": f"{own:,.1f} ms"}
-        for run in result["rectools"]["runs"]:
-            peer = run[peer_key]["wall"] if peer_key else None
-            column = f"RecTools, window {run['settings']['session_max_len']}"
-            row[column] = f"{peer:,.1f} ms ({peer / own:.1f} times)" if peer else MISSING
-        rows.append(row)
-    return rows
 
 
 def loading() -> list[Row]:

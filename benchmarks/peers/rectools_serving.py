@@ -16,17 +16,21 @@ def one_step() -> Trainer:
     return quiet_trainer(max_steps=1)
 
 
-def measure(events: pd.DataFrame, users: list[int], length: int, repeats: int) -> dict[str, Any]:
+def run(
+    events: pd.DataFrame, users: list[int], sizes: dict[str, int], repeats: int
+) -> dict[str, Any]:
     """Times single users, in two ways, and then all users."""
-    size = {"n_factors": 64, "n_blocks": 2, "n_heads": 2, "session_max_len": length}
-    model = SASRecModel(**size, loss="BCE", get_trainer_func=one_step, recommend_torch_device="cpu")
+    events = interactions(events)
+    model = SASRecModel(
+        **sizes, loss="BCE", get_trainer_func=one_step, recommend_torch_device="cpu"
+    )
     whole = Dataset.construct(events)
     model.fit(whole)
     # Given the whole data set, RecTools filters all of it at every call. These spare it that.
     own = {user: Dataset.construct(events[events["user_id"] == user]) for user in users}
     everyone = events["user_id"].unique()
     return {
-        "settings": size,
+        "settings": sizes,
         "one_user_ms": median_ms(lambda user: model.recommend([user], own[user], 10, True), users),
         "one_user_from_all_events_ms": median_ms(
             lambda user: model.recommend([user], whole, 10, True), users
@@ -35,11 +39,6 @@ def measure(events: pd.DataFrame, users: list[int], length: int, repeats: int) -
             lambda _: model.recommend(everyone, whole, 10, True), range(repeats)
         ),
     }
-
-
-def run(events: pd.DataFrame, users: list[int], lengths: list[int], repeats: int) -> dict[str, Any]:
-    """Measures at each length of history."""
-    return {"runs": [measure(interactions(events), users, length, repeats) for length in lengths]}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""What is measured while a peer trains: the pace of its epochs, or its quality over time."""
+"""What is measured while a peer trains: the pace of its epochs, or its quality over time.
+
+The seconds are the processor's, so other work on the machine does not count against a peer.
+"""
 
 import math
 import sys
@@ -58,9 +61,9 @@ class Pace(Watch):
         rows, size = self.peer.rows, self.peer.batch_rows
         if self.steps:
             self.rows += min(size, rows - size * (self.steps % math.ceil(rows / size)))
-            self.seconds = time.perf_counter() - self.started
+            self.seconds = time.process_time() - self.started
         else:
-            self.started = time.perf_counter()
+            self.started = time.process_time()
         self.steps += 1
         if self.steps > 3 and self.seconds >= self.limit:
             raise Enough
@@ -77,8 +80,6 @@ class Pace(Watch):
 
 class Curve(Watch):
     """Notes the training seconds and the NDCG@10 after each epoch, and when the time is up.
-
-    The seconds are the processor's, so other work on the machine does not count against a peer.
 
     Args:
         peer: The model.
