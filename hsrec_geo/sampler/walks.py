@@ -13,9 +13,6 @@ from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
 NATIVE = find_spec("torch_cluster") is not None
 """Whether torch-cluster is installed, and so draws the walks."""
 
-if NATIVE:
-    import_module("torch_cluster")  # registers its operators
-
 
 def random_walks(
     facts: FactGraph, start: Tensor, length: int, generator: torch.Generator | None = None
@@ -44,6 +41,7 @@ def random_walks(
 
     start = start.long().contiguous()
     if NATIVE and generator is None and not torch.compiler.is_compiling():
+        import_module("torch_cluster")  # It registers its operators, and serving needs none.
         # The operator itself, since its Python wrapper would rebuild the adjacency at each call.
         _, edge = torch.ops.torch_cluster.random_walk(facts.rowptr, facts.col, start, length, 1, 1)
     else:

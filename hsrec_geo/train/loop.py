@@ -24,7 +24,7 @@ from hsrec_geo.train.replay import Replay
 from hsrec_geo.train.sparse import RowRMSprop
 
 if TYPE_CHECKING:
-    from lightning.fabric import Fabric
+    from lightning_fabric import Fabric
 
 PART_EVENTS, PART_SCORES = 2**12, 2**23
 """Most events and scores that the CPU holds at once. No batch of the default size has more."""

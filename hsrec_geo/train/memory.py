@@ -5,6 +5,8 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import pyarrow as pa
+
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _MEGABYTE = 2**20
 
@@ -16,7 +18,10 @@ def reusing_memory() -> Iterator[None]:
     By default it hands a step's activations back to the system, and the next step spends a quarter
     of its time faulting the same pages in again. Afterwards the thresholds stand where glibc itself
     puts them in a process that frees large blocks.
+
+    What reading the data left in Arrow's pool is of no use to torch, and is handed back first.
     """
+    pa.default_memory_pool().release_unused()
     if platform.libc_ver()[0] != "glibc":
         yield
         return

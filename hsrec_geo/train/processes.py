@@ -19,7 +19,7 @@ from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedExc
 from hsrec_geo.errors import InputError
 
 if TYPE_CHECKING:
-    from lightning.fabric import Fabric
+    from lightning_fabric import Fabric
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_
     Each process of `torchrun` gets its own result. Otherwise the caller gets that of the first.
     `all_used` promises that each step gives every parameter a gradient, which spares DDP a search.
     """
-    from lightning.fabric import Fabric  # It takes a second to import, which serving is spared.
+    from lightning_fabric import Fabric  # Serving is spared its import.
 
     fabric_on = partial(Fabric, accelerator=device.type)
     if torch.distributed.is_torchelastic_launched():
@@ -94,7 +94,7 @@ def _interrupt_once(*_: object) -> None:
 
 
 def _ddp(start_method: Any, all_used: bool) -> Any:
-    from lightning.fabric.strategies import DDPStrategy
+    from lightning_fabric.strategies import DDPStrategy
 
     return DDPStrategy(
         start_method=start_method, find_unused_parameters=not all_used, broadcast_buffers=False

@@ -20,7 +20,7 @@ from hsrec_geo.train.loop import Loop, Outcome
 from hsrec_geo.train.memory import reusing_memory
 
 if TYPE_CHECKING:
-    from lightning.fabric import Fabric
+    from lightning_fabric import Fabric
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 import torch
-from lightning.fabric import Fabric
+from lightning_fabric import Fabric
 from torch.testing import assert_close
 
 from hsrec_geo import InputError
