@@ -27,8 +27,11 @@ from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
 
-VALIDATION_USERS = 4096
-"""Most users who judge an epoch, which keeps validation a small part of training."""
+FEWEST_JUDGES, MOST_JUDGES, SCORES_AN_EVENT = 512, 4096, 500
+"""Bounds on the users who judge an epoch, and on their scores for each event that it learns.
+
+They keep validation under a fifth of the default model's training, unless items outnumber events.
+"""
 
 _FREE = ("epochs", "patience", "device", "devices", "cuda_graphs", "compile")
 _ALL_DENSE = 2**62
@@ -71,7 +74,10 @@ def fit(
     histories = Histories.from_graph(data.graph, data.timed, split.train)
     if not histories.events.target.any():
         raise InputError("there is no event to learn from")
-    validation = Cases.of(data, split.valid).sample(VALIDATION_USERS)
+    affordable = SCORES_AN_EVENT * len(histories.events.item) // len(data.items)
+    validation = Cases.of(data, split.valid).sample(
+        min(MOST_JUDGES, max(FEWEST_JUDGES, affordable))
+    )
     config = config.fitted(Statistics.of(histories), split.whole_steps, len(validation))
     domain = Domain.of(data, split.train)
     saved = _saved(file) if file and resume else None

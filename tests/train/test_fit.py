@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from hsrec_geo.loader import Histories
 from hsrec_geo.models import Domain, build
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import load_checkpoint
-from hsrec_geo.train import Objective
+from hsrec_geo.train import Objective, fit
 from hsrec_geo.train.loop import Loop
 
 EXACT = {"atol": 0, "rtol": 0}
@@ -223,3 +224,15 @@ def test_training_on_cuda_leaves_its_generator_alone_and_resumes(train, split, t
     _, resumed = train("hsrec", split, epochs=2, checkpoint=tmp_path / "run", resume=True, **run)
     assert resumed.epochs[1].loss == pytest.approx(straight.epochs[1].loss, rel=1e-3)
     assert torch.equal(torch.cuda.get_rng_state(), state)
+
+
+@pytest.mark.parametrize(("scores", "judges"), [(500, 60), (5, 40), (1, 10)])
+def test_fewer_users_judge_where_items_are_many_for_the_events(
+    train, ring, monkeypatch, scores, judges
+):
+    module, asked = sys.modules[fit.__module__], []
+    monkeypatch.setattr(module, "FEWEST_JUDGES", 10)
+    monkeypatch.setattr(module, "SCORES_AN_EVENT", scores)
+    monkeypatch.setattr(Loop, "validate", lambda loop: asked.append(len(loop.validation)))
+    train("sasrec", ring.split(), epochs=1)  # 240 training events, and 30 items
+    assert asked == [judges]
