@@ -69,3 +69,9 @@ def test_one_time_for_all_can_be_split_only_by_event():
         Recommender("popular").fit(data.split()).evaluate(data.split())
     with pytest.raises(InputError, match=r"nothing to learn from.*--split last-event"):
         data.split("global-time")
+
+
+def test_a_single_pair_of_events_is_learned_and_not_held_back(recommender):
+    model = recommender("hsrec").fit(dataset(EVENTS[:2], FACTS))
+    assert [epoch.ndcg for epoch in model.outcome.epochs] == [None] * len(model.outcome.epochs)
+    assert model.recommend(histories=["a"])["item"].tolist() == ["b"]

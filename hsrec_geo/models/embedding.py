@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch, Statistics
 from hsrec_geo.models.base import Domain, VectorModel
 from hsrec_geo.models.config import Config, settled
@@ -23,7 +24,7 @@ class EmbeddingConfig(Config):
         item_bias: Whether each item has a learned offset to its score.
     """
 
-    dim: int | None = bounded(64, 1, 4096)
+    dim: int | None = bounded(64, 1, SETTINGS["dim"])
     item_bias: bool = False
 
     def rules(self, data: Statistics) -> dict[str, Any]:

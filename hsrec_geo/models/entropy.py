@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo import nn
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch, Statistics
 from hsrec_geo.models.base import Domain, Model, State
 from hsrec_geo.models.sasrec import SASRec, SASRecConfig
@@ -33,7 +34,7 @@ class EntropyConfig(SASRecConfig):
     entropy_weight: float = 0.01
     min_entropy: float | None = bounded(None, 0, 100)
     rating_bins: Literal["ratings", "sentiment"] = "ratings"
-    recent: int = bounded(3, 1, 64)
+    recent: int = bounded(3, 1, SETTINGS["recent"])
     pooling: Literal["attention", "max"] = "attention"
 
     def rules(self, data: Statistics) -> dict[str, Any]:

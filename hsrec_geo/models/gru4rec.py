@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, State
 from hsrec_geo.models.config import Loss, settled
@@ -24,7 +25,7 @@ class GRU4RecConfig(EmbeddingConfig):
 
     max_length: int = 50
     loss: Loss = "bpr"
-    hidden: int = bounded(100, 1, 4096)
+    hidden: int = bounded(100, 1, SETTINGS["hidden"])
 
 
 class GRU4Rec(SequenceModel):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.models.base import Domain
 from hsrec_geo.models.gru4rec import GRU4Rec, GRU4RecConfig
 from hsrec_geo.models.settings import bounded
@@ -20,7 +21,7 @@ class NARMConfig(GRU4RecConfig):
     """
 
     max_length: int = 20
-    attention_dim: int = bounded(50, 1, 4096)
+    attention_dim: int = bounded(50, 1, SETTINGS["attention_dim"])
 
 
 class NARM(GRU4Rec):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, Model, State
 from hsrec_geo.models.bpr import BPR, BPRConfig
@@ -23,7 +24,7 @@ class NCFConfig(BPRConfig):
         hidden: Size of the hidden layer.
     """
 
-    hidden: int = bounded(64, 1, 4096)
+    hidden: int = bounded(64, 1, SETTINGS["hidden"])
 
 
 class NCF(Model):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.errors import InputError
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch, Statistics
 from hsrec_geo.models.base import Domain, State
 from hsrec_geo.models.config import settled
@@ -25,7 +26,7 @@ class AttentionConfig(EmbeddingConfig):
         entropy_weight: The weight, in the loss, of the mean entropy of the first block's attention.
     """
 
-    layers: int | None = bounded(2, 1, 48)
+    layers: int | None = bounded(2, 1, SETTINGS["layers"])
     heads: int = bounded(1, 1)
     entropy_weight: float = bounded(0.0, 0, 100)
 

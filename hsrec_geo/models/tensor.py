@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, State
 from hsrec_geo.models.bpr import BPR, BPRConfig
@@ -24,7 +25,7 @@ class TensorConfig(BPRConfig):
     item_bias: bool = True
     # The biases learn popularity at once, and on sparse data the vectors take long to beat that.
     patience: int | None = 30
-    time_bins: int = bounded(100, 1, 100_000)
+    time_bins: int = bounded(100, 1, SETTINGS["time_bins"])
 
 
 class TensorFactorisation(BPR):

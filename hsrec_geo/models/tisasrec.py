@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain
 from hsrec_geo.models.config import settled
@@ -20,7 +21,7 @@ class TiSASRecConfig(AttentionConfig):
             all count as this.
     """
 
-    max_interval: int = bounded(256, 1, 4096)
+    max_interval: int = bounded(256, 1, SETTINGS["max_interval"])
 
 
 class TiSASRec(AttentionModel):

@@ -64,6 +64,8 @@ def for_use(corpus: Corpus, seed: int = 0) -> Split:
     count = min(math.ceil(_VALID_SHARE * len(corpus.users)), _MOST_VALID_USERS)
     order = torch.randperm(len(eligible), generator=torch.Generator().manual_seed(seed))
     chosen = torch.isin(events.user, eligible[order[:count]])
+    if not (events.user[~chosen | (events.step < last)].bincount() > 1).any():
+        chosen.zero_()  # No sequence would be left to learn from.
     valid = chosen & events.target & (events.step == last)
     return Split(corpus, "for-use", ~chosen | (events.step < last), valid, torch.zeros_like(valid))
 

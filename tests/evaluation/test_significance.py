@@ -13,9 +13,9 @@ def p_of_three(differences):
     return 1 - abs(t) / math.sqrt(2 + t * t)
 
 
-def test_students_sleep_data_give_the_published_value():
-    gain = np.array([1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4])
-    assert paired_test(gain) == paired_test(-gain) == pytest.approx(0.002833, abs=1e-6)
+def test_the_p_value_is_that_of_students_distribution_on_both_sides():
+    gain = np.array([0.3, 0.1, 0.25])
+    assert paired_test(gain) == paired_test(-gain) == pytest.approx(p_of_three(gain))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ from hsrec_geo.train.objective import Objective
 
 
 @pytest.mark.parametrize("sparse_rows", [10**6, 20])
-def test_a_batch_read_in_parts_teaches_what_it_does_whole(train, typed_shop, monkeypatch, sparse_rows):
+def test_a_batch_read_in_parts_teaches_what_it_does_whole(
+    train, typed_shop, monkeypatch, sparse_rows
+):
     settings = {"dropout": 0, "loss": "softmax", "batch_events": 200, "sparse_rows": sparse_rows}
     rows, forward = [], Objective.forward
 
