@@ -17,7 +17,6 @@ __all__ = ["Dataset", "InputError", "Recommender", "__version__", "compare", "tu
 # be the first to import it, so the filters have to stay. torch's has no fixed category: it is a
 # DeprecationWarning in 2.13 and a FutureWarning in 2.14.
 warnings.filterwarnings("ignore", "'torch-cluster' is no longer", module="torch_geometric")
-warnings.filterwarnings("ignore", "`torch_geometric.distributed` has", module="torch_geometric")
 warnings.filterwarnings("ignore", r"`torch\.jit\.script` is ", module=r"torch\.jit")
 
 # Importing torch takes seconds, which `hsrec --help` should not wait for.
