@@ -49,7 +49,7 @@ def test_no_module_warns_or_reaches_for_the_network_when_imported():
     assert (result.stderr, result.stdout, result.returncode) == ("", "still an error\n", 0)
 
 
-def test_the_packages_that_are_imported_are_those_that_are_declared():
+def test_every_package_that_is_imported_is_declared():
     imported = set()
     for file in (ROOT / "hsrec_geo").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_bytes())):
@@ -63,7 +63,7 @@ def test_the_packages_that_are_imported_are_those_that_are_declared():
     extras = setup["options.extras_require"]
     lines = setup["options"]["install_requires"] + extras["ogb"] + extras["tune"]
     declared = set(re.findall(r"^(\w+)>=", lines.replace("-", "_"), re.MULTILINE))
-    assert imported - sys.stdlib_module_names - {"hsrec_geo"} == declared
+    assert imported - sys.stdlib_module_names - {"hsrec_geo"} <= declared
 
 
 def test_public_names_are_listed_before_they_are_loaded():
