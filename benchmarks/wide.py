@@ -13,7 +13,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import chdir, redirect_stdout
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -86,12 +85,11 @@ def time_calls(
     timed("load", Recommender.load, "saved")
     timed("update", lambda: model.update(epochs=1))
 
-    few = replace(
-        split, train=split.train & (data.interactions.user < 2), valid=split.valid & False
-    )
-    scorer = Recommender(completion="distmult", epochs=1, device="cpu").fit(few)
+    held = np.arange(len(facts)) % 20 == 0
+    data = Dataset.from_frames(events[:100], facts[~held], items)
+    scorer = Recommender(completion="distmult", epochs=1, device="cpu").fit(data)
     timed("complete", scorer.complete, "f1", "director")
-    timed("evaluate_facts", scorer.evaluate_facts, facts[:100])
+    timed("evaluate_facts", scorer.evaluate_facts, facts[held])
 
 
 def run(command: str) -> None:

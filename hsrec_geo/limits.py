@@ -37,7 +37,7 @@ class Expansion(Limit):
         self.check((unpacked - ANY_FILE_BYTES) / max(packed, 1), where)
 
 
-ANY_FILE_BYTES = 2**26
+ANY_FILE_BYTES = 2**27
 """What any file may expand to, however small it is."""
 
 TEXT_EXPANSION = Expansion(
@@ -48,7 +48,7 @@ TEXT_EXPANSION = Expansion(
 TABLE_EXPANSION = Expansion(
     1_000,
     "bytes of cells for each byte of a table",
-    "Real tables expand far less: leave out the rows and columns that are empty or all alike",
+    "Real tables expand far less: if this one is sound, pass it as a DataFrame",
 )
 LINE_BYTES = Limit(2**24, "bytes in a line", "Is it a table, with a line for each row?")
 COLUMNS = Limit(20_000, "columns", "Give a row for each event, fact or item")

@@ -286,3 +286,10 @@ def test_a_tilde_is_the_home_folder_and_not_a_new_one(hsrec, monkeypatch):
     Recommender.load("model").save("~/copy")
     hsrec("recommend ~/copy --all --out=~/again.csv")
     assert Path("out/again.csv").read_bytes() == Path("out/best.csv").read_bytes()
+
+
+def test_a_name_may_begin_with_a_tilde_and_name_no_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    synthetic(users=10)[0].to_csv("./~old events.csv", index=False)
+    assert main(["train", "~old events.csv", "--model=popular", "--out=~old"]) == 0
+    assert len(Recommender.load("~old").recommend("1")) == 10

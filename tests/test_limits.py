@@ -201,6 +201,16 @@ def test_a_parquet_file_may_have_large_categories_and_one_long_cell(tmp_path):
     assert len(read(tmp_path / "t.parquet").items) == len(many)
 
 
+def test_a_parquet_file_may_have_lists_of_categories(tmp_path):
+    names = pa.array([f"a rather long name of tag {number}" for number in range(4000)])
+    tags = pa.DictionaryArray.from_arrays(np.arange(40_000) % len(names), names)
+    lists = pa.ListArray.from_arrays(np.arange(0, 40_001, 2), tags)
+    pq.write_table(
+        pa.table({"item": ["a", *map(str, range(19_999))], "tags": lists}), tmp_path / "t.parquet"
+    )
+    assert len(read(EVENTS, items=tmp_path / "t.parquet").facts) == 40_000
+
+
 def test_a_json_array_may_be_one_long_line(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", replace(limits.LINE_BYTES, most=50))
     EVENTS.to_json(tmp_path / "t.json", orient="records")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hsrec_geo.cli.options import HELD_OUT, TABLES
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 
 _FILES = (*TABLES, *HELD_OUT, "history", "allow", "deny", "candidates")
 _MODELS = ("folder", "start")
@@ -12,14 +13,14 @@ _MODELS = ("folder", "start")
 
 def is_data_set(data: str) -> bool:
     """What exists wins over a name. No name has a suffix, so any other word is taken for one."""
-    path = Path(data).expanduser()
+    path = user_path(data)
     return path.is_dir() if path.exists() else not path.suffix
 
 
 def files(arguments: Namespace) -> list[Path]:
     """The tables that the command reads."""
     data = getattr(arguments, "data", None)
-    events = [] if data is None or is_data_set(data) else [Path(data).expanduser()]
+    events = [] if data is None or is_data_set(data) else [user_path(data)]
     return events + _paths(arguments, _FILES)
 
 

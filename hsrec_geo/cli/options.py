@@ -1,9 +1,10 @@
 """The options that several commands share."""
 
-import os
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
+
+from hsrec_geo.filenames import user_path
 
 TABLES = {
     "kg": "facts as triples: head, relation, tail; or the folder of an OGB knowledge graph",
@@ -35,7 +36,7 @@ def path(text: str) -> Path:
     """A file or a folder. A shell leaves the ``~`` in ``--out=~/model`` as it is."""
     if not text:
         raise ArgumentTypeError("the name is empty")
-    return Path(os.path.expanduser(text))  # noqa: PTH111, as pathlib refuses a name such as ~old
+    return user_path(text)
 
 
 def names(text: str) -> list[str]:

@@ -2,13 +2,13 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from hsrec_geo.cli.inputs import is_data_set
 from hsrec_geo.cli.options import HELD_OUT, LOADING, READING, TABLES, flag
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 
 
 def dataset(arguments: Namespace) -> Dataset:
@@ -17,7 +17,7 @@ def dataset(arguments: Namespace) -> Dataset:
     if is_data_set(data):
         _refuse(arguments, HELD_OUT, "not a file of training events")
         # `load` takes a path for a folder, and text for a name.
-        source = Path(data) if Path(data).is_dir() else data
+        source = user_path(data) if user_path(data).is_dir() else data
         return Dataset.load(source, **options, **_given(arguments, LOADING))
     _refuse(arguments, LOADING, "neither the name nor the folder of a data set")
     if _given(arguments, HELD_OUT):

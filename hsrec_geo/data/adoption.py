@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch_geometric.data import HeteroData
 
 from hsrec_geo import limits
@@ -22,19 +23,19 @@ C = TypeVar("C", bound=Corpus)
 _NODE_TYPES = ("user", "item", "entity")
 
 
-def adopt_graph(empty: C, graph: HeteroData) -> C:
+def adopt_graph(empty: C, graph: HeteroData, part: Tensor | None = None) -> C:
     """Fills an empty corpus from a graph, which is left as it is. Node numbers become the ids.
 
     The graph needs ``("user", "interact", "item")`` edges, which may carry an integer ``time`` in
     any unit of Unix time, and ``kind``, ``target`` and ``rating``. Edges among ``item`` and
     ``entity`` nodes are facts. The ``rev_`` edges of ``ToUndirected`` are ignored. The items' ``x``
-    becomes their features.
+    becomes their features. `part` is each event's part of a split, in the order of the edges.
     """
     if INTERACT not in graph.edge_types:
         raise InputError(f"the graph has no {INTERACT} edges, only {graph.edge_types}")
     edges = {key: _edge_index(graph, key) for key in graph.edge_types}
     users, items, entities = (Vocabulary(np.arange(_size(graph, edges, t))) for t in _NODE_TYPES)
-    interactions, unit = _events(graph, *edges[INTERACT])
+    interactions, unit = _events(graph, edges[INTERACT], part)
     kinds = np.arange(int(interactions.kind.max()) + 1 if interactions.kind.any() else 0)
     target = [str(kind) for kind in interactions.kind[interactions.target].unique().tolist()]
 
@@ -102,10 +103,10 @@ def _size(graph: HeteroData, edges: dict[EdgeType, np.ndarray], node_type: str) 
 
 
 def _events(
-    graph: HeteroData, user: np.ndarray, item: np.ndarray
+    graph: HeteroData, edges: np.ndarray, part: Tensor | None
 ) -> tuple[Interactions, str | None]:
     """Returns the sorted events, and the unit that their times were in."""
-    given = {}
+    (user, item), given = edges, {}
     for name in {"time", "kind", "target", "rating"}.intersection(graph[INTERACT].keys()):
         given[name] = torch.as_tensor(graph[INTERACT][name]).detach().cpu().numpy()
         if given[name].shape != user.shape:
@@ -127,4 +128,6 @@ def _events(
     limits.EVENT_TYPES.check(int(columns["kind"].max()) + 1, "the graph's kind")
     if "rating" in given:
         columns["rating"] = given["rating"].astype(np.float32)
+    if part is not None:
+        columns["part"] = part.cpu().numpy().astype(np.int8)
     return Interactions.sort(user=user, item=item, time=time, **columns), unit

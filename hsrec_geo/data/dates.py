@@ -58,7 +58,8 @@ def parse_dates(text: pa.Array, preferred: str | None) -> tuple[np.ndarray, str 
     preferred = preferred if preferred and "%" in preferred else None
     for zone in () if preferred else (None, "UTC"):
         with suppress(pa.ArrowInvalid):
-            return nanoseconds(text, zone), ISO
+            # By way of microseconds: pyarrow 17 wraps a far date around if it parses nanoseconds.
+            return nanoseconds(text.cast(pa.timestamp("us", zone)), zone), ISO
 
     encoded = text.dictionary_encode()
     cells = pc.replace_substring_regex(encoded.dictionary, r"[\s\p{Zs}]+", " ")

@@ -23,6 +23,11 @@ def read_parquet(content: bytes, name: str) -> pa.Table:
     # The footer counts a text once, however many rows repeat it. The lightest of a few rows stands
     # for all, so that one long cell refuses no file.
     rows = islice(file.iter_batches(1), _SAMPLE_ROWS)
-    lightest = min((sum(to_arrow(cell).nbytes for cell in row.columns) for row in rows), default=0)
+    lightest = min((sum(map(_weight, row.columns)) for row in rows), default=0)
     limits.TABLE_EXPANSION.check_sizes(lightest * meta.num_rows, len(content), name)
     return file.read()
+
+
+def _weight(cell: pa.Array) -> int:
+    """The bytes of one cell, without the dictionary that all lists of categories share."""
+    return to_arrow(cell.to_pylist() if pa.types.is_nested(cell.type) else cell).nbytes

@@ -20,6 +20,7 @@ from hsrec_geo.data.report import Report
 from hsrec_geo.data.streams import chunks, reading, whole_lines
 from hsrec_geo.data.table import Table
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pa.Table
 """A path to CSV, TSV, Parquet or JSON Lines, compressed or not, or a table in memory."""
@@ -45,7 +46,7 @@ def read_table(
         return _in_memory(source, what)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"{what} must be a path or a DataFrame, not {type(source).__name__}")
-    path = Path(source).expanduser()
+    path = user_path(source)
     with reading(path):
         if path.is_dir() or not path.exists():
             raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")

@@ -52,7 +52,7 @@ def blocks(path: Path) -> Iterator[bytes]:
 
 
 def whole_lines(content: Iterable[bytes], path: Path, ends: bytes = b"\n\r") -> Iterator[bytes]:
-    """Cuts chunks anew, after the first of the bytes ``ends`` that each has."""
+    """Cuts chunks anew, each after its last end of a line. Earlier ``ends`` are preferred."""
     rest, empty = b"", True
     for chunk in content:
         body = chunk.removesuffix(b"\r")  # Its line feed may open the next chunk.

@@ -1,7 +1,6 @@
 """Reads facts given as triples, and the links from items to their entities."""
 
 import os
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +12,7 @@ from hsrec_geo.data.names import LINKS, TRIPLES, Names, every_name, recognise
 from hsrec_geo.data.ogb import read_ogb
 from hsrec_geo.data.report import Report
 from hsrec_geo.data.sources import Source, read_table
+from hsrec_geo.filenames import user_path
 
 NO_TRIPLES = pa.schema(dict.fromkeys(TRIPLES, TEXT)).empty_table()
 NO_LINKS = pa.schema(dict.fromkeys(LINKS, TEXT)).empty_table()
@@ -23,7 +23,7 @@ def read_triples(source: Source, encoding: str | None, report: Report) -> pa.Tab
 
     The source may also be the folder of one of OGB's knowledge graphs.
     """
-    if isinstance(source, str | os.PathLike) and (path := Path(source).expanduser()).is_dir():
+    if isinstance(source, str | os.PathLike) and (path := user_path(source)).is_dir():
         source = read_ogb(path)
     triples = _read(source, "facts", TRIPLES, encoding, report)
     tails = triples["tail"].unique()

@@ -14,6 +14,7 @@ from typing import Any
 from hsrec_geo.data.streams import chunks, reading
 from hsrec_geo.datasets.files import Files, unzip
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 
 _ARCHIVES = ".gz", ".zip"
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EROFS
@@ -52,7 +53,7 @@ def cache() -> Path:
     """Returns the folder for downloads: ``$HSREC_CACHE``, or else the system's usual place."""
     import pooch  # type: ignore[import-untyped]
 
-    return Path(os.environ.get("HSREC_CACHE") or pooch.os_cache("hsrec-geo")).expanduser()
+    return user_path(os.environ.get("HSREC_CACHE") or pooch.os_cache("hsrec-geo"))
 
 
 def fetch(download: Download, folder: Path) -> Path:

@@ -17,6 +17,7 @@ from hsrec_geo.datasets.files import Files, among, files_in, scan
 from hsrec_geo.datasets.tables import attribute_triples
 from hsrec_geo.datasets.titles import parse_title, title_keys
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 
 _NEEDED = ("title.basics.tsv", "title.crew.tsv", "title.principals.tsv", "name.basics.tsv")
 _KINDS = ("movie", "tvMovie", "video", "tvMiniSeries", "tvSpecial", "short", "tvShort")
@@ -70,7 +71,7 @@ def align_with_imdb(titles: Mapping[Any, str], folder: str | os.PathLike[str]) -
         folder: Holds ``title.basics``, ``title.crew``, ``title.principals``, ``name.basics`` and,
             for alternative titles, ``title.akas``, each as ``.tsv.gz`` or ``.tsv``.
     """
-    files = files_in(Path(folder).expanduser())
+    files = files_in(user_path(folder))
     if missing := [name for name in _NEEDED if name not in files]:
         addresses = ", ".join(f"https://datasets.imdbws.com/{name}.gz" for name in missing)
         raise InputError(f"{folder} lacks some of IMDb's dumps. Put these there: {addresses}")

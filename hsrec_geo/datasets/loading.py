@@ -21,6 +21,7 @@ from hsrec_geo.datasets.originals import gather
 from hsrec_geo.datasets.recbole import read_recbole
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 from hsrec_geo.transforms import entity_core
 
 C = TypeVar("C", bound=Corpus)
@@ -133,4 +134,4 @@ def _align(films: Source | None, dumps: Folder) -> ImdbAlignment:
 
 
 def _path(folder: Folder) -> Path:
-    return Path(folder).expanduser()
+    return user_path(folder)

@@ -75,7 +75,7 @@ def _ogb_evaluator() -> Any:
     try:
         from ogb.linkproppred import Evaluator
     except ImportError as error:
-        raise InputError('evaluating facts needs ogb: pip install ".[ogb]"') from error
+        raise InputError("evaluating facts needs ogb: pip install ogb") from error
     finally:
         if hidden:
             del modules["outdated"]

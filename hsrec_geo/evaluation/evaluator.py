@@ -12,6 +12,7 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation.cases import Cases
 from hsrec_geo.evaluation.metrics import summarise, user_metrics
 from hsrec_geo.evaluation.negatives import sample_negatives
+from hsrec_geo.nn.bag import place_in_run
 from hsrec_geo.ranking import EXCLUDED, Ranker, ranks
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) 
 
 def _side_by_side(own: Tensor, owner: Tensor, rows: int) -> Tensor:
     """The scores of each row's targets, in that row."""
-    column = torch.arange(len(own), device=own.device) - torch.searchsorted(owner, owner)
+    column = place_in_run(owner)
     return own.new_full((rows, int(column.max()) + 1), EXCLUDED).index_put_((owner, column), own)
 
 

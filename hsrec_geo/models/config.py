@@ -31,8 +31,8 @@ class Config(Settings):
         max_length: Most events that the model reads at once.
         loss: `softmax` runs over the catalogue when that has at most twice `negatives` items, and
             otherwise is `sampled-softmax`.
-        negatives: For each event with `bce` and `bpr` (auto: 1); for each batch with a softmax
-            (auto: 1,024).
+        negatives: For each event with `bce` and `bpr` (auto: 1); with a softmax, for each batch or
+            each part of a large one (auto: 1,024).
         lookahead: The weight of a second target at each position, drawn from the events after the
             next. Auto: .3 times the data's sparsity.
         dropout: Auto: .5 at 12 events an item or fewer, .34 at 72 and .14 from 300. `bce` and
@@ -46,7 +46,7 @@ class Config(Settings):
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
-            Auto: 4, or 8 with under 4,000 validation users, whose figure is noisier.
+            Auto: 4, or 8 where under 4,000 users judge an epoch, whose figure is noisier.
         average: The weights that are kept are a moving average over about this share of the steps
             so far. 0 keeps the last ones.
         shuffle_ties: Whether the events of one step change order each epoch. Auto: yes, unless

@@ -109,7 +109,28 @@ class AttentionBlock(torch.nn.Module):
         return mixed.transpose(0, 1).reshape(-1, 1, channels)
 
 
-class CausalAttention(torch.nn.Module):
+class AttentionStack(torch.nn.Module):
+    """The parts of an encoder: its own `tables`, dropout on the input, the blocks and a norm."""
+
+    def __init__(
+        self, channels: int, layers: int, heads: int, dropout: float, **tables: Table | None
+    ) -> None:
+        super().__init__()
+        self.heads = heads
+        for name, table in tables.items():
+            setattr(self, name, table)
+        self.dropout = ByteDropout(dropout)
+        self.blocks = torch.nn.ModuleList(
+            AttentionBlock(channels, heads, dropout) for _ in range(layers)
+        )
+        self.norm = torch.nn.LayerNorm(channels)
+
+    def reset_parameters(self) -> None:
+        for child in self.children():
+            reset(child)
+
+
+class CausalAttention(AttentionStack):
     r"""A stack of causal attention blocks: SASRec's encoder (HSRec, equations 1 to 10).
 
     Rows are padded on the right, so causality alone keeps padding out of every real position.
@@ -129,6 +150,8 @@ class CausalAttention(torch.nn.Module):
           a list of each block's ``[B, H, L, L]``
     """
 
+    positions: Table | None
+
     def __init__(
         self,
         channels: int,
@@ -137,18 +160,8 @@ class CausalAttention(torch.nn.Module):
         dropout: float = 0.0,
         max_length: int | None = None,
     ) -> None:
-        super().__init__()
-        self.heads = heads
-        self.positions = None if max_length is None else Table(max_length, channels)
-        self.dropout = ByteDropout(dropout)
-        self.blocks = torch.nn.ModuleList(
-            AttentionBlock(channels, heads, dropout) for _ in range(layers)
-        )
-        self.norm = torch.nn.LayerNorm(channels)
-
-    def reset_parameters(self) -> None:
-        for child in self.children():
-            reset(child)
+        positions = None if max_length is None else Table(max_length, channels)
+        super().__init__(channels, layers, heads, dropout, positions=positions)
 
     def forward(
         self, x: Tensor, last: Tensor | None = None, return_attention_weights: bool = False

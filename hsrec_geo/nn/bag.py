@@ -1,4 +1,4 @@
-"""Sums over ragged lists of rows."""
+"""Ragged lists of rows: their sums, and places within them."""
 
 import torch
 import torch.nn.functional as F
@@ -29,3 +29,9 @@ def add_rows_(table: Tensor, index: Tensor, rows: Tensor) -> Tensor:
     if table.size(1) == 1:
         return table.scatter_add_(0, index.unsqueeze(1), rows)
     return table.index_add_(0, index, rows)
+
+
+def place_in_run(values: Tensor) -> Tensor:
+    """0, 1, 2, ... within each run of equal values of a sorted tensor."""
+    values = values.contiguous()
+    return torch.arange(len(values), device=values.device) - torch.searchsorted(values, values)

@@ -5,10 +5,8 @@ from typing import cast
 
 import torch
 from torch import Tensor
-from torch_geometric.nn.inits import reset
 
-from hsrec_geo.nn.attention import AttentionBlock, hide_future, take_last
-from hsrec_geo.nn.dropout import ByteDropout
+from hsrec_geo.nn.attention import AttentionBlock, AttentionStack, hide_future, take_last
 from hsrec_geo.nn.table import Table
 
 
@@ -24,7 +22,7 @@ def intervals(time: Tensor, timed: Tensor, limit: int) -> Tensor:
     return span.clamp(0, limit).masked_fill(~timed.view(-1, 1, 1), limit + 1)
 
 
-class IntervalAttention(torch.nn.Module):
+class IntervalAttention(AttentionStack):
     r"""TiSASRec's encoder (Li, Wang and McAuley, 2020).
 
     .. math:: \mathbf{z}_i = \sum_{j \le i} \mathrm{softmax}_j \left(
@@ -49,6 +47,9 @@ class IntervalAttention(torch.nn.Module):
           a list of each block's ``[B, H, L, L]``
     """
 
+    positions: Table
+    intervals: Table
+
     def __init__(
         self,
         channels: int,
@@ -58,19 +59,11 @@ class IntervalAttention(torch.nn.Module):
         heads: int = 1,
         dropout: float = 0.0,
     ) -> None:
-        super().__init__()
-        self.heads, self.max_interval = heads, max_interval
-        self.positions = Table(max_length, 2 * channels)
-        self.intervals = Table(max_interval + 2, 2 * channels)
-        self.dropout = ByteDropout(dropout)
-        self.blocks = torch.nn.ModuleList(
-            AttentionBlock(channels, heads, dropout) for _ in range(layers)
+        positions, intervals = (
+            Table(rows, 2 * channels) for rows in (max_length, max_interval + 2)
         )
-        self.norm = torch.nn.LayerNorm(channels)
-
-    def reset_parameters(self) -> None:
-        for child in self.children():
-            reset(child)
+        super().__init__(channels, layers, heads, dropout, positions=positions, intervals=intervals)
+        self.max_interval = max_interval
 
     def forward(
         self,

@@ -36,12 +36,10 @@ def events_of(graph: HeteroData, mask: Tensor | None = None) -> GraphEvents:
     if mask is not None and (mask.dtype != torch.bool or mask.shape != (edges.num_edges,)):
         raise InputError(f"the mask must have one bool for each of the {edges.num_edges} events")
     if not _is_from_corpus(graph):
-        graph = copy(graph)
-        graph[INTERACT].rating = mask  # Adoption sorts this column along with the events.
-        corpus = adopt_graph(Corpus(), graph)
+        corpus = adopt_graph(Corpus(), graph, part=None if mask is None else ~mask)
         graph = corpus.graph.to(edges.edge_index.device)
         tick = UNITS[corpus.schema.date_format or "ns"]
-        mask = None if mask is None else graph[INTERACT].rating.bool()
+        mask = None if mask is None else graph[INTERACT].part == 0
     columns = vars(Interactions.of(graph))
     if mask is not None:
         columns = {name: x[mask] for name, x in columns.items() if x is not None}

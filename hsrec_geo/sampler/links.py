@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import cumsum, lexsort
 
+from hsrec_geo.nn.bag import place_in_run
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
 
@@ -42,7 +43,7 @@ class ItemLinks(torch.nn.Module):
         reach = node.bincount(minlength=facts.num_nodes)
         tier = torch.where(node == item, -1, (via >= 0) + 2 * (reach[node] < 2))
         links = links[:, lexsort([reach[node], tier, item])]
-        place = _place_in_run(links[0])
+        place = place_in_run(links[0])
         item, *columns = links[:, place < size]
 
         blanks = {"node": -1, "relation": NO_RELATION, "via": -1, "onward": NO_RELATION}
@@ -71,19 +72,13 @@ def _reachable(facts: FactGraph, fan_out: int) -> Tensor:
     # A second hop goes from entity to entity, along the few edges that end at the rarest ones.
     between = edges[:, (edges[:2] >= facts.num_items).all(0)]
     between = between[:, lexsort([degree[between[1]], between[0]])]
-    between = between[:, _place_in_run(between[0]) < fan_out]
+    between = between[:, place_in_run(between[0]) < fan_out]
     ptr = cumsum(between[0].bincount(minlength=facts.num_nodes))
     first = torch.repeat_interleave(ptr.diff()[near[1]])
-    via, node, onward = between[:, ptr[near[1, first]] + _place_in_run(first)]
+    via, node, onward = between[:, ptr[near[1, first]] + place_in_run(first)]
     far = torch.stack([near[0, first], node, near[2, first], via, onward])
 
     blank = near.new_tensor([[-1], [NO_RELATION]]).expand(2, near.size(1))
     routes = torch.cat([torch.cat([near, blank]), far], dim=1)
     pair, order = (routes[0] * facts.num_nodes + routes[1]).sort(stable=True)
-    return routes[:, order[_place_in_run(pair) == 0]]
-
-
-def _place_in_run(values: Tensor) -> Tensor:
-    """0, 1, 2, ... within each run of equal values of a sorted tensor."""
-    values = values.contiguous()
-    return torch.arange(len(values), device=values.device) - torch.searchsorted(values, values)
+    return routes[:, order[place_in_run(pair) == 0]]

@@ -89,7 +89,7 @@ class PathSampler(torch.nn.Module):
         self.steps = Steps(facts)
         self.facts = facts if relations is None else facts.only(self.steps.both_ways(relations))
         self.num_paths, self.max_hops, self.num_walks = num_paths, max_hops, num_walks
-        # On a bipartite graph, two items are always an even number of facts apart.
+        # How many facts apart two items can be. On a bipartite graph, that number is even.
         adjacent = any(source == target == "item" for source, _, target in facts.edge_types)
         self.spans = range(1 if adjacent else 2, max_hops, 2 if facts.bipartite else 1)
 

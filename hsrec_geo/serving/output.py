@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from hsrec_geo.data.cells import sample
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 from hsrec_geo.store.results import IsOurs, check_result, replacing
 
 logger = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ def write_recommendations(
         path: The file to write.
         spare: Inputs, which must survive even if they are earlier results.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{path}: the name must end in .csv or .parquet")
     as_csv = path.suffix.lower() == ".csv"
@@ -54,7 +55,7 @@ def write_recommendations(
 
 def write_page(html: str, path: str | os.PathLike[str]) -> None:
     """Saves a page, with a mark by which it may later be replaced."""
-    with replacing({Path(path).expanduser(): _is_our_page}) as (partial,):
+    with replacing({user_path(path): _is_our_page}) as (partial,):
         partial.write_bytes(html.encode() + _PAGE_MARK)
 
 

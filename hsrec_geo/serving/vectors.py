@@ -12,6 +12,7 @@ import torch.nn.functional as F
 
 from hsrec_geo.data.cells import sample
 from hsrec_geo.errors import InputError, check_count
+from hsrec_geo.filenames import user_path
 from hsrec_geo.models import VectorModel
 from hsrec_geo.ranking import EXCLUDED, top_k
 from hsrec_geo.ranking.ranker import CHUNK_SCORES
@@ -69,7 +70,7 @@ def export(trained: Trained, folder: str | os.PathLike[str]) -> list[Path]:
     for name, column in titles(corpus, np.arange(len(items))).items():
         catalogue = catalogue.append_column(name, pa.array(column, pa.string()))
 
-    place = Path(folder).expanduser()
+    place = user_path(folder)
     results = {
         # A user's own file of features has only the first two of these columns.
         place / "item_vectors.parquet": parquet_begins(["item", "vector", "available"]),

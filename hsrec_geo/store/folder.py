@@ -14,6 +14,7 @@ from filelock import FileLock
 from safetensors import SafetensorError
 
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, check_replaceable
 from hsrec_geo.store.contents import Contents
 from hsrec_geo.store.files import check_folder, nearest_existing, reporting, write_atomically
@@ -34,7 +35,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
     A model may go into a new or empty folder, replace another model, or join a checkpoint.
     """
-    folder = Path(path).expanduser()
+    folder = user_path(path)
     with reporting(folder, "save a model"):
         nearest = nearest_existing(folder)
         if not nearest.is_dir():
@@ -46,7 +47,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 def write_folder(path: str | os.PathLike[str], contents: Contents) -> None:
     """Saves a model atomically, in place of any model at ``path``, and touches no other file."""
-    folder = Path(path).expanduser()
+    folder = user_path(path)
     check_writable(folder)
     with reporting(folder, "save a model"):
         folder.mkdir(parents=True, exist_ok=True)
@@ -64,7 +65,7 @@ def write_folder(path: str | os.PathLike[str], contents: Contents) -> None:
 
 def read_folder(path: str | os.PathLike[str]) -> Contents:
     """Loads a model. Raises :class:`InputError` if it is missing, foreign, newer or damaged."""
-    folder = Path(path).expanduser()
+    folder = user_path(path)
     with reporting(folder, "load a model"):
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder} is not an hsrec-geo model: {_why_no_model(folder)}")

@@ -14,7 +14,7 @@ IsOurs = Callable[[Path], bool]
 
 @contextmanager
 def replacing(results: Mapping[Path, IsOurs]) -> Iterator[list[Path]]:
-    """Yields a file to write for each result. If all goes well, they replace the results together.
+    """Yields a file to write for each result. Once all are written, they take their places.
 
     Missing folders are created, and links are followed.
     """

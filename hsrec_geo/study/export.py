@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
+from hsrec_geo.filenames import user_path
 from hsrec_geo.recommender import PathLike, Recommender
 from hsrec_geo.serving.assessment import describe, examinations
 from hsrec_geo.serving.output import write_csv
@@ -69,7 +70,7 @@ def check_export(folder: PathLike, spare: Iterable[Path] = ()) -> None:
 
 
 def _manifest(folder: PathLike) -> Record:
-    return Record(Path(folder).expanduser() / "export.json", "hsrec-geo export 1")
+    return Record(user_path(folder) / "export.json", "hsrec-geo export 1")
 
 
 def _results(folder: PathLike) -> dict[Path, IsOurs]:

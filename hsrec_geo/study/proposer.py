@@ -12,9 +12,7 @@ try:
     import optuna
     from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 except ModuleNotFoundError as error:
-    raise InputError(
-        'tuning needs Optuna: run `pip install ".[tune]"` in the folder of hsrec-geo'
-    ) from error
+    raise InputError("tuning needs Optuna: pip install optuna") from error
 
 _RANDOM_TRIALS = 5
 

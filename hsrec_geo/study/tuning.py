@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.evaluation import evaluate
+from hsrec_geo.filenames import user_path
 from hsrec_geo.models import configure
 from hsrec_geo.recommender import PathLike
 from hsrec_geo.serving import Trained
@@ -16,6 +16,7 @@ from hsrec_geo.store.files import claimed
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
 from hsrec_geo.study.space import SPACE, Space, space_of
 from hsrec_geo.study.trials import Checkpoint, Search, Trial
+from hsrec_geo.train.processes import is_main_process
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
@@ -53,8 +54,9 @@ def tune(
     search = Search(model, {key: getattr(config, key) for key in settings})
     space = space_of(model, search.fixed)
     _check(search, space, split, trials)
-    file = None if checkpoint is None else Checkpoint(Path(checkpoint).expanduser(), search, split)
-    with claimed(file.record.path.resolve()) if file else nullcontext():
+    file = None if checkpoint is None else Checkpoint(user_path(checkpoint), search, split)
+    written = file if is_main_process() else None
+    with claimed(written.record.path.resolve()) if written else nullcontext():
         search.trials = file.load() if file else []
         try:
             while len(search.trials) < trials:
@@ -63,8 +65,8 @@ def tune(
                     search.trials.append(_try(search, proposal, split, progress))
                 else:
                     search.trials.append(_try_defaults(search, space, split, progress))
-                if file:
-                    file.save(search.trials)
+                if written:
+                    written.save(search.trials)
                 _announce(search, trials)
         except KeyboardInterrupt:
             if not search.trials:

@@ -13,6 +13,7 @@ import torch
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases
+from hsrec_geo.filenames import user_path
 from hsrec_geo.loader import Histories, Statistics
 from hsrec_geo.models import MODELS, Blueprint, Config, Domain, Model, Named, build
 from hsrec_geo.store import load_checkpoint
@@ -35,7 +36,7 @@ They keep validation under a fifth of the default model's training, unless items
 
 _FREE = ("epochs", "patience", "device", "devices", "cuda_graphs", "compile")
 _ALL_DENSE = 2**62
-"""The `sparse_rows` of a checkpoint that names none: its optimiser holds every table dense."""
+"""The `sparse_rows` of a format 1 checkpoint that names none: all its tables are dense."""
 
 
 def fit(
@@ -62,12 +63,12 @@ def fit(
         progress: Whether to show progress on standard error.
 
     Raises:
-        InputError: Before training, if the checkpoint cannot be written or another run writes it.
+        InputError: If the checkpoint cannot be written or another run writes it.
         Diverged: If the loss is no longer finite.
     """
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint to go on from")
-    file = None if checkpoint is None else Path(checkpoint).expanduser()
+    file = None if checkpoint is None else user_path(checkpoint)
     blueprint = Blueprint.of(name)
     config, split = config.narrowed(split)
     data, device = split.data, choose_device(config.device)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from lightning_fabric import Fabric
 
 PART_EVENTS, PART_SCORES = 2**12, 2**23
-"""Most events and scores that the CPU holds at once. No batch of the default size has more."""
+"""About the most events and scores that the CPU holds at once. No default batch has more."""
 
 
 @dataclass(frozen=True)
@@ -116,9 +116,11 @@ class Loop:
         started = time.perf_counter()
         with fixed_shapes(self.fixed), sparse_gradients(self.large):
             loss = self._pass(on_step)
-        if not math.isfinite(loss):
-            raise FloatingPointError("the loss is no longer finite: lower the learning_rate")
         trained = time.perf_counter()
+        # The last step may spoil the weights without showing in the loss.
+        weights = self.average.model.parameters()
+        if not (math.isfinite(loss) and all(weight.sum().isfinite() for weight in weights)):
+            raise FloatingPointError("the loss or a weight is NaN or infinite")
 
         ndcg = self.fabric.broadcast(self.validate() if self.fabric.is_global_zero else None)
         record = EpochRecord(loss, ndcg, trained - started, time.perf_counter() - trained)

@@ -1,4 +1,4 @@
-"""Keeping the allocator from returning memory between steps."""
+"""Handing memory back before training, and keeping it between the steps."""
 
 import ctypes
 import platform

@@ -17,6 +17,7 @@ import torch
 from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
 
 from hsrec_geo.errors import InputError
+from hsrec_geo.store.files import write_atomically
 
 if TYPE_CHECKING:
     from lightning_fabric import Fabric
@@ -111,7 +112,9 @@ def _answer(question: Path, answer: Path, threads: int, fabric: "Fabric") -> Non
         result = pickle.loads(question.read_bytes())(fabric)
     except (InputError, FloatingPointError, OSError) as error:
         result = error
-        raise
+        # All diverge at once. If another raised, the first would be ended before it has answered.
+        if fabric.is_global_zero or not isinstance(error, FloatingPointError):
+            raise
     finally:
         if result is not None and fabric.is_global_zero:
-            answer.write_bytes(pickle.dumps(result))
+            write_atomically(answer, pickle.dumps(result))

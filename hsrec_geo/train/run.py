@@ -1,7 +1,6 @@
 """One process's part of a training: the epochs, the checkpoint and the progress bar."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -79,19 +78,11 @@ class Run:
         before = len(loop.outcome.epochs)
         with reusing_memory(), ProgressBar(self.progress and first) as bar:
             while not loop.finished:
-                self._epoch(loop, bar.step)
+                loop.run_epoch(bar.step)
                 if self.checkpoint and first:
                     just_begun = len(loop.outcome.epochs) == before + 1 and not loop.finished
                     self._save(self.checkpoint, loop, must=just_begun)
                 bar.epoch(loop.outcome)
-
-    def _epoch(self, loop: Loop, on_step: Callable[[int, int], None]) -> None:
-        """Without validation, nothing else would notice that the last step spoilt the weights."""
-        sound = loop.best, Outcome(list(loop.outcome.epochs), loop.outcome.best_epoch)
-        loop.run_epoch(on_step)
-        if not (self.validation or all(weight.isfinite().all() for weight in loop.best.values())):
-            loop.best, loop.outcome = sound
-            raise FloatingPointError("a weight is NaN or infinite")
 
     def _save(self, checkpoint: Path, loop: Loop, must: bool) -> None:
         """A disk that is full from the start ends the run. One that fills up later does not."""

@@ -11,6 +11,7 @@ import re
 import runpy
 import shlex
 import shutil
+import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -52,6 +53,7 @@ class Reader:
         """A block that begins with the name of a file is that file."""
         if file := re.match(r"# (\w+\.py)\n", code):
             Path(file[1]).write_text(code)
+            self.request.addfinalizer(lambda: sys.modules.pop(Path(file[1]).stem, None))
         else:
             exec(code, self.names)
 

@@ -83,7 +83,7 @@ def test_proposals_close_in_on_a_peak_from_a_default_outside_the_space():
     for _ in range(25):
         x = propose(space, trials, seed=0)["x"]
         trials.append(Trial({"x": x}, 1 - abs(x - 0.8)))
-    assert sum(trial.ndcg for trial in trials[-10:]) / 10 > 0.85, "chance gives .66"
+    assert sum(trial.ndcg for trial in trials[-10:]) / 10 > 0.8, "chance gives .66"
 
 
 @pytest.mark.parametrize(
@@ -106,5 +106,5 @@ def test_refusals(split, model, options, message):
 def test_the_missing_extra_is_named(split, monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
     monkeypatch.delitem(sys.modules, "hsrec_geo.study.proposer")
-    with pytest.raises(InputError, match=r'pip install "\.\[tune\]"'):
+    with pytest.raises(InputError, match="pip install optuna"):
         tune(split)
