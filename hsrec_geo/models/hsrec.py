@@ -180,7 +180,7 @@ class HSRec(SASRec):
         if self.candidate_paths is None or state.profile is None:
             return scores
         keys = self.catalogue_keys if items is None else None
-        return scores.add_(state.profile.score(self._keys(items) if keys is None else keys))
+        return state.profile.add_to(scores, self._keys(items) if keys is None else keys)
 
     def prepare(self) -> None:
         super().prepare()

@@ -31,17 +31,23 @@ class PathProfile:
 
     def score(self, keys: Tensor) -> Tensor:
         """Scores ``[B, Q, N]`` of candidates with `keys` ``[N, K]`` or ``[B, Q, N, K]``."""
+        shape = self.num_rows, self.value.size(1), keys.size(-2)
+        return self.add_to(self.value.new_zeros(shape), keys)
+
+    def add_to(self, scores: Tensor, keys: Tensor) -> Tensor:
+        """Adds `score` to `scores`, in place."""
         if keys.dim() > 2:
-            return self._score_each(keys)
-        alone = self.num_rows == self.value.size(1) == 1 and not shapes_are_fixed()
-        return self._score_alone(keys) if alone else self._score_shared(keys)
+            return scores.add_(self._score_each(keys))
+        if self.num_rows == self.value.size(1) == 1 and not shapes_are_fixed():
+            return scores.add_(self._score_alone(keys))
+        return self._add_shared(scores, keys)
 
     def _score_alone(self, keys: Tensor) -> Tensor:
         # With one query, a table over all keys is small. Key -1 reads its spare last entry.
         table = self.value.new_zeros(self.num_keys + 1).index_add_(0, self.key, self.value[:, 0])
         return table.take(keys).sum(1).view(1, 1, -1)
 
-    def _score_shared(self, keys: Tensor) -> Tensor:
+    def _add_shared(self, scores: Tensor, keys: Tensor) -> Tensor:
         # A dense table over only those keys that both sides hold. Candidates gather from it, so
         # a key costs the same however many of them hold it.
         common = self._common(keys)
@@ -54,14 +60,15 @@ class PathProfile:
 
         def gathered(block: Tensor) -> Tensor:
             found = locate(block, common, self.num_keys)
-            return sum_rows(table.view(len(common) + 1, -1), found + 1, found >= 0)
+            total = sum_rows(table.view(len(common) + 1, -1), found + 1, found >= 0).T
+            # The CPU copies a transposed matrix in tiles, which is twice as fast as adding it.
+            return (total.contiguous() if total.is_cpu else total).unflatten(0, scores.shape[:2])
 
-        if shapes_are_fixed():
-            return gathered(keys).T.unflatten(0, (self.num_rows, queries))
-        # The CPU copies a transposed matrix in tiles, which is twice as fast as adding it.
-        blocks = [gathered(block).T.contiguous() for block in keys.split(_BLOCK)]
-        total = blocks[0] if len(blocks) == 1 else torch.cat(blocks, dim=1)
-        return total.unflatten(0, (self.num_rows, queries))
+        if shapes_are_fixed() or len(keys) <= _BLOCK:
+            return scores.add_(gathered(keys))
+        for first in range(0, len(keys), _BLOCK):
+            scores[..., first : first + _BLOCK].add_(gathered(keys[first : first + _BLOCK]))
+        return scores
 
     def _common(self, keys: Tensor) -> Tensor:
         if shapes_are_fixed():

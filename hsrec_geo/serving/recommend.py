@@ -145,7 +145,8 @@ def _best(ranker: Ranker, query: Query, block: slice, k: int, barred: Barred) ->
     parts = [_Ranked(nothing, nothing, nothing, np.empty(0))]
     for chunk in ranker.chunks(histories):
         scores = ranker.scores(histories[chunk])
-        scores = scores.masked_fill(barred(rows[chunk]).to(scores.device), EXCLUDED)
+        if (mask := barred(rows[chunk])).any():
+            scores = scores.masked_fill(mask.to(scores.device), EXCLUDED)
         row, *rest = top_k(scores, k)
         parts.append(_Ranked(*(part.cpu().numpy() for part in (rows[chunk][row], *rest))))
     best = _Ranked(*map(np.concatenate, zip(*parts, strict=True)))

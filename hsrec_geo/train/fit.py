@@ -22,6 +22,7 @@ from hsrec_geo.store.files import claimed, reporting
 from hsrec_geo.train.device import choose_device, fast_products, seeded
 from hsrec_geo.train.diverged import keeping_best
 from hsrec_geo.train.loop import Outcome
+from hsrec_geo.train.memory import release_memory
 from hsrec_geo.train.processes import is_main_process, launch
 from hsrec_geo.train.run import Run
 from hsrec_geo.transforms import Split
@@ -69,6 +70,7 @@ def fit(
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint to go on from")
     file = None if checkpoint is None else user_path(checkpoint)
+    release_memory()
     blueprint = Blueprint.of(name)
     config, split = config.narrowed(split)
     data, device = split.data, choose_device(config.device)

@@ -11,6 +11,13 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _MEGABYTE = 2**20
 
 
+def release_memory() -> None:
+    """Hands back what reading the data has left with Arrow and glibc."""
+    pa.default_memory_pool().release_unused()
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
 @contextmanager
 def reusing_memory() -> Iterator[None]:
     """Lets glibc keep freed memory until the block ends.
@@ -18,14 +25,10 @@ def reusing_memory() -> Iterator[None]:
     By default it hands a step's activations back to the system, and the next step spends a quarter
     of its time faulting the same pages in again. Afterwards the thresholds stand where glibc itself
     puts them in a process that frees large blocks.
-
-    What reading the data left in Arrow's pool is of no use to torch, and is handed back first.
     """
-    pa.default_memory_pool().release_unused()
-    if platform.libc_ver()[0] != "glibc":
+    if not (libc := _glibc()):
         yield
         return
-    libc = ctypes.CDLL(None)
     libc.mallopt(_MMAP_THRESHOLD, 32 * _MEGABYTE)
     libc.mallopt(_TRIM_THRESHOLD, 1024 * _MEGABYTE)
     try:
@@ -33,3 +36,7 @@ def reusing_memory() -> Iterator[None]:
     finally:
         libc.mallopt(_TRIM_THRESHOLD, 64 * _MEGABYTE)
         libc.malloc_trim(0)
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
