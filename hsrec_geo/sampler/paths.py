@@ -271,12 +271,13 @@ class PathSampler(torch.nn.Module):
         self, user: Tensor, nodes: Tensor, relations: Tensor, keep: Tensor, count: Tensor
     ) -> PathBatch:
         """Lists the slots that are kept. `count` is their number for each entry of `ptr`."""
+        by_event = keep.T.contiguous()
         if shapes_are_fixed():
             room = min(self.num_paths or len(keep), len(keep))
-            owner, slot = keep.T.nonzero_static(size=room * len(user), fill_value=0).unbind(1)
+            owner, slot = by_event.nonzero_static(size=room * len(user), fill_value=0).unbind(1)
             count = torch.cat([count, room - count])
         else:
-            owner, slot = keep.T.contiguous().nonzero(as_tuple=True)
+            owner, slot = by_event.nonzero(as_tuple=True)
         chosen = owner.add(slot, alpha=len(user))
         nodes = torch.cat([lookup(user, owner).unsqueeze(0), columns(nodes, chosen)])
         relations = F.pad(columns(relations, chosen), (0, 0, 1, 0), value=INTERACTS)
