@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.data.cells import TEXT, as_text, flags, is_placeholder, matches, trim
+from hsrec_geo.data.cells import TEXT, as_text, composed, flags, is_placeholder, matches, trim
 from hsrec_geo.data.numbers import parse_numbers
 
 YES, NO = r"^(true|t|yes|y|1|1\.0|x)$", r"^(false|f|no|n|0|0\.0)$"
@@ -56,7 +56,7 @@ class Values:
             row, cells = row[pc.list_parent_indices(cells).to_numpy()], cells.flatten()
         if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):
             cells = pa.nulls(len(cells))
-        text = trim(pc.utf8_normalize(as_text(cells), "NFC"))
+        text = trim(composed(as_text(cells)))
         return cls(row, text)[flags(text.is_valid())]
 
     def split(self, separator: str | None) -> "Values":

@@ -1,5 +1,6 @@
 """Columns of cells, as Arrow arrays."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -54,6 +55,13 @@ def trim(text: pa.Array) -> pa.Array:
     text = pc.utf8_trim(text, options=_PADDING)
     empty = pc.equal(text, _EMPTY)
     return pc.if_else(empty, _NOTHING, text) if empty.true_count else text
+
+
+def composed(text: pa.Array) -> pa.Array:
+    """Spells every accented letter as one character. Arrow's own NFC, up to 24, takes it apart."""
+    foreign = pc.invert(pc.string_is_ascii(text)).fill_null(False)
+    cells = [unicodedata.normalize("NFC", cell) for cell in text.filter(foreign).to_pylist()]
+    return pc.replace_with_mask(text, foreign, pa.array(cells, TEXT))
 
 
 def flags(mask: pa.Array) -> np.ndarray:
