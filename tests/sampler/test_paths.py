@@ -2,7 +2,8 @@ import networkx as nx
 import pytest
 import torch
 
-from hsrec_geo.sampler import INTERACTS, NO_RELATION, PathSampler
+from hsrec_geo.nn import fixed_shapes
+from hsrec_geo.sampler import INTERACTS, NO_RELATION, PathSampler, walks
 
 pytestmark = pytest.mark.usefixtures("backend")
 both_modes = pytest.mark.parametrize("training", [True, False], ids=["training", "evaluation"])
@@ -169,3 +170,16 @@ def test_served_paths_are_the_same_on_cuda(random_graph):
     expected = vars(sampler(*inputs))
     found = vars(sampler.cuda()(*(x.cuda() for x in inputs)))
     torch.testing.assert_close(found, expected, check_device=False)
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_with_fixed_shapes_it_needs_no_value_and_stays_on_its_device(
+    random_graph, monkeypatch, training
+):
+    monkeypatch.setattr(walks, "NATIVE", False)  # torch-cluster knows no tensors without data.
+    sampler = PathSampler(random_graph(0)[0], max_hops=4).train(training).to("meta")
+    item = torch.empty(3, 5, dtype=torch.int64, device="meta")
+    with fixed_shapes():
+        paths = sampler(item[:, 0], item, item[:, 0])
+    assert {part.device.type for part in vars(paths).values()} == {"meta"}
+    assert paths.nodes.shape == (3 * 5 * sampler.num_paths, 5)
