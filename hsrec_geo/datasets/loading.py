@@ -46,7 +46,7 @@ def load(from_files: Callable[..., C], source: Folder, root: Folder | None, **re
     reading = {name: value for name, value in reading.items() if value is not None}
     if {"kg", "imdb"} <= reading.keys():
         raise InputError("--kg and --imdb each replace the graph: give one of them")
-    path = _path(source)
+    path = user_path(source)
     with TemporaryDirectory() as scratch:
         if not path.exists() or (isinstance(source, str) and is_named(source)):
             name = source if isinstance(source, str) else path.as_posix()
@@ -68,7 +68,7 @@ def _named_files(
     named = look_up(name)
     _check_options(reading, _OPTIONS, name)
     downloads = [named.events] if reading.keys() & {"kg", "imdb"} else [named.events, named.graph]
-    folder = None if root is None else _path(root)
+    folder = None if root is None else user_path(root)
     return gather(named.name, downloads, folder, scratch), named.protocol
 
 
@@ -131,7 +131,3 @@ def _align(films: Source | None, dumps: Folder) -> ImdbAlignment:
             f" The titles are {sample(films['title'])}"
         )
     return alignment
-
-
-def _path(folder: Folder) -> Path:
-    return user_path(folder)

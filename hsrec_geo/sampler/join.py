@@ -86,7 +86,10 @@ def _numbers(values: Tensor) -> Tensor:
 
 
 def _run_starts(values: Tensor) -> Tensor:
-    """For each of the sorted `values`, the place of the first one that equals it."""
+    """For each of the sorted `values`, the place of the first one that equals it.
+
+    Unlike `place_in_run`, it needs no binary search, which is slow on the CPU.
+    """
     new = values.diff(prepend=values[:1] - 1).clamp_(max=1)
     run = new.cumsum(0)
     # Runs count from 1, which leaves entry 0 to take all that starts none.

@@ -64,10 +64,11 @@ def for_use(corpus: Corpus, seed: int = 0) -> Split:
     count = min(math.ceil(_VALID_SHARE * len(corpus.users)), _MOST_VALID_USERS)
     order = torch.randperm(len(eligible), generator=torch.Generator().manual_seed(seed))
     chosen = torch.isin(events.user, eligible[order[:count]])
-    if not (events.user[~chosen | (events.step < last)].bincount() > 1).any():
-        chosen.zero_()  # No sequence would be left to learn from.
-    valid = chosen & events.target & (events.step == last)
-    return Split(corpus, "for-use", ~chosen | (events.step < last), valid, torch.zeros_like(valid))
+    train = ~chosen | (events.step < last)
+    if not (events.user[train].bincount() > 1).any():
+        train.fill_(True)  # No sequence would be left to learn from.
+    valid = ~train & events.target & (events.step == last)
+    return Split(corpus, "for-use", train, valid, torch.zeros_like(valid))
 
 
 def unseen(events: Interactions, held_out: Tensor) -> Tensor:
