@@ -12,6 +12,7 @@ nav:
   - Using:
       - index.md
       - data.md
+      - files.md
       - datasets.md
       - models.md
       - settings.md

@@ -7,7 +7,8 @@ from typing import Any, Self
 from torch_geometric.data import HeteroData
 
 from hsrec_geo import datasets, transforms
-from hsrec_geo.data import Corpus, Features, Parts, Schema, Source, adopt_graph, summarise
+from hsrec_geo.data import Corpus, Features, Parts, adopt_graph, summarise
+from hsrec_geo.io import Schema, Source
 
 
 class Dataset(Corpus):

@@ -11,10 +11,11 @@ import torch
 from torch_geometric.data import HeteroData
 
 from hsrec_geo import __version__, models, serving
-from hsrec_geo.data import Corpus, Features, Source
+from hsrec_geo.data import Corpus, Features
 from hsrec_geo.errors import InputError
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.explainer import explain
+from hsrec_geo.io import Source
 from hsrec_geo.serving import History, Ids, Trained
 from hsrec_geo.serving.lists import as_ids
 from hsrec_geo.train import Outcome

@@ -1,33 +1,24 @@
-"""Reading tables, numbering their ids and building the graph."""
+"""The graph, its vocabularies and its statistics."""
 
 from hsrec_geo.data.adoption import adopt_graph
 from hsrec_geo.data.corpus import Corpus
-from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.facts import Facts, fact_types
 from hsrec_geo.data.features import Features
 from hsrec_geo.data.interactions import INTERACT, Interactions, encode_events
 from hsrec_geo.data.parts import Parts
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.sources import Source
 from hsrec_geo.data.summary import summarise
 from hsrec_geo.data.vocabulary import Vocabulary
 
 __all__ = [
     "INTERACT",
     "Corpus",
-    "Events",
     "Facts",
     "Features",
     "Interactions",
     "Parts",
-    "Report",
-    "Schema",
-    "Source",
     "Vocabulary",
     "adopt_graph",
     "encode_events",
     "fact_types",
-    "read_events",
     "summarise",
 ]

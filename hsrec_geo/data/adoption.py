@@ -12,11 +12,11 @@ from hsrec_geo.data.corpus import Corpus
 from hsrec_geo.data.facts import EdgeType, Facts, fact_types, name_relations
 from hsrec_geo.data.features import check_features
 from hsrec_geo.data.interactions import INTERACT, Interactions
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.times import UNITS, unit_of
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.times import UNITS, unit_of
 
 C = TypeVar("C", bound=Corpus)
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import flags, matches, sample
-from hsrec_geo.data.report import Report
 from hsrec_geo.data.vocabulary import Vocabulary
+from hsrec_geo.io.cells import flags, matches, sample
+from hsrec_geo.io.report import Report
 
 _JOINS_ITEMS = re.compile(
     "also|similar|related|together|sequel|prequel|remake|spin.?off|follow|preced|variant"

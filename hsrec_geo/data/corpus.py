@@ -11,18 +11,18 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hsrec_geo.data.cells import TEXT, sample
 from hsrec_geo.data.facts import EdgeType, Facts, fact_types
 from hsrec_geo.data.features import Features, check_features, features_table, read_features
 from hsrec_geo.data.growth import grow
 from hsrec_geo.data.interactions import INTERACT, Interactions
 from hsrec_geo.data.parts import Parts
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.sources import Source
-from hsrec_geo.data.triples import NO_LINKS
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import TEXT, sample
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.sources import Source
+from hsrec_geo.io.triples import NO_LINKS
 
 
 def _empty_graph() -> HeteroData:

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import sample, to_arrow
-from hsrec_geo.data.names import FEATURES, every_name, recognise
-from hsrec_geo.data.numbers import read_numbers
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.sources import Source, read_table
-from hsrec_geo.data.table import Table
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import sample, to_arrow
+from hsrec_geo.io.names import FEATURES, every_name, recognise
+from hsrec_geo.io.numbers import read_numbers
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.sources import Source, read_table
+from hsrec_geo.io.table import Table
 
 Features: TypeAlias = Source | np.ndarray | Tensor
 """A matrix, a frame indexed by item id, or a table of items and their vectors."""

@@ -8,20 +8,20 @@ import numpy as np
 import pyarrow as pa
 
 from hsrec_geo.data.alignment import align_by_id, align_by_links, is_number, linked_items
-from hsrec_geo.data.cells import flags, sample
-from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.features import Features, read_features
-from hsrec_geo.data.interactions import encode_events, merge
-from hsrec_geo.data.items import ItemTable, read_items
+from hsrec_geo.data.merging import add_events
 from hsrec_geo.data.outsized import outsized_ids
 from hsrec_geo.data.parts import Parts, check_parts, read_parts
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.sources import Source
-from hsrec_geo.data.triples import NO_TRIPLES, read_links, read_triples
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import flags, sample
+from hsrec_geo.io.events import Events, read_events
+from hsrec_geo.io.items import ItemTable, read_items
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.sources import Source
+from hsrec_geo.io.triples import NO_TRIPLES, read_links, read_triples
 
 if TYPE_CHECKING:
     from hsrec_geo.data.corpus import Corpus
@@ -50,7 +50,7 @@ def grow(
         pa.default_memory_pool().release_unused()  # NumPy cannot reuse what held the table.
     if items is not None:
         seen = corpus.items if log is None else corpus.items.extend(log.item)
-        table = read_items(items, schema, seen, report)
+        table = read_items(items, schema, seen.array, report)
         schema = table.schema
         if not held_items and len(table.item) and (seen.indices(table.item) < 0).all():
             raise InputError(
@@ -106,18 +106,11 @@ def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
 
 
 def _add_events(corpus: C, events: Events) -> C:
-    if events.user is None:
-        name = events.schema.user_column or "user"
-        raise InputError(f'the events to add have no user column: call it "{name}"')
-    users = corpus.users.extend(events.user)
-    types = corpus.event_types.extend(() if events.kind is None else events.kind)
-    timed = corpus.timed if corpus.schema.settled else events.time is not None
-    new = encode_events(events, corpus.items, types, users)
-    merged = merge(corpus.interactions, new, timed=timed and events.time is not None)
+    grown = add_events(corpus, events)
     if not corpus.schema.settled:
-        for warning in outsized_ids(merged, users, corpus.items):
+        for warning in outsized_ids(grown.interactions, grown.users, grown.items):
             logger.warning("%s", warning)
-    return corpus.rebuild(merged, users=users, event_types=types, timed=timed)
+    return grown
 
 
 def _add_features(corpus: C, source: Features, report: Report) -> C:

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hsrec_geo.data.cells import sample
-from hsrec_geo.data.events import Events
 from hsrec_geo.data.vocabulary import Vocabulary
+from hsrec_geo.io.cells import sample
+from hsrec_geo.io.events import Events
 
 INTERACT = ("user", "interact", "item")
 

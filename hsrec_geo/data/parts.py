@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hsrec_geo.data.cells import TEXT, to_arrow
-from hsrec_geo.data.events import Events, read_events
 from hsrec_geo.data.interactions import groups
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.sources import Source
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import TEXT, to_arrow
+from hsrec_geo.io.events import Events, read_events
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.sources import Source
 
 if TYPE_CHECKING:
     from hsrec_geo.data.corpus import Corpus

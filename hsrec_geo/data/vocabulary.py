@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from hsrec_geo.data.cells import as_text, to_arrow
+from hsrec_geo.io.cells import as_text, to_arrow
 
 # Arrow hashes the whole vocabulary at each call, which only a long query repays.
 _LONG_QUERY = 2_000

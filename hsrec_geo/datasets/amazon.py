@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from hsrec_geo import limits
-from hsrec_geo.data import Report
-from hsrec_geo.data.cells import TEXT, sample
-from hsrec_geo.data.streams import blocks, reading
 from hsrec_geo.datasets.files import Files, lines, scan
 from hsrec_geo.datasets.freebase import read_freebase
 from hsrec_geo.datasets.tables import Tables, attribute_triples
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
+from hsrec_geo.io.cells import TEXT, sample
+from hsrec_geo.io.streams import blocks, reading
 
 # The files that hold a category's events, best first. The last two names are too plain to tell
 # anything, unless the category's metadata lies beside them.

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hsrec_geo.data.streams import chunks, reading
 from hsrec_geo.datasets.files import Files, unzip
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
+from hsrec_geo.io.streams import chunks, reading
 
 _ARCHIVES = ".gz", ".zip"
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EROFS

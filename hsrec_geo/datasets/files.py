@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import TEXT, as_text, to_arrow
-from hsrec_geo.data.streams import blocks, reading
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import TEXT, as_text, to_arrow
+from hsrec_geo.io.streams import blocks, reading
 
 Files: TypeAlias = Mapping[str, Path]
 """Files by their names, less any ``.gz``."""

@@ -3,10 +3,10 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.data import Report
-from hsrec_geo.data.cells import sample
 from hsrec_geo.datasets.files import Files, among, lines, scan
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
+from hsrec_geo.io.cells import sample
 
 FREEBASE_FILES = ("link.kg", "hop1.kg", "relation.kg")
 

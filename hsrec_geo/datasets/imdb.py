@@ -11,13 +11,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.data import Report
-from hsrec_geo.data.cells import TEXT, sample
 from hsrec_geo.datasets.files import Files, among, files_in, scan
 from hsrec_geo.datasets.tables import attribute_triples
 from hsrec_geo.datasets.titles import parse_title, title_keys
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
+from hsrec_geo.io import Report
+from hsrec_geo.io.cells import TEXT, sample
 
 _NEEDED = ("title.basics.tsv", "title.crew.tsv", "title.principals.tsv", "name.basics.tsv")
 _KINDS = ("movie", "tvMovie", "video", "tvMiniSeries", "tvSpecial", "short", "tvShort")

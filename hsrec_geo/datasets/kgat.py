@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from hsrec_geo.data import Parts, Report
-from hsrec_geo.data.cells import map_distinct
-from hsrec_geo.data.triples import read_triples
+from hsrec_geo.data import Parts
 from hsrec_geo.datasets.files import Files, lines
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
+from hsrec_geo.io.cells import map_distinct
+from hsrec_geo.io.triples import read_triples
 
 _NUMBERS = re.compile(r"\d{1,18}(?:\s+\d{1,18})*+", re.ASCII)  # As many digits as fit in int64.
 

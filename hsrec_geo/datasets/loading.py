@@ -9,8 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import pyarrow as pa
 
-from hsrec_geo.data import Corpus, Source
-from hsrec_geo.data.cells import sample
+from hsrec_geo.data import Corpus
 from hsrec_geo.datasets.amazon import read_amazon
 from hsrec_geo.datasets.files import Files, files_in, unzip
 from hsrec_geo.datasets.imdb import ImdbAlignment, align_with_imdb
@@ -22,6 +21,8 @@ from hsrec_geo.datasets.recbole import read_recbole
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
+from hsrec_geo.io import Source
+from hsrec_geo.io.cells import sample
 from hsrec_geo.transforms import entity_core
 
 C = TypeVar("C", bound=Corpus)

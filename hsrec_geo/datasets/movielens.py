@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hsrec_geo.data import Report
-from hsrec_geo.data.names import ITEMS, every_name
-from hsrec_geo.data.sources import read_table
 from hsrec_geo.datasets.files import Files, lines
 from hsrec_geo.datasets.tables import Tables, attribute_triples
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
+from hsrec_geo.io.names import ITEMS, every_name
+from hsrec_geo.io.sources import read_table
 
 Fact = tuple[str, str, str]
 

@@ -6,12 +6,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo import limits
-from hsrec_geo.data import Parts, Report
-from hsrec_geo.data.cells import matches, sample
-from hsrec_geo.data.names import ITEMS, plain
+from hsrec_geo.data import Parts
 from hsrec_geo.datasets.files import Files, lines, scan
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
+from hsrec_geo.io.cells import matches, sample
+from hsrec_geo.io.names import ITEMS, plain
 
 
 def read_recbole(files: Files) -> Tables | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from hsrec_geo.data import Parts, Report, Source
-from hsrec_geo.data.triples import NO_TRIPLES
+from hsrec_geo.data import Parts
+from hsrec_geo.io import Report, Source
+from hsrec_geo.io.triples import NO_TRIPLES
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.data import INTERACT, Corpus
-from hsrec_geo.data.cells import sample
 from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.explain.path import AttendedPath, Node, Relation, ScoredPath
 from hsrec_geo.explain.report import Explanation, PastEvent, Report
 from hsrec_geo.explain.terms import Walk, read_terms
+from hsrec_geo.io.cells import sample
 from hsrec_geo.loader import Batch
 from hsrec_geo.models import State
 from hsrec_geo.ranking import EXCLUDED, top_k

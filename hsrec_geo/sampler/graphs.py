@@ -9,8 +9,8 @@ from torch_geometric.data import HeteroData
 
 from hsrec_geo.data import INTERACT, Corpus, Interactions, adopt_graph, fact_types
 from hsrec_geo.data.facts import EdgeType
-from hsrec_geo.data.times import UNITS
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.times import UNITS
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from hsrec_geo.data import Corpus, Source, fact_types
+from hsrec_geo.data import Corpus, fact_types
 from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.evaluation.completion import evaluate_completion, score_tails, stated
+from hsrec_geo.io import Source
 from hsrec_geo.models import HSRec
 from hsrec_geo.models.completion import Completion
 from hsrec_geo.models.settings import unknown

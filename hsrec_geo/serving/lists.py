@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hsrec_geo.data import Corpus, Report
-from hsrec_geo.data.cells import as_text, sample, to_arrow
-from hsrec_geo.data.names import ITEMS, every_name, plain, recognise
-from hsrec_geo.data.sources import read_table
+from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
+from hsrec_geo.io.cells import as_text, sample, to_arrow
+from hsrec_geo.io.names import ITEMS, every_name, plain, recognise
+from hsrec_geo.io.sources import read_table
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from hsrec_geo import data, loader
-from hsrec_geo.data import Interactions, Source, Vocabulary, encode_events, read_events
-from hsrec_geo.data.cells import TEXT, as_text, sample, to_arrow
+from hsrec_geo import io, loader
+from hsrec_geo.data import Interactions, Vocabulary, encode_events
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Source, read_events
+from hsrec_geo.io.cells import TEXT, as_text, sample, to_arrow
 from hsrec_geo.loader import Histories
 from hsrec_geo.serving.journal import append, is_dated
 from hsrec_geo.serving.lists import Ids, as_ids, is_table, warn_skipped
@@ -87,7 +88,7 @@ def _everyone(trained: Trained) -> Query:
     return Query(corpus.users.ids(active.nonzero().squeeze(1).cpu()), histories[active])
 
 
-def _read(trained: Trained, history: Any) -> tuple[data.Events, list[str]]:
+def _read(trained: Trained, history: Any) -> tuple[io.Events, list[str]]:
     """Reads events as the training data was read, and lists the users whom they name."""
     schema = trained.corpus.schema
     if isinstance(history, str) or is_table(history):
@@ -110,7 +111,7 @@ def _sequence(items: Any) -> pa.Array:
     return as_text(cells)
 
 
-def _extended(trained: Trained, users: list[str], fresh: data.Events) -> Interactions:
+def _extended(trained: Trained, users: list[str], fresh: io.Events) -> Interactions:
     """The held and the fresh events of these users, who are numbered by their place."""
     corpus = trained.corpus
     if trained.model.needs_ids and len(fresh):

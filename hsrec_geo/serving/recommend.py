@@ -10,9 +10,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from hsrec_geo.data import Corpus, Vocabulary, read_events
-from hsrec_geo.data.cells import sample
+from hsrec_geo.data import Corpus, Vocabulary
 from hsrec_geo.errors import check_count
+from hsrec_geo.io import read_events
+from hsrec_geo.io.cells import sample
 from hsrec_geo.ranking import EXCLUDED, Ranker, top_k
 from hsrec_geo.serving.lists import Ids, is_table, item_mask, warn_skipped
 from hsrec_geo.serving.query import History, Query, ask

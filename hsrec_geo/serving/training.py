@@ -8,8 +8,9 @@ from torch_geometric.data import HeteroData
 from torch_geometric.utils import scatter
 
 from hsrec_geo import models, train
-from hsrec_geo.data import Corpus, Report, Schema, adopt_graph
+from hsrec_geo.data import Corpus, adopt_graph
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report, Schema
 from hsrec_geo.models import Blueprint, Config
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.serving.horizon import Horizon

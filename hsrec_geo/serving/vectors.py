@@ -10,9 +10,9 @@ import pyarrow as pa
 import torch
 import torch.nn.functional as F
 
-from hsrec_geo.data.cells import sample
 from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.filenames import user_path
+from hsrec_geo.io.cells import sample
 from hsrec_geo.models import VectorModel
 from hsrec_geo.ranking import EXCLUDED, top_k
 from hsrec_geo.ranking.ranker import CHUNK_SCORES

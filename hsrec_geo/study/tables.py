@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.data import Corpus
-from hsrec_geo.data.times import UNITS
 from hsrec_geo.evaluation import Examination
+from hsrec_geo.io.times import UNITS
 from hsrec_geo.transforms import Split, unseen
 
 _BLOCK_ROWS = 2**18

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsrec_geo.data import Report
+from hsrec_geo.io import Report
 from hsrec_geo.transforms.core import core_edges
 from hsrec_geo.transforms.filters import C, keep
 

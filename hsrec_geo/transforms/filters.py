@@ -6,8 +6,9 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from hsrec_geo.data import Corpus, Report, fact_types
+from hsrec_geo.data import Corpus, fact_types
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
 from hsrec_geo.transforms.core import core_edges
 
 C = TypeVar("C", bound=Corpus)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hsrec_geo.data import Report
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Report
 from hsrec_geo.transforms.filters import C
 
 

@@ -4,8 +4,8 @@ import zipfile
 import pytest
 
 from hsrec_geo import Dataset, InputError
-from hsrec_geo.data import streams
 from hsrec_geo.datasets.files import among, lines, scan
+from hsrec_geo.io import streams
 
 ROWS = [(f"i{number}", f"é{number % 3}") for number in range(40)]
 KGAT = {"train.txt": "0 1 2\n", "test.txt": "0 3\n"}

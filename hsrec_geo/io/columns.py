@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from hsrec_geo.data.names import EVENTS, plain, recognise
-from hsrec_geo.data.ratings import parse_ratings
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.table import Table
+from hsrec_geo.io.names import EVENTS, plain, recognise
+from hsrec_geo.io.ratings import parse_ratings
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.table import Table
 
 _HIGHEST_RATING = 10
 _TIME_LIKE = re.compile(r"date|timestamp|ed[ _]?at$", re.IGNORECASE)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from hsrec_geo import Dataset, InputError
-from hsrec_geo.data import Schema, encode_events, read_events
+from hsrec_geo.data import encode_events
+from hsrec_geo.io import Schema, read_events
 
 SHOP = """\
 customer,order,sku,date,event,qty

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.data.cells import TEXT, as_text, flags, is_placeholder, matches
-from hsrec_geo.data.dates import NO_TIME, AmbiguousDatesError, nanoseconds, parse_dates
-from hsrec_geo.data.names import plain, recognise
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.table import Table
+from hsrec_geo.io.cells import TEXT, as_text, flags, is_placeholder, matches
+from hsrec_geo.io.dates import NO_TIME, AmbiguousDatesError, nanoseconds, parse_dates
+from hsrec_geo.io.names import plain, recognise
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.table import Table
 
 _SECOND, _DAY = 10**9, 86_400 * 10**9
 UNITS = {"s": _SECOND, "ms": 10**6, "us": 10**3, "ns": 1, "days": _DAY, "excel": _DAY}

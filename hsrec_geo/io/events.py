@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import TEXT, flags, map_distinct, sample
-from hsrec_geo.data.columns import choose_columns
-from hsrec_geo.data.dates import NO_TIME
-from hsrec_geo.data.names import EVENTS, every_name
-from hsrec_geo.data.numbers import read_numbers
-from hsrec_geo.data.ratings import parse_ratings
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.sources import Source, read_table
-from hsrec_geo.data.table import Table
-from hsrec_geo.data.times import read_times
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import TEXT, flags, map_distinct, sample
+from hsrec_geo.io.columns import choose_columns
+from hsrec_geo.io.dates import NO_TIME
+from hsrec_geo.io.names import EVENTS, every_name
+from hsrec_geo.io.numbers import read_numbers
+from hsrec_geo.io.ratings import parse_ratings
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.sources import Source, read_table
+from hsrec_geo.io.table import Table
+from hsrec_geo.io.times import read_times
 
 _ID_ROLES = {"user", "order", "session"}
 

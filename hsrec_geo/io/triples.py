@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import TEXT, flags, is_placeholder, sample
-from hsrec_geo.data.names import LINKS, TRIPLES, Names, every_name, recognise
-from hsrec_geo.data.ogb import read_ogb
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.sources import Source, read_table
 from hsrec_geo.filenames import user_path
+from hsrec_geo.io.cells import TEXT, flags, is_placeholder, sample
+from hsrec_geo.io.names import LINKS, TRIPLES, Names, every_name, recognise
+from hsrec_geo.io.ogb import read_ogb
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.sources import Source, read_table
 
 NO_TRIPLES = pa.schema(dict.fromkeys(TRIPLES, TEXT)).empty_table()
 NO_LINKS = pa.schema(dict.fromkeys(LINKS, TEXT)).empty_table()

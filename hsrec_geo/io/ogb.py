@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from hsrec_geo.data.cells import TEXT, sample, to_arrow, trim
-from hsrec_geo.data.names import TRIPLES
-from hsrec_geo.data.streams import blocks
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import TEXT, sample, to_arrow, trim
+from hsrec_geo.io.names import TRIPLES
+from hsrec_geo.io.streams import blocks
 
 _NUMBER = pa.int64()
 

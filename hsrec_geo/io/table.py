@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import as_text, flags, sample, to_arrow, trim
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import as_text, flags, sample, to_arrow, trim
 
 _COLUMNS_SHOWN = 50
 

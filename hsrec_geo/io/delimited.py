@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import flags, matches, sample
-from hsrec_geo.data.names import plain
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.table import Table
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import flags, matches, sample
+from hsrec_geo.io.names import plain
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.table import Table
 
 _SAMPLE_BYTES = 20_000
 _MOST_TITLE_ROWS = 10

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from hsrec_geo import limits
-from hsrec_geo.data.cells import to_arrow
+from hsrec_geo.io.cells import to_arrow
 
 _SAMPLE_ROWS = 4
 

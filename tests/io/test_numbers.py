@@ -2,8 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from hsrec_geo.data.cells import TEXT
-from hsrec_geo.data.numbers import parse_numbers
+from hsrec_geo.io.cells import TEXT
+from hsrec_geo.io.numbers import parse_numbers
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.data.cells import flags, is_placeholder, matches
-from hsrec_geo.data.table import Table
+from hsrec_geo.io.cells import flags, is_placeholder, matches
+from hsrec_geo.io.table import Table
 
 _MINUS = r"[-\x{2212}\x{2013}]"
 _NUMBER = (

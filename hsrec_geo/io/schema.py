@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from hsrec_geo.data.names import EVENTS
+from hsrec_geo.io.names import EVENTS
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsrec_geo import Dataset, InputError
-from hsrec_geo.data import streams
+from hsrec_geo.io import streams
 
 FRAME = pd.DataFrame({"user": "ann", "item": range(2000), "time": range(2000)})
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo import limits
-from hsrec_geo.data.attributes import (
+from hsrec_geo.io.attributes import (
     NO,
     YES,
     Values,
@@ -19,15 +19,14 @@ from hsrec_geo.data.attributes import (
     to_bins,
     to_flags,
 )
-from hsrec_geo.data.cells import TEXT, flags, is_placeholder, matches, sample
-from hsrec_geo.data.names import ITEMS, every_name, plain, recognise
-from hsrec_geo.data.numbers import parse_numbers
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.schema import Schema
-from hsrec_geo.data.sources import Source, read_table
-from hsrec_geo.data.table import Table
-from hsrec_geo.data.triples import NO_TRIPLES
-from hsrec_geo.data.vocabulary import Vocabulary
+from hsrec_geo.io.cells import TEXT, flags, is_placeholder, matches, sample
+from hsrec_geo.io.names import ITEMS, every_name, plain, recognise
+from hsrec_geo.io.numbers import parse_numbers
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.sources import Source, read_table
+from hsrec_geo.io.table import Table
+from hsrec_geo.io.triples import NO_TRIPLES
 
 _ON_SALE = r"^(available|active|in.?stock|published|live|enabled|on.?sale)$"
 _OFF_SALE = (
@@ -55,7 +54,7 @@ class ItemTable:
     schema: Schema
 
 
-def read_items(source: Source, schema: Schema, known: Vocabulary, report: Report) -> ItemTable:
+def read_items(source: Source, schema: Schema, known: pa.Array, report: Report) -> ItemTable:
     """Reads an item table. A column that an earlier table had is used as it was then.
 
     Args:
@@ -92,7 +91,7 @@ def read_items(source: Source, schema: Schema, known: Vocabulary, report: Report
     return ItemTable(item, title, available, pa.concat_tables(facts), schema)
 
 
-def _special_columns(table: Table, schema: Schema, known: Vocabulary) -> dict[str, str]:
+def _special_columns(table: Table, schema: Schema, known: pa.Array) -> dict[str, str]:
     """Finds the columns for ``id``, ``title`` and ``availability``."""
     before = {use: (plain(column),) for column, use in schema.item_columns.items()}
     usual = (*before.get("id", ()), plain(schema.item_column or "item"), *ITEMS["item"])
@@ -100,7 +99,7 @@ def _special_columns(table: Table, schema: Schema, known: Vocabulary) -> dict[st
     candidates = list(dict.fromkeys(named)) if table.headed else []
     if not (candidates := candidates or table.columns[:1]):
         table.lacks("item column", 'Call it "item".')
-    special = {"id": max(candidates, key=lambda c: (known.indices(table.text(c)) >= 0).sum())}
+    special = {"id": max(candidates, key=lambda c: pc.is_in(table.text(c), known).true_count)}
 
     others = [column for column in table.columns if column != special["id"]]
     if title := recognise(others, before.get("title", ()) + ITEMS["title"]):

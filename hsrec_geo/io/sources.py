@@ -13,14 +13,14 @@ import pandas as pd
 import pyarrow as pa
 
 from hsrec_geo import limits
-from hsrec_geo.data.delimited import read_delimited
-from hsrec_geo.data.parquet import read_parquet
-from hsrec_geo.data.records import read_records
-from hsrec_geo.data.report import Report
-from hsrec_geo.data.streams import chunks, reading, whole_lines
-from hsrec_geo.data.table import Table
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
+from hsrec_geo.io.delimited import read_delimited
+from hsrec_geo.io.parquet import read_parquet
+from hsrec_geo.io.records import read_records
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.streams import chunks, reading, whole_lines
+from hsrec_geo.io.table import Table
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pa.Table
 """A path to CSV, TSV, Parquet or JSON Lines, compressed or not, or a table in memory."""

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsrec_geo import InputError
-from hsrec_geo.data import Report, Schema, read_events
-from hsrec_geo.data.delimited import read_delimited
+from hsrec_geo.io import Report, Schema, read_events
+from hsrec_geo.io.delimited import read_delimited
 
 CSV = 'user,item,time\nJosé,007,30\nZoë,"Tea, green",10\nJosé,O\'Hara,20\n'
 ROWS = [("José", "007", 30), ("Zoë", "Tea, green", 10), ("José", "O'Hara", 20)]

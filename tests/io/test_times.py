@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hsrec_geo import InputError
-from hsrec_geo.data import Schema, read_events
+from hsrec_geo.io import Schema, read_events
 
 SECOND = 10**9
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.data.cells import TEXT, as_text, composed, flags, is_placeholder, matches, trim
-from hsrec_geo.data.numbers import parse_numbers
+from hsrec_geo.io.cells import TEXT, as_text, composed, flags, is_placeholder, matches, trim
+from hsrec_geo.io.numbers import parse_numbers
 
 YES, NO = r"^(true|t|yes|y|1|1\.0|x)$", r"^(false|f|no|n|0|0\.0)$"
 

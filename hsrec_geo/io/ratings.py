@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from hsrec_geo.data.cells import matches
-from hsrec_geo.data.numbers import parse_numbers
+from hsrec_geo.io.cells import matches
+from hsrec_geo.io.numbers import parse_numbers
 
 SENTIMENTS = {"positive": 1, "neutral": 0, "negative": -1}
 

@@ -1,0 +1,8 @@
+"""From files and frames to typed tables, under the user's own ids."""
+
+from hsrec_geo.io.events import Events, read_events
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.sources import Source
+
+__all__ = ["Events", "Report", "Schema", "Source", "read_events"]
