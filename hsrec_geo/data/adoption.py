@@ -62,6 +62,7 @@ def adopt_graph(empty: C, graph: HeteroData, part: Tensor | None = None) -> C:
         event_types=Vocabulary(kinds),
         relations=relations,
         titles=np.full(len(items), None),
+        texts=np.full(len(items), None),
         available=np.ones(len(items), bool),
         timed=unit is not None,
         schema=Schema(

@@ -45,6 +45,7 @@ class Corpus:
         event_types: The names behind the edges' ``kind``. Empty without a type column.
         relations: The user's name for each relation, by its name in the graph.
         titles: Each item's title, or ``None``.
+        texts: Each item's description, as plain text, or ``None``.
         available: Whether each item may be recommended.
         timed: Whether ``time`` holds Unix nanoseconds, not row numbers.
         schema: The columns and formats that were chosen.
@@ -64,6 +65,7 @@ class Corpus:
     schema: Schema = field(default_factory=Schema)
     report: Report = field(default_factory=Report)
     links: pa.Table = field(default_factory=lambda: NO_LINKS)
+    texts: np.ndarray = field(default_factory=lambda: np.empty(0, object))
 
     def __repr__(self) -> str:
         events = self.graph[INTERACT].num_edges
@@ -179,14 +181,12 @@ class Corpus:
             "schema": asdict(self.schema),
             "report": asdict(self.report),
         }
-        titles = pa.array(self.titles, TEXT)
+        words = {"title": pa.array(self.titles, TEXT), "text": pa.array(self.texts, TEXT)}
         fields = vars(replace(self.interactions, part=None))
         events = {name: x.numpy() for name, x in fields.items() if x is not None}
         tables = {
             "users": pa.table({"id": self.users.array}),
-            "items": pa.table(
-                {"id": self.items.array, "title": titles, "available": self.available}
-            ),
+            "items": pa.table({"id": self.items.array, **words, "available": self.available}),
             "entities": pa.table({"id": self.entities.array}),
             "events": pa.table(events),
             "facts": pa.table(vars(self.facts)),
@@ -216,6 +216,7 @@ class Corpus:
             event_types=Vocabulary(meta["event_types"]),
             relations=dict(meta["relations"]),
             titles=items["title"],
+            texts=items.get("text", np.full(len(items["id"]), None)),
             available=items["available"],
             timed=meta["timed"],
             schema=Schema(**meta["schema"]),

@@ -94,6 +94,7 @@ def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
     items = corpus.items.extend(pa.concat_arrays([corpus.items.array[:0], *listed]))
     added = len(items) - len(corpus.items)
     titles = np.concatenate([corpus.titles, np.full(added, None)])
+    texts = np.concatenate([corpus.texts, np.full(added, None)])
     available = np.concatenate([corpus.available, np.ones(added, bool)])
     if table is not None:
         index = items.indices(table.item)
@@ -102,7 +103,7 @@ def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
             titles[index[titled]] = table.title.to_numpy(zero_copy_only=False)[titled]
         if table.available is not None:
             available[index] = np.isin(index, index[table.available])
-    return corpus.rebuild(items=items, titles=titles, available=available)
+    return corpus.rebuild(items=items, titles=titles, texts=texts, available=available)
 
 
 def _add_events(corpus: C, events: Events) -> C:

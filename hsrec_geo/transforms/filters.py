@@ -56,6 +56,7 @@ def keep(corpus: C, events: np.ndarray, items: np.ndarray, why: str) -> C:
         items=corpus.items.select(items),
         entities=corpus.entities.select(entities),
         titles=corpus.titles[items],
+        texts=corpus.texts[items],
         available=corpus.available[items],
         report=corpus.report + report,
     )
