@@ -24,7 +24,7 @@ _NAMESAKES = 0.1
 
 def is_number(ids: pa.Array) -> np.ndarray:
     """Marks the ids that are plain numbers, which unrelated id spaces share by accident."""
-    return matches(ids, r"^\d{1,8}$")
+    return matches(ids, r"^\d{1,8}(\.0+)?$")
 
 
 def linked_items(ids: pa.Array, links: pa.Table, items: Vocabulary) -> np.ndarray:

@@ -1,8 +1,7 @@
 """Dense features of the items, such as text embeddings. A row of zeros stands for "none"."""
 
-import os
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,11 @@ from torch import Tensor
 from hsrec_geo import limits
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import sample, to_arrow
+from hsrec_geo.io.cells import sample, to_ids
 from hsrec_geo.io.names import FEATURES, every_name, recognise
 from hsrec_geo.io.numbers import read_numbers
 from hsrec_geo.io.report import Report
-from hsrec_geo.io.sources import Source, read_table
+from hsrec_geo.io.sources import Source, is_table, read_table
 from hsrec_geo.io.table import Table
 
 Features: TypeAlias = Source | np.ndarray | Tensor
@@ -65,10 +64,10 @@ def read_features(
         encoding: That of a text file.
     """
     values: Any = source
-    name, items = _MATRIX, catalogue.array if ids is None else to_arrow(ids)
+    name, items = _MATRIX, catalogue.array if ids is None else to_ids(ids)
     if ids is None and isinstance(source, pd.DataFrame) and _is_indexed(source):
         items = _index(source, catalogue)
-    elif ids is None and isinstance(source, str | os.PathLike | pd.DataFrame | pa.Table):
+    elif ids is None and _is_source(source):
         table = read_table(source, "the features table", every_name(FEATURES), encoding, report)
         name, (items, values) = table.name, _columns(table)
     x = check_features(values, items, name)
@@ -103,6 +102,12 @@ def _as_tensor(x: Any, name: str) -> Tensor:
         ) from None
 
 
+def _is_source(source: object) -> TypeGuard[Source]:
+    """Tells a table, or the names of its files, from a matrix."""
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    return isinstance(first, str) or is_table(first)
+
+
 def _is_indexed(frame: pd.DataFrame) -> bool:
     """Whether a frame holds nothing but numbers, with the ids in its index."""
     item, vector = (recognise(map(str, frame.columns), usual) for usual in FEATURES.values())
@@ -117,7 +122,7 @@ def _index(frame: pd.DataFrame, catalogue: Vocabulary) -> pa.Array:
             "the features table is indexed by row numbers, but the items are"
             f" {sample(catalogue.array)}. Index it by item id, or give the ids as items"
         )
-    return to_arrow(frame.index)
+    return to_ids(frame.index)
 
 
 def _columns(table: Table) -> tuple[pa.Array, np.ndarray]:
@@ -129,9 +134,9 @@ def _columns(table: Table) -> tuple[pa.Array, np.ndarray]:
     if not len(table):
         raise InputError(f"{table.name} has no rows")
     if vector is not None:
-        return table.ids(item), _vectors(table, vector)
+        return table.written_ids(item), _vectors(table, vector)
     numbers = [read_numbers(table, column) for column in table.columns if column != item]
-    return table.ids(item), np.column_stack(numbers)
+    return table.written_ids(item), np.column_stack(numbers)
 
 
 def _vectors(table: Table, column: str) -> np.ndarray:

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from hsrec_geo.io.cells import as_text, to_arrow
+from hsrec_geo.io.cells import to_ids
+from hsrec_geo.io.ids import bare
 
 # Arrow hashes the whole vocabulary at each call, which only a long query repays.
 _LONG_QUERY = 2_000
@@ -17,6 +18,9 @@ _LONG_QUERY = 2_000
 
 class Vocabulary:
     """Numbers string ids from zero. It never changes, so threads can share it.
+
+    An id that is not held as it is written is also looked for in its other spelling: ``17`` for
+    ``17.0``, an IRI with or without its angle brackets.
 
     Args:
         ids: Distinct ids, in the order of their numbers.
@@ -28,13 +32,13 @@ class Vocabulary:
     """
 
     def __init__(self, ids: Iterable[Any] = ()) -> None:
-        self.array = as_text(to_arrow(ids))
+        self.array = to_ids(ids)
 
     def __len__(self) -> int:
         return len(self.array)
 
     def __contains__(self, id_: object) -> bool:
-        return str(id_) in self._numbers
+        return bool(self.indices([id_])[0] >= 0)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Vocabulary) and self.array.equals(other.array)
@@ -44,11 +48,17 @@ class Vocabulary:
 
     def indices(self, ids: Iterable[Any]) -> np.ndarray:
         """Returns the number of each id, or -1 for an unknown one."""
-        query = as_text(to_arrow(ids))
-        if len(query) < _LONG_QUERY:
-            return np.array([self._numbers.get(id_, -1) for id_ in query.to_pylist()], np.int64)
-        found = pc.index_in(query, self.array, skip_nulls=True)
-        return found.fill_null(-1).to_numpy().astype(np.int64)
+        query = to_ids(ids)
+        numbers = self._exactly(query)
+        if len(self) and (unknown := numbers < 0).any():
+            numbers[unknown] = (self._bare or self)._exactly(bare(query.filter(unknown)))
+        return numbers
+
+    def spelled(self, ids: Iterable[Any]) -> pa.Array:
+        """Returns each id as it is held, and an unknown one as it is given."""
+        query = to_ids(ids)
+        numbers = self.indices(query)
+        return pc.coalesce(self.array.take(pa.array(numbers, mask=numbers < 0)), query)
 
     def ids(self, indices: ArrayLike | None = None) -> np.ndarray:
         """Returns the ids with these numbers (all by default), ``None`` for an erased one."""
@@ -56,8 +66,12 @@ class Vocabulary:
 
     def extend(self, ids: Iterable[Any]) -> "Vocabulary":
         """Returns a vocabulary in which the new ones among ``ids`` follow, in sorted order."""
-        distinct = as_text(to_arrow(ids)).unique().drop_null()
-        new = distinct.filter(self.indices(distinct) < 0)
+        distinct = to_ids(ids).unique().drop_null()
+        held = self._exactly(distinct)
+        new = distinct.filter(held < 0)
+        # 7.0 is the 7 that is held, unless they come side by side.
+        twin = self.indices(new)
+        new = new.filter((twin < 0) | np.isin(twin, held))
         return Vocabulary(pa.concat_arrays([self.array, new.sort()])) if len(new) else self
 
     def select(self, keep: np.ndarray) -> "Vocabulary":
@@ -67,6 +81,18 @@ class Vocabulary:
     def erase(self, mask: np.ndarray) -> "Vocabulary":
         """Returns a vocabulary without the ids under a mask. All others keep their numbers."""
         return Vocabulary(pc.if_else(mask, None, self.array))
+
+    def _exactly(self, query: pa.Array) -> np.ndarray:
+        if len(query) < _LONG_QUERY:
+            return np.array([self._numbers.get(id_, -1) for id_ in query.to_pylist()], np.int64)
+        found = pc.index_in(query, self.array, skip_nulls=True)
+        return found.fill_null(-1).to_numpy().astype(np.int64)
+
+    @cached_property
+    def _bare(self) -> "Vocabulary | None":
+        """The same numbers under the ids' bare spellings, if any of those differs."""
+        ids = bare(self.array)
+        return None if ids.equals(self.array) else Vocabulary(ids)
 
     @cached_property
     def _ids(self) -> np.ndarray:

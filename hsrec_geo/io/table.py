@@ -1,6 +1,6 @@
 """A table of any origin, whose errors point at their row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import as_text, flags, sample, to_arrow, trim
+from hsrec_geo.io.cells import as_text, flags, is_rounded, sample, to_arrow, to_ids, trim
+from hsrec_geo.io.ids import as_integers, find_marks
+from hsrec_geo.io.report import Report
 
 _COLUMNS_SHOWN = 50
 
@@ -26,6 +28,10 @@ class Table:
         cells: The values.
         rows: The number of each row in its file, from one.
         headed: Whether the source names its columns.
+        sparse: Whether the source leaves out a column that has no values, as JSON does.
+        parts: The names of the files that the table was joined from, if there were several.
+        part: Which of those each row is from.
+        report: Takes the cells of id columns that stand for no value.
     """
 
     name: str
@@ -33,6 +39,11 @@ class Table:
     cells: pa.Table | pd.DataFrame
     rows: np.ndarray
     headed: bool = True
+    sparse: bool = False
+    parts: tuple[str, ...] = ()
+    part: np.ndarray | None = None
+    report: Report = field(default_factory=Report)
+    _reported: set[str] = field(default_factory=set)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,14 +60,27 @@ class Table:
         return self.to_text(name, self.column(name))
 
     def ids(self, name: str) -> pa.Array:
-        """Returns a column of ids as text, unless floating point has already rounded them."""
+        """Returns a column of ids as they are meant.
+
+        A mark such as ``NULL`` is an empty cell, and is reported. ``17.0`` is ``17`` if the whole
+        column is written so.
+        """
+        ids = self.written_ids(name)
+        if len(marks := find_marks(ids)):
+            marked = pc.is_in(ids, marks)
+            ids = pc.if_else(marked, None, ids)
+            if name not in self._reported:
+                self._reported.add(name)
+                why = f'no value in "{name}" of {self.name} ({sample(marks)})'
+                self.report.drop(marked.true_count, "cells", why)
+        return as_integers(ids, self.part)
+
+    def written_ids(self, name: str) -> pa.Array:
+        """Returns a column of ids as written, to look up among ids that are held."""
         cells = self.column(name)
-        if pa.types.is_floating(cells.type):
-            numbers = cells.to_numpy(zero_copy_only=False)
-            rounded = np.spacing(np.abs(numbers)) > 1
-            if rounded.any():
-                self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
-        ids = self.to_text(name, cells)
+        if (rounded := is_rounded(cells)).any():
+            self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
+        ids = self.to_text(name, cells if pa.types.is_nested(cells.type) else to_ids(cells))
         self.check(limits.ID_BYTES, name, pc.binary_length(ids).fill_null(0).to_numpy())
         return ids
 
@@ -72,13 +96,19 @@ class Table:
             return self
         cells = self.cells
         cells = cells[keep] if isinstance(cells, pd.DataFrame) else cells.filter(keep)
-        return replace(self, cells=cells, rows=self.rows[keep])
+        part = None if self.part is None else self.part[keep]
+        return replace(self, cells=cells, rows=self.rows[keep], part=part)
+
+    def where(self, index: int) -> str:
+        """Names the file and the row at a position of the table."""
+        name = self.name if self.part is None else self.parts[self.part[index]]
+        return f"{name}, row {self.rows[index]}"
 
     def check(self, limit: limits.Limit, column: str, counts: np.ndarray) -> None:
         """Holds a count for each row's cell to a limit."""
         if len(counts):
-            row = counts.argmax()
-            limit.check(counts[row], f'{self.name}, row {self.rows[row]}: column "{column}"')
+            row = int(counts.argmax())
+            limit.check(counts[row], f'{self.where(row)}: column "{column}"')
 
     def refuse(self, column: str, bad: np.ndarray, problem: str) -> NoReturn:
         """Raises an error that shows the first cell under a mask."""
@@ -86,7 +116,7 @@ class Table:
         value = self.column(column)[first].as_py()
         value = "" if value is None else str(value)[:60]
         label = column if self.headed else f"column {column}"
-        raise InputError(f'{self.name}, row {self.rows[first]}: {label} "{value}" {problem}')
+        raise InputError(f'{self.where(first)}: {label} "{value}" {problem}')
 
     def lacks(self, what: str, advice: str) -> NoReturn:
         """Raises an error about a missing column, which lists those that there are."""

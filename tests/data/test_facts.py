@@ -85,7 +85,7 @@ def test_a_graph_that_matches_no_item_shows_both_sides(table):
 
 
 def test_relation_names_are_made_safe_and_stay_distinct():
-    names = ["film.genre", "film/genre", "film__genre", "interact", "?"]
+    names = ["film.genre", "film/genre", "film__genre", "interact", "+"]
     data = Dataset.from_frames(events("a"), kg(*(f"a {name} x" for name in names)))
     assert sorted(data.relations.values()) == sorted(names)
     assert all(name.isidentifier() and "__" not in name for name in data.relations)
@@ -95,7 +95,7 @@ def test_relation_names_are_made_safe_and_stay_distinct():
 def test_placeholders_make_no_facts():
     data = Dataset.from_frames(events("a"), kg("a by N/A", "a by by:Unknown", "a by Nan_Goldin"))
     assert stated(data) == ["[a] by Nan_Goldin"]
-    assert data.report.dropped[0]["count"] == 2
+    assert sum(loss["count"] for loss in data.report.dropped if loss["what"] == "facts") == 2
 
 
 @pytest.mark.parametrize(

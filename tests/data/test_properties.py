@@ -24,7 +24,7 @@ seeded = settings(
     max_examples=80, derandomize=True, deadline=None, database=None, phases=[Phase.generate]
 )
 
-AWKWARD = ["007", "7", "7.0", "1e5", "NA", "null", "true", "2024-01-31", "9223372036854775808"]
+AWKWARD = ["007", "7", "7.0", "1e5", "NA", "0", "true", "2024-01-31", "9223372036854775808"]
 WORDS = st.text("ab1 ,;|\t\"'\né€", max_size=5).map("x{}y".format)
 # In a TSV file, quotes around both a tab and a line break are taken for text.
 ID = st.sampled_from(AWKWARD) | WORDS.filter(lambda word: not {"\t", "\n"} <= set(word))

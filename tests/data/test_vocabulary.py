@@ -50,3 +50,18 @@ def test_threads_can_share_a_fresh_vocabulary():
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda number: ids.indices([str(number)])[0], range(200)))
     assert found == list(range(200))
+
+
+@pytest.mark.parametrize("copies", [1, 2_000])
+def test_an_id_is_found_in_its_other_spelling_unless_both_are_held(copies):
+    ids = Vocabulary(["17850.0", "5", "7", "7.0", "1000.770000", "NULL", "http://a/b"])
+    query = ["17850", "17850.0", "5.0", "7", "7.0", "1000.77", "NULL", "<http://a/b>", "05"]
+    assert ids.indices(query * copies).tolist() == [0, 0, 1, 2, 3, -1, 5, 6, -1] * copies
+    assert 17850 in ids
+    assert ids.spelled([17850, 9]).to_pylist() == ["17850.0", "9"]
+
+
+def test_another_spelling_is_a_new_id_only_beside_the_held_one():
+    ids = Vocabulary(["17850.0", "7"])
+    assert ids.extend(["17850", "7.0", "9"]).ids().tolist() == ["17850.0", "7", "9"]
+    assert ids.extend(["7", "7.0"]).ids().tolist() == ["17850.0", "7", "7.0"]

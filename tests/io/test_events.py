@@ -26,7 +26,7 @@ def items_of(data):
     return data.items.ids(data.interactions.item).tolist()
 
 
-IDS = ["007", "7", "7.0", "1e5", "100000", "NA", "null", "nan", "080442957X", "9223372036854775809"]
+IDS = ["007", "7", "7.0", "1e5", "100000", "NA", "Nat", "0", "080442957X", "9223372036854775809"]
 
 
 @pytest.mark.parametrize("form", ["csv", "json", "frame"])

@@ -1,0 +1,76 @@
+"""Joins the parts of a table, whose columns may differ in order and in type."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import is_rounded, sample, to_arrow, to_ids
+from hsrec_geo.io.names import plain
+from hsrec_geo.io.report import Report
+from hsrec_geo.io.table import Table
+
+_COLUMNS_SHOWN = 12
+
+
+def join(tables: Sequence[Table], name: str, report: Report) -> Table:
+    """Returns the rows of all the parts, in order. `name` is what messages call the whole."""
+    if not tables:
+        raise InputError(f"{name} is empty")
+    tables = [table for table in tables if len(table)] or tables[:1]
+    if len(tables) == 1:
+        return tables[0]
+    widest = max(tables, key=lambda table: (table.headed, len(table.columns)))
+    parts = [_line_up(table, widest, report) for table in tables]
+    columns = list(dict.fromkeys(column for part in (widest, *parts) for column in part.columns))
+    return Table(
+        name,
+        columns,
+        pa.table([_stack(parts, column) for column in columns], columns),
+        np.concatenate([part.rows for part in parts]),
+        widest.headed,
+        parts=tuple(part.name for part in parts),
+        part=np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts))),
+    )
+
+
+def _line_up(table: Table, widest: Table, report: Report) -> Table:
+    """Names a part's columns as the widest part does, or refuses it as another table."""
+    if not table.headed and len(table.columns) == len(widest.columns):
+        return replace(table, columns=widest.columns)
+    known = set(widest.columns)
+    spelling = {plain(column): column for column in known - set(table.columns)}
+    columns = [c if c in known else spelling.pop(plain(c), c) for c in table.columns]
+    shared = known.intersection(columns)
+    # A part may date from before a column was added. One with columns of its own is no part.
+    fits = table.headed and (table.sparse or len(shared) == len(set(columns)))
+    if not fits or len(shared) <= len(known) / 2:
+        raise InputError(
+            f"{table.name} has the columns {sample(table.columns, _COLUMNS_SHOWN)}, but"
+            f" {widest.name} has {sample(widest.columns, _COLUMNS_SHOWN)}. Name only the parts of"
+            ' one table, by a pattern such as "events-*.csv", and give them the same columns'
+        )
+    if len(shared) < len(known) and not table.sparse:
+        lacking = [column for column in widest.columns if column not in shared]
+        report.note(f"{table.name} lacks {sample(lacking)}: those cells are empty")
+    return replace(table, columns=columns)
+
+
+def _stack(parts: list[Table], name: str) -> pa.ChunkedArray:
+    """Returns a column of all the parts in one type, which is text if no other holds them all."""
+    chunks = [part.column(name) if name in part.columns else pa.nulls(len(part)) for part in parts]
+    kinds = {chunk.type for chunk in chunks if chunk.null_count < len(chunk)} or {chunks[0].type}
+    if len(kinds) == 1:
+        (kind,) = kinds
+        return pa.chunked_array(c if c.type == kind else pa.nulls(len(c), kind) for c in chunks)
+    nested = any(map(pa.types.is_nested, kinds))
+    if nested or all(map(pa.types.is_timestamp, kinds)) or any(is_rounded(c).any() for c in chunks):
+        with suppress(pa.ArrowException):
+            tables = [pa.table([chunk], [name]) for chunk in chunks]
+            return pa.concat_tables(tables, promote_options="permissive")[name]
+    if nested:
+        return pa.chunked_array([to_arrow([cell for c in chunks for cell in c.to_pylist()])])
+    return pa.chunked_array(map(to_ids, chunks))
