@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hsrec_geo.cli import layout
+from hsrec_geo.cli.keywords import as_flags
 from hsrec_geo.evaluation.metrics import CUTOFFS
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.text import notice
@@ -24,7 +25,19 @@ _LEVEL = 0.05
 
 def document(value: Any) -> None:
     """Prints JSON."""
-    print(json.dumps(value, indent=1))
+    print(json.dumps(_reworded(value), indent=1))
+
+
+def _reworded(value: Any) -> Any:
+    """Puts flags for keywords in a summary of data, be it the document or a part of it."""
+    if not isinstance(value, dict):
+        return value
+    if "dropped" not in value:
+        return {key: _reworded(part) for key, part in value.items()} if "data" in value else value
+    return value | {
+        "dropped": [loss | {"why": as_flags(loss["why"])} for loss in value["dropped"]],
+        "notes": list(map(as_flags, value["notes"])),
+    }
 
 
 def as_document(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -89,9 +102,11 @@ def summary(data: dict[str, Any]) -> None:
     layout.section(
         "Hubs", [(hub["entity"], f"{hub['degree']:,} facts") for hub in data["hubs"]], (1,)
     )
-    dropped = [(f"{loss['count']:,}", loss["what"], loss["why"]) for loss in data["dropped"]]
+    dropped = [
+        (f"{loss['count']:,}", loss["what"], as_flags(loss["why"])) for loss in data["dropped"]
+    ]
     layout.section("Dropped", dropped or [("nothing", "", "")], (0,))
-    layout.section("Notes", [(note,) for note in data["notes"]])
+    layout.section("Notes", [(as_flags(note),) for note in data["notes"]])
 
 
 def evaluation(result: dict[str, Any]) -> None:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from hsrec_geo.cli.keywords import as_flags
+
 logger = logging.getLogger("hsrec_geo")
 
 
@@ -36,7 +38,7 @@ class _Messages(logging.Formatter):
     """Messages quote the user's files, so they lose whatever a terminal would obey."""
 
     def format(self, record: logging.LogRecord) -> str:
-        text = "".join(c if c.isprintable() else " " for c in record.getMessage())
+        text = "".join(c if c.isprintable() else " " for c in as_flags(record.getMessage()))
         return text if record.levelno < logging.WARNING else f"{record.levelname.lower()}: {text}"
 
 
