@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 from torch_geometric.data import HeteroData
@@ -45,7 +46,10 @@ class Dataset(Corpus):
         encoding: str | None = None,
         available_column: str | None = None,
     ) -> Self:
-        """Reads tables: CSV, TSV, Parquet or JSON Lines, compressed or not, or data frames.
+        """Reads tables: files, folders, patterns or lists of their parts, or data frames.
+
+        The formats are CSV, TSV, JSON, Parquet, Feather and Excel, compressed or not, and N-Triples
+        for ``kg``. A frame is one of pandas, Polars or DuckDB, or any other Arrow stream.
 
         Columns with usual names are found by themselves. An empty name turns a column off.
 
@@ -67,7 +71,7 @@ class Dataset(Corpus):
             target: The event types that are predicted and that count as seen.
             min_rating: Drop the events that are rated lower.
             date_format: A ``strptime`` format, or the unit of a numeric time.
-            encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+            encoding: That of all the text files, if it is not UTF-8: ``cp1252``, ``utf-16``, ...
             available_column: The column of ``items`` that says what may be recommended.
 
         Raises:
@@ -137,12 +141,16 @@ class Dataset(Corpus):
             **reading: The filters ``require_facts``, ``min_count``, ``min_rating`` and
                 ``min_triples`` (for entities). ``kg``, ``items`` and ``links`` replace the set's
                 own, and ``imdb``, a folder of IMDb's dumps, gives MovieLens a graph from those.
-                ``features`` is as for :meth:`from_files`.
+                ``features`` and ``encoding`` are as for :meth:`from_files`.
 
         Raises:
             InputError: If the files cannot be found, fetched or used.
         """
-        return datasets.load(cls.from_files, source, root, **reading)
+        tables, options = datasets.load(source, root, **reading)
+        min_triples = options.pop("min_triples", None)
+        data = cls.from_files(tables.events, tables.kg, tables.items, tables.links, **options)
+        data = replace(data, report=tables.report + data.report)
+        return transforms.entity_core(data, min_triples) if min_triples else data
 
     @classmethod
     def from_graph(cls, graph: HeteroData) -> Self:

@@ -42,7 +42,7 @@ ANY_FILE_BYTES = 2**27
 
 TEXT_EXPANSION = Expansion(
     200,
-    "bytes of content for each byte of compressed text",
+    "bytes of content for each byte of a compressed file",
     "Real tables expand far less: if this one is sound, unpack it first",
 )
 TABLE_EXPANSION = Expansion(

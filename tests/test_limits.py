@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 import os
 import re
 import subprocess
@@ -16,6 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import torch
+import xlsxwriter
 from torch_geometric.data import HeteroData
 
 from hsrec_geo import Dataset, InputError, limits
@@ -80,6 +82,28 @@ def zipped_graph():
     return Dataset.load("zip")
 
 
+def workbook(cells):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for cell in cells:
+            sheet.write(*cell)
+    return "t.xlsx"
+
+
+def feather(column, batches=1):
+    table, packed = pa.table({"item": column}), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_file("t.feather", table.schema, options=packed) as out:
+        for _ in range(batches):
+            out.write_table(table)
+    return "t.feather"
+
+
+def zipped(name):
+    with zipfile.ZipFile("t.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(name)
+    return "t.zip"
+
+
 def shared_entity():
     ids = np.arange(20_000)
     events, links = (pd.DataFrame({"item": ids, name: "x"}) for name in ("user", "entity"))
@@ -110,6 +134,18 @@ PAST = {
         lambda: read(EVENTS, folder_of(expanding("c/raw/triplet-type-list.csv.gz", b"a,b,c\n"))),
     ),
     "zip": (TEXT, zipped_graph),
+    "gzip in a zip": (TEXT, lambda: read(zipped(expanding("t.csv.gz", b"u,i,1\n", HEADER)))),
+    "xz": (TEXT, lambda: read(write("t.xz", lzma.compress(b"u,i,1\n" * 2**19, preset=0) * 2**10))),
+    "stray cell of a sheet": (
+        TABLE,
+        lambda: read(workbook([(0, 0, 1), (2**20 - 1, 2**14 - 1, 1)])),
+    ),
+    "sheet of one long text": (
+        TABLE,
+        lambda: read(workbook((row, 0, "x" * 32_000) for row in range(10_000))),
+    ),
+    "feather of many rows": (TABLE, lambda: read(feather(np.zeros(2**21), 40))),
+    "feather of one long text": (TABLE, lambda: read(feather(repeated("x" * 10**6, 10**5)))),
     "parquet of many rows": (TABLE, lambda: read(parquet(pa.nulls(2**20, pa.int64()), 40))),
     "parquet of one long text": (TABLE, lambda: read(parquet(repeated("x" * 10**6, 10**5)))),
     "empty lines below many columns": (TABLE, lambda: read(write("t", wide(2000) + "\n" * 10**6))),

@@ -1,13 +1,13 @@
 """The options that several commands share."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
 from hsrec_geo.filenames import user_path
 
 TABLES = {
-    "kg": "facts as triples: head, relation, tail; or the folder of an OGB knowledge graph",
+    "kg": "facts: a table of head, relation and tail, N-Triples, or the folder of an OGB graph",
     "items": "an item table, whose columns become titles and facts",
     "links": "items, and the entities of --kg that they are",
     "features": "dense features of the items: Parquet with the columns item and vector",
@@ -37,6 +37,19 @@ def path(text: str) -> Path:
     if not text:
         raise ArgumentTypeError("the name is empty")
     return user_path(text)
+
+
+class _Parts(Action):
+    """Stores a path, or a list of them if the flag is repeated."""
+
+    def __call__(self, _: ArgumentParser, to: Namespace, value: Any, flag: Any = None) -> None:
+        if earlier := getattr(to, self.dest):
+            value = [*earlier, value] if isinstance(earlier, list) else [earlier, value]
+        setattr(to, self.dest, value)
+
+
+TABLE: dict[str, Any] = {"metavar": "FILE", "type": path, "action": _Parts}
+"""What makes a flag take a table: a file, a folder, a pattern or ``-``, once for each part."""
 
 
 def names(text: str) -> list[str]:
@@ -85,7 +98,7 @@ READING: dict[str, dict[str, Any]] = {
         "help": "then keep the part in which all users and items have N events",
     },
     "date_format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y, or a unit: s, ms, us, ns"},
-    "encoding": {"metavar": "NAME", "help": "if not UTF-8, UTF-16 or Windows-1252"},
+    "encoding": {"metavar": "NAME", "help": "of the text files, if not UTF-8: cp1252, utf-16, ..."},
 }
 """The options of `Dataset.from_files`, under their names there."""
 
@@ -106,11 +119,12 @@ def add_data(parser: ArgumentParser) -> None:
     parser.add_argument(
         "data",
         metavar="DATA",
-        help="events as CSV, TSV, Parquet or JSON Lines; or a data set's folder, or its name,"
-        " such as ml-100k",
+        nargs="+",
+        help="events as CSV, TSV, JSON, Parquet, Feather or Excel: a file, several parts, their"
+        " folder, or - for standard input. Or a data set's folder, or its name, such as ml-100k",
     )
     for name, meaning in (TABLES | HELD_OUT).items():
-        parser.add_argument(f"--{name}", metavar="FILE", type=path, help=meaning)
+        parser.add_argument(f"--{name}", **TABLE, help=meaning)
     reading = parser.add_argument_group(
         "reading", 'Usual column names are found by themselves. The name "" turns a column off.'
     )
@@ -171,9 +185,7 @@ def add_folder(parser: ArgumentParser) -> None:
 
 def add_history(parser: ArgumentParser) -> None:
     """Events that the model does not hold."""
-    parser.add_argument(
-        "--history", metavar="FILE", type=path, help="events of strangers, or fresh ones of users"
-    )
+    parser.add_argument("--history", **TABLE, help="events of strangers, or fresh ones of users")
 
 
 def add_page(parser: ArgumentParser) -> None:

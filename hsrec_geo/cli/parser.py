@@ -134,12 +134,11 @@ def _recommend(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="every user with a history")
     parser.add_argument("-k", type=count, help="items a user (default: 10)")
     parser.add_argument("--out", metavar="FILE", type=path, help="write a .csv or .parquet file")
-    parser.add_argument("--allow", metavar="FILE", type=path, help="only the items listed here")
-    parser.add_argument("--deny", metavar="FILE", type=path, help="none of the items listed here")
+    parser.add_argument("--allow", **options.TABLE, help="only the items listed here")
+    parser.add_argument("--deny", **options.TABLE, help="none of the items listed here")
     parser.add_argument(
         "--candidates",
-        metavar="FILE",
-        type=path,
+        **options.TABLE,
         help="rank all of these: a list of items, or a table of users and their own items",
     )
     parser.add_argument(

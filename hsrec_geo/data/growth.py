@@ -125,6 +125,7 @@ def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: Report) ->
     for end, known in {"item": corpus.items, "entity": entities}.items():
         if len(unknown := links[end].filter(known.indices(links[end]) < 0)):
             report.note(f"Links that name an unknown {end} ({len(unknown):,}): {sample(unknown)}")
+    links = pa.table([links["item"], entities.spelled(links["entity"])], links.column_names)
     both = pa.concat_tables([corpus.links, links])
     return replace(corpus, links=both.group_by(both.column_names, use_threads=False).aggregate([]))
 

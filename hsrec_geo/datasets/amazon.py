@@ -20,7 +20,7 @@ from hsrec_geo.datasets.tables import Tables, attribute_triples
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Report
 from hsrec_geo.io.cells import TEXT, sample
-from hsrec_geo.io.streams import blocks, reading
+from hsrec_geo.io.streams import arrow_copy, blocks, reading
 
 # The files that hold a category's events, best first. The last two names are too plain to tell
 # anything, unless the category's metadata lies beside them.
@@ -38,21 +38,20 @@ _COLUMNS = ["user", "item", "rating", "timestamp"]
 _ASIN = re.compile(r"""["']asin["']:\s*["']([^"']+)""")
 
 
-def read_amazon(files: Files) -> Tables | None:
+def is_amazon(files: Files) -> bool:
+    """Whether the files hold the events of a category."""
+    return bool(_event_files(files))
+
+
+def read_amazon(files: Files, _encoding: str | None) -> Tables:
     """Reads the events, and a graph: from Freebase if its files are there, or else the metadata."""
-    categories = {"".join(name.groups("")) for name in map(_CATEGORY.fullmatch, files) if name}
-    found = {
-        category: files[names[0]]
-        for category in sorted(categories)
-        if (names := [name for form in _EVENTS if (name := form.format(category)) in files])
-    }
-    if not found:
-        return None
+    found = _event_files(files)
     (category, path), *others = found.items()
     if others:
         raise InputError(
             f"{path.parent} holds several categories ({sample(found)}): name one, as in"
-            f" amazon-2014/{category} or amazon-2018/{category}, and give the folder as --root"
+            f" amazon-2014/{category} or amazon-2018/{category}, and give the folder as root=."
+            f' If they are the parts of one table, name them as "{path.parent / "*"}"'
         )
 
     events, report = _events(path), Report()
@@ -69,6 +68,16 @@ def read_amazon(files: Files) -> Tables | None:
     return Tables(events, attribute_triples(f for p in products for f in _facts(p)), items)
 
 
+def _event_files(files: Files) -> Files:
+    """The file of each category's events."""
+    categories = {"".join(name.groups("")) for name in map(_CATEGORY.fullmatch, files) if name}
+    return {
+        category: files[names[0]]
+        for category in sorted(categories)
+        if (names := [name for form in _EVENTS if (name := form.format(category)) in files])
+    }
+
+
 def _events(path: Path) -> pa.Table:
     if ".csv" in path.suffixes:
         # The edition of 2018 puts the item first.
@@ -79,7 +88,7 @@ def _events(path: Path) -> pa.Table:
     whole = pyarrow.json.ReadOptions(block_size=limits.LINE_BYTES.most)
     with reading(path):
         reviews = pa.concat_tables(
-            pyarrow.json.read_json(pa.BufferReader(block), whole, only) for block in blocks(path)
+            pyarrow.json.read_json(arrow_copy(block), whole, only) for block in blocks(path)
         )
     if not pc.count(reviews["asin"]).as_py():
         raise InputError(f"{path} holds no reviews: each line needs {', '.join(_REVIEW)}")

@@ -1,8 +1,7 @@
 """Finds and opens the files of a published data set."""
 
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pyarrow.csv
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import TEXT, as_text, to_arrow
-from hsrec_geo.io.streams import blocks, reading
+from hsrec_geo.io.streams import arrow_copy, blocks, reading
 
 Files: TypeAlias = Mapping[str, Path]
 """Files by their names, less any ``.gz``."""
@@ -29,22 +28,6 @@ def files_in(folder: Path) -> Files:
         for path in paths
         if path.is_file() and not path.name.startswith(".")
     }
-
-
-def unzip(archive: Path, name: str, folder: Path) -> Path:
-    """Copies the file of this name, from wherever it lies in an archive, into a folder."""
-    with reading(archive), zipfile.ZipFile(archive) as members:
-        for member in members.infolist():
-            if PurePosixPath(member.filename).name == name:
-                limits.TEXT_EXPANSION.check_sizes(member.file_size, member.compress_size, archive)
-                try:
-                    return Path(members.extract(member, folder))
-                except OSError as error:
-                    raise InputError(
-                        f"{archive} cannot be unpacked into {folder}: {error}."
-                        " Make room there, or set TMPDIR to another folder"
-                    ) from error
-    raise InputError(f"{archive} holds no {name}: delete it and fetch it again")
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -85,7 +68,7 @@ def scan(
     header, kept = b"", []
     with reading(path):
         for block in blocks(path):
-            rows = pyarrow.csv.read_csv(pa.BufferReader(header + block), *options)
+            rows = pyarrow.csv.read_csv(arrow_copy(header + block or b"\n"), *options)
             kept.append(rows.filter(keep(rows)) if keep else rows)
             if headed and not header:
                 header = block.lstrip(b"\r\n").splitlines(keepends=True)[0]

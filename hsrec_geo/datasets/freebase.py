@@ -9,6 +9,7 @@ from hsrec_geo.io import Report
 from hsrec_geo.io.cells import sample
 
 FREEBASE_FILES = ("link.kg", "hop1.kg", "relation.kg")
+EXTRA_FILE = "extra.kg"
 
 
 def read_freebase(
@@ -16,7 +17,8 @@ def read_freebase(
 ) -> tuple[pa.Table, pa.Table, pa.Table]:
     """Returns the events of the linked items, the triples that touch those items, and the links.
 
-    Only the relations that ``relation.kg`` lists count.
+    The triples are those of ``hop1.kg`` and ``extra.kg``. Only the relations that
+    ``relation.kg`` lists count.
     """
     if missing := [name for name in FREEBASE_FILES if name not in files]:
         raise InputError(f"{files['link.kg']} needs {' and '.join(missing)} beside it")
@@ -35,4 +37,6 @@ def read_freebase(
     def wanted(rows: pa.Table) -> pa.Array:
         return pc.and_(is_listed(rows), pc.or_(starts(rows), ends(rows)))
 
-    return linked, scan(files["hop1.kg"], ["head", "relation", "tail"], wanted), links
+    paths = [files[name] for name in ("hop1.kg", EXTRA_FILE) if name in files]
+    triples = [scan(path, ["head", "relation", "tail"], wanted) for path in paths]
+    return linked, pa.concat_tables(triples), links

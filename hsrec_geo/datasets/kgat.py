@@ -15,18 +15,23 @@ from hsrec_geo.io.cells import map_distinct
 from hsrec_geo.io.triples import read_triples
 
 _NUMBERS = re.compile(r"\d{1,18}(?:\s+\d{1,18})*+", re.ASCII)  # As many digits as fit in int64.
+# In yelp2018, no space parts the number from the id that is repeated after it.
+_REMAPPED = re.compile(r"(\S+)\s+(\d{1,18})(?:\s.*|\1)?", re.ASCII)
 
 
-def read_kgat(files: Files) -> Tables | None:
+def is_kgat(files: Files) -> bool:
+    """Whether the files hold a split as KGAT names it."""
+    return {"train.txt", "test.txt"} <= files.keys()
+
+
+def read_kgat(files: Files, _encoding: str | None) -> Tables:
     """Reads the split and the graph. Ids stay KGAT's numbers, with the original ones as titles."""
-    if not {"train.txt", "test.txt"} <= files.keys():
-        return None
     parts = {p: _events(files[f"{p}.txt"]) for p in Parts._fields if f"{p}.txt" in files}
     report, items, kg, links = Report(), None, None, None
     titles = _original_ids(files.get("item_list.txt"))
     if titles:
         items = pa.table({"item": list(titles), "title": list(titles.values())})
-    if path := files.get("kg_final.txt"):
+    if path := files.get("kg_final.txt") or files.get("kg_final.txt.zip"):
         kg, names = read_triples(path, None, report), _original_ids(files.get("relation_list.txt"))
         relations = map_distinct(
             kg["relation"].combine_chunks(), lambda r: names.get(r, r).rpartition("/")[2]
@@ -61,8 +66,7 @@ def _original_ids(path: Path | None) -> dict[str, str]:
     """Returns the ``org_id`` of each ``remap_id``."""
     names = {}
     for number, line in list(lines(path) if path else ())[1:]:
-        original, remapped, *_ = *line.split(), ""
-        if not _NUMBERS.fullmatch(remapped):
+        if not (ids := _REMAPPED.fullmatch(line)):
             raise InputError(f'{path}, line {number}: "{line[:60]}" is not an id and its number')
-        names[remapped] = original
+        names[ids[2]] = ids[1]
     return names

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hsrec_geo.datasets.downloads import Download
-from hsrec_geo.datasets.freebase import FREEBASE_FILES
+from hsrec_geo.datasets.freebase import EXTRA_FILE, FREEBASE_FILES
 from hsrec_geo.errors import InputError
 
 
@@ -80,6 +80,7 @@ _SETS = [
         Download(
             "https://recbole.s3-accelerate.amazonaws.com/KGDatasets/Amazon-book-KG.zip",
             members=FREEBASE_FILES,
+            optional=(EXTRA_FILE,),
         ),
         _DESCRIBED_CORE | {"min_triples": 3},
     ),

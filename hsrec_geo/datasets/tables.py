@@ -9,6 +9,9 @@ from hsrec_geo.data import Parts
 from hsrec_geo.io import Report, Source
 from hsrec_geo.io.triples import NO_TRIPLES
 
+TABLES = ("kg", "items", "links")
+"""Those beside the events."""
+
 
 @dataclass(frozen=True)
 class Tables:

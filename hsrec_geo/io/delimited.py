@@ -1,62 +1,55 @@
-"""Finds the table in a CSV or TSV file: its delimiter, its header and the rows that are data."""
+"""Reads a CSV or TSV file, whatever its delimiter and its quotes."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import flags, matches, sample
-from hsrec_geo.io.names import plain
+from hsrec_geo.io.cells import sample
+from hsrec_geo.io.layout import data_rows, find_start, name_columns
 from hsrec_geo.io.report import Report
+from hsrec_geo.io.streams import arrow_copy
 from hsrec_geo.io.table import Table
 
 _SAMPLE_BYTES = 20_000
-_MOST_TITLE_ROWS = 10
 _EMPTY_CELL_BYTES = 4
 _DOUBLE_COLON = "\x1f"  # Stands in for MovieLens' "::", as Arrow takes only one character.
-_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"(?![^,;\t|\r\n])')
-_TOTAL = r"^\s*((grand |sub)?totals?|sum)\s*:?\s*$"
 
 
 def read_delimited(content: bytes, name: str, header: frozenset[str], report: Report) -> Table:
     """Reads UTF-8 text as a table of strings.
 
     Args:
-        content: The whole file.
+        content: The whole file, which is not blank.
         name: What messages call it.
         header: Names by which its header row can be known.
         report: Takes the lines that are not data.
     """
-    if not re.search(rb"[^\s,;]", content):
-        raise InputError(f"{name} is empty")
     content, delimiter = _find_delimiter(content)
+    content = _double_quotes(content, delimiter)
     quoted = _is_quoted(content, delimiter, name)
     lines = _first_lines(content)
     rows, ends = _first_rows(lines, delimiter, quoted, name)
 
-    start, headed = _find_start(rows, header)
-    preamble = [row for row in rows[:start] if any(row)]
-    report.drop(len(preamble), "lines", f"above the table in {name}")
-    numbers = [str(number + 1) for number in range(_width(rows[start:], headed))]
-    columns = _name_columns(rows[start], len(numbers)) if headed else numbers
-
+    start, headed = find_start(rows, header, name, report)
+    columns = name_columns(rows[start] if headed else None, _width(rows[start:], headed))
     skipped = start + headed
     offset = len("".join(lines[: ends[skipped - 1]]).encode()) if skipped else 0
     # Arrow gives even an empty line a cell in each column.
     size = _EMPTY_CELL_BYTES * len(columns) * (content.count(b"\n") or content.count(b"\r"))
     limits.TABLE_EXPANSION.check_sizes(size, len(content), name)
-    cells, ragged = _parse(pa.py_buffer(content)[offset:], delimiter, quoted, columns)
+    cells, ragged = _parse(
+        arrow_copy(memoryview(content)[offset:] or b"\n"), delimiter, quoted, columns
+    )
     _check_ragged(ragged, skipped, name, report)
     kept = np.delete(np.arange(len(cells) + len(ragged)), [row.number - 1 for row in ragged])
-    return _data_rows(Table(name, columns, cells, kept + skipped + 1, headed), report)
+    return data_rows(Table(name, columns, cells, kept + skipped + 1, headed), report)
 
 
 def _first_lines(content: bytes) -> list[str]:
@@ -105,6 +98,31 @@ def _find_delimiter(content: bytes) -> tuple[bytes, str]:
     return content, delimiter
 
 
+def _double_quotes(content: bytes, delimiter: str) -> bytes:
+    r"""Rewrites ``\"`` as ``""``, if only that reading closes all cells, as in Spark's files."""
+    if b'\\"' not in content:
+        return content
+    mark = re.escape(delimiter)
+    opens, closes = rf'(?<![^{mark}\r\n])"', rf'"(?![^{mark}\r\n])'
+    # Before the next cell's opening quote, a backslash is the last letter of this cell.
+    escape = rf'\\\\|\\"(?!{mark}"[^{mark}\r\n])'
+    doubled, escaped = (
+        f"{opens}(?:{piece})*+{closes}" for piece in ('[^"]++|""', rf'[^"\\]++|{escape}|\\')
+    )
+    is_doubled, is_escaped = (
+        re.fullmatch(rf'(?:[^"]++|(?<=[^{mark}\r\n])"|{cell})*+'.encode(), content)
+        for cell in (doubled, escaped)
+    )
+    if is_doubled or not is_escaped:
+        return content
+
+    def rewrite(cell: re.Match[bytes]) -> bytes:
+        inner = cell[0][1:-1].split(b"\\\\")
+        return b'"%s"' % b"\\".join(piece.replace(b'\\"', b'""') for piece in inner)
+
+    return re.sub(escaped.encode(), rewrite, content)
+
+
 def _is_quoted(content: bytes, delimiter: str, name: str) -> bool:
     """Tells whether quotes enclose cells. A stray one must not swallow the rows after it."""
     if b'"' not in content or delimiter == _DOUBLE_COLON:
@@ -123,29 +141,6 @@ def _is_quoted(content: bytes, delimiter: str, name: str) -> bool:
     return end == len(content)
 
 
-def _find_start(rows: tuple[list[str], ...], header: frozenset[str]) -> tuple[int, bool]:
-    """Returns the first row of the table, below any title, and whether it names the columns."""
-    known = [len({plain(cell) for cell in row} & header) for row in rows]
-    filled = [sum(map(bool, row)) for row in rows]
-    usual = np.median([count for count in filled if count] or 0)
-    start = next(i for i, count in enumerate(filled) if count > usual / 2 or not usual)
-    for index, count in enumerate(known[: start + _MOST_TITLE_ROWS]):
-        if count > 1 and not _NUMBER_OR_DATE.fullmatch(rows[index][0]) and not _recurs(rows, index):
-            return index, True
-    if _recurs(rows, start) or any(map(_NUMBER_OR_DATE.fullmatch, rows[start])):
-        return start, False
-    # Names have no digits as a rule, and ids do. A lone unknown word is more likely an id.
-    unknown_words = len(rows[start]) > 1 and not re.search(r"\d", rows[start][0])
-    return start, known[start] > 0 or unknown_words
-
-
-def _recurs(rows: tuple[list[str], ...], index: int) -> bool:
-    """Tells whether a cell comes again in its column, as values do and names do not."""
-    row = rows[index]
-    others = (other for other in rows if other != row and len(other) == len(row))
-    return any(a and a == b for other in others for a, b in zip(row, other, strict=True))
-
-
 def _width(rows: tuple[list[str], ...], headed: bool) -> int:
     """Returns the first row's number of cells, give or take a delimiter at the end of the rest."""
     rest = [row for row in rows[1:] if any(row)]
@@ -154,15 +149,6 @@ def _width(rows: tuple[list[str], ...], headed: bool) -> int:
     usual = Counter(map(len, rest)).most_common(1)[0][0]
     shorter = min(usual, len(rows[0]))
     return len(rows[0]) if any(any(row[shorter:]) for row in rows) else usual
-
-
-def _name_columns(names: list[str], width: int) -> list[str]:
-    names = (names + [""] * width)[:width]
-    first = {name: place for place, name in reversed(list(enumerate(names)))}
-    return [
-        name if name and first[name] == place else f"{name or 'Unnamed'}: {place + 1}"
-        for place, name in enumerate(names)
-    ]
 
 
 def _parse(
@@ -181,7 +167,7 @@ def _parse(
     block = limits.LINE_BYTES.most  # Arrow needs each row to fit in a block.
     try:
         cells = pyarrow.csv.read_csv(
-            pa.BufferReader(content if len(content) else b"\n"),
+            content,
             pyarrow.csv.ReadOptions(column_names=columns, use_threads=False, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
@@ -212,30 +198,11 @@ def _check_ragged(
             f" {bad.expected_columns}: {bad.text[:80]}"
         )
     limits.STRAY_LINES.check(len(ragged), name)
+    for row in remarks:
+        if row.expected_columns > 2 and row.expected_columns - 1 in map(row.text.count, ",;|\t"):
+            raise InputError(
+                f"{name}, row {skipped + row.number} has another delimiter than the table:"
+                f" {row.text[:80]}. Give files with different delimiters as a list or a folder"
+            )
     shown = sample([row.text[:40] for row in remarks], 3)
     report.drop(len(remarks), "lines", f"not rows of the table in {name} ({shown})")
-
-
-def _data_rows(table: Table, report: Report) -> Table:
-    """Drops empty rows, repeats of the header, and a last row of totals."""
-    table = table.filter(~_where_all(table, lambda text, _: text.is_null()))
-    if table.headed:
-        repeats = _where_all(table, lambda text, name: pc.equal(text, name))
-        report.drop(int(repeats.sum()), "lines", f"the header again in {table.name}")
-        table = table.filter(~repeats)
-    if len(table) > 1:
-        row = table.filter(table.rows == table.rows[-1])
-        last = pa.concat_arrays([row.text(name) for name in table.columns])
-        if matches(last.drop_null(), _TOTAL)[0]:
-            report.drop(1, "lines", f"the totals in row {table.rows[-1]} of {table.name}")
-            table = table.filter(table.rows < table.rows[-1])
-    return table
-
-
-def _where_all(table: Table, test: Callable[[pa.Array, str], pa.Array]) -> np.ndarray:
-    """Marks the rows in which every cell passes. Only the first column is read whole."""
-    passed = table
-    for name in table.columns:
-        if len(passed):
-            passed = passed.filter(flags(test(passed.text(name), name)))
-    return np.isin(table.rows, passed.rows)

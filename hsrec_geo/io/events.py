@@ -14,6 +14,7 @@ from hsrec_geo.io.cells import TEXT, flags, map_distinct, sample
 from hsrec_geo.io.columns import choose_columns
 from hsrec_geo.io.dates import NO_TIME
 from hsrec_geo.io.names import EVENTS, every_name
+from hsrec_geo.io.nested import unnest
 from hsrec_geo.io.numbers import read_numbers
 from hsrec_geo.io.ratings import parse_ratings
 from hsrec_geo.io.report import Report
@@ -82,6 +83,7 @@ def read_events(source: Source, schema: Schema | None = None) -> Events:
     schema, report = schema or Schema(), Report()
     header = every_name(EVENTS, *schema.columns.values())
     table = read_table(source, "the events table", header, schema.encoding, report)
+    table = unnest(table, schema.item_column)
     if not schema.settled and not len(table):
         raise InputError(f"{table.name} has no rows")
     column = choose_columns(table, schema)

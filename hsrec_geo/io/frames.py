@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from hsrec_geo import limits
-from hsrec_geo.io.cells import without_views
+from hsrec_geo.io.cells import to_arrow, without_views
 from hsrec_geo.io.table import Table
 
 
@@ -31,8 +31,10 @@ def read_frame(frame: Any, name: str) -> Table:
     """Opens a table. The columns of pandas stay as they are until they are needed."""
     if isinstance(frame, pd.DataFrame):
         return _read_pandas(frame, name)
-    if not isinstance(frame, pa.Table):
-        frame = pa.table(frame.collect() if _is_lazy(frame) else frame)
+    frame = frame.collect() if _is_lazy(frame) else frame
+    if "Object" in map(str, getattr(frame, "dtypes", ())):  # Polars would hand over addresses.
+        frame = {column.name: to_arrow(column) for column in frame}
+    frame = frame if isinstance(frame, pa.Table) else pa.table(frame)
     limits.COLUMNS.check(frame.num_columns, name)
     plain = pa.schema([field.with_type(without_views(field.type)) for field in frame.schema])
     cells = frame if plain == frame.schema else frame.cast(plain)

@@ -1,19 +1,24 @@
 """Joins the parts of a table, whose columns may differ in order and in type."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePath
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import is_rounded, sample, to_arrow, to_ids
+from hsrec_geo.io.cells import TEXT, is_rounded, sample, to_arrow, to_ids
 from hsrec_geo.io.names import plain
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.table import Table
 
 _COLUMNS_SHOWN = 12
+_PARTITION = re.compile(r"([^=]+)=(.*)")
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def join(tables: Sequence[Table], name: str, report: Report) -> Table:
@@ -35,6 +40,21 @@ def join(tables: Sequence[Table], name: str, report: Report) -> Table:
         parts=tuple(part.name for part in parts),
         part=np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts))),
     )
+
+
+def with_partitions(table: Table) -> Table:
+    """Adds a column for each folder above a part that is named ``key=value``, as Hive does."""
+    folders = filter(None, map(_PARTITION.fullmatch, PurePath(table.name).parent.parts))
+    values = {unquote(folder[1]): unquote(folder[2]) for folder in folders}
+    if not (keys := [key for key in values if key not in table.columns]):
+        return table
+    texts = (None if values[key] == _NO_PARTITION else values[key] for key in keys)
+    cells = [
+        *map(table.column, table.columns),
+        *(pa.repeat(pa.scalar(t, TEXT), len(table)) for t in texts),
+    ]
+    columns = [*table.columns, *keys]
+    return replace(table, columns=columns, cells=pa.table(cells, columns))
 
 
 def _line_up(table: Table, widest: Table, report: Report) -> Table:

@@ -13,9 +13,17 @@ import pyarrow.csv
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import TEXT, sample, to_arrow, trim
 from hsrec_geo.io.names import TRIPLES
-from hsrec_geo.io.streams import blocks
+from hsrec_geo.io.streams import arrow_copy, blocks
 
 _NUMBER = pa.int64()
+
+
+def is_ogb(folder: Path) -> bool:
+    """Tells one of OGB's folders, or its ``raw``, from a folder of the parts of a table."""
+    marks = ("edge", "edge_reltype", "triplet-type-list")
+    return any(_find(folder / "raw", name) for name in marks) or any(
+        _find(folder, name) for name in marks[1:]
+    )
 
 
 def read_ogb(folder: Path) -> pa.Table:
@@ -25,12 +33,9 @@ def read_ogb(folder: Path) -> pa.Table:
     """
     if types := _find(folder / "raw", "triplet-type-list"):
         return _typed(folder, types)
-    if _find(folder / "raw", "edge"):
+    if (folder / "raw").is_dir():
         return _untyped(folder)
-    raise InputError(
-        f"{folder} is a folder, but no knowledge graph of OGB, which has raw/edge.csv.gz or"
-        " raw/triplet-type-list.csv.gz. Name the folder above raw, or a file of triples"
-    )
+    raise InputError(f"{folder} is a part of a knowledge graph of OGB: name the folder above raw")
 
 
 def _untyped(folder: Path) -> pa.Table:
@@ -106,7 +111,7 @@ def _columns(path: Path, *types: pa.DataType, headed: bool = False) -> list[pa.A
     columns = {str(place): kind for place, kind in enumerate(types)}
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(b"".join(blocks(path))),
+            arrow_copy(b"".join(blocks(path))),
             pyarrow.csv.ReadOptions(column_names=list(columns), skip_rows=int(headed)),
             convert_options=pyarrow.csv.ConvertOptions(column_types=columns, null_values=[]),
         )

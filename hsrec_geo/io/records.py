@@ -10,6 +10,7 @@ import pyarrow.json
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.streams import arrow_copy
 
 _SAMPLE_BYTES = 1 << 22
 _KEY = re.compile(rb'"([^"]*+)"\s*:')
@@ -20,7 +21,7 @@ def read_records(content: bytes, name: str) -> pa.Table | pd.DataFrame:
     # Where ids are the keys, the table would have as many columns as rows.
     limits.COLUMNS.check(len(set(_KEY.findall(content, 0, _SAMPLE_BYTES))), name)
     with suppress(pa.ArrowInvalid):
-        return _read_lines(content)
+        return _read_lines(arrow_copy(content))
     # Arrow is far faster, but takes neither an array nor a column of ids such as 7 and "A7".
     decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
     text = content.decode()
@@ -39,7 +40,7 @@ def read_records(content: bytes, name: str) -> pa.Table | pd.DataFrame:
     return pd.DataFrame(records, dtype=object)
 
 
-def _read_lines(content: bytes) -> pa.Table:
+def _read_lines(content: pa.Buffer) -> pa.Table:
     table = pyarrow.json.read_json(pa.BufferReader(content))
     # Arrow cannot be told to leave text that looks like a date, which may be an id, as it is.
     dates = [

@@ -24,7 +24,7 @@ class Schema:
         min_rating: Events rated lower are dropped.
         date_format: A ``strptime`` format, ``ISO8601``, or the unit of a number (``s``, ``ms``,
             ``us``, ``ns``, ``days``, ``excel``).
-        encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+        encoding: That of all the text files, if it is not UTF-8.
         available_column: The column of the item table that says what may be recommended.
         item_columns: How each column of the item table is used.
         separators: What parts the values of a cell, by column of the item table.

@@ -10,7 +10,7 @@ from hsrec_geo import limits
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, flags, is_placeholder, sample
 from hsrec_geo.io.names import LINKS, TRIPLES, Names, every_name, recognise
-from hsrec_geo.io.ogb import read_ogb
+from hsrec_geo.io.ogb import is_ogb, read_ogb
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.sources import Source, read_table
 
@@ -23,7 +23,7 @@ def read_triples(source: Source, encoding: str | None, report: Report) -> pa.Tab
 
     The source may also be the folder of one of OGB's knowledge graphs.
     """
-    if isinstance(source, str | os.PathLike) and (path := user_path(source)).is_dir():
+    if isinstance(source, str | os.PathLike) and is_ogb(path := user_path(source)):
         source = read_ogb(path)
     triples = _read(source, "facts", TRIPLES, encoding, report)
     tails = triples["tail"].unique()

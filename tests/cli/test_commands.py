@@ -1,4 +1,5 @@
 import inspect
+import io
 import json
 import os
 import re
@@ -14,7 +15,7 @@ import torch
 
 from hsrec_geo import Dataset, InputError, Recommender, transforms
 from hsrec_geo.cli import main
-from hsrec_geo.cli.inputs import is_data_set
+from hsrec_geo.cli.inputs import is_name
 from hsrec_geo.cli.options import READING, SPLITS, TABLES
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.datasets.named import NAMED
@@ -121,6 +122,7 @@ def test_data_may_be_a_folder_or_a_name_and_what_exists_wins(hsrec, tmp_path, mo
     Path("ml-100k").write_text("user,item\na,x\n")
     assert hsrec("inspect ml-100k --json").json["events"] == 1
     Path("ml-1m").mkdir()
+    Path("ml-1m/ratings.dat").touch()
     hsrec("inspect ml-1m", status=1)
     Dataset.load.assert_called_with(Path("ml-1m"))
 
@@ -130,6 +132,23 @@ def test_a_folder_in_another_librarys_format(hsrec, tmp_path):
     header = ["user_id:token", "item_id:token", "timestamp:float"]
     events.to_csv(tmp_path / "shop.inter", sep="\t", header=header, index=False)
     assert hsrec(f"inspect {tmp_path} --json").json["events"] == len(events)
+
+
+def test_tables_may_be_parts_or_standard_input(hsrec, tmp_path, monkeypatch):
+    events, whole = pd.read_csv("events.csv"), hsrec("inspect events.csv --json").json
+    (days := tmp_path / "days").mkdir()
+    for number in range(4, 6):  # One of them is called as Amazon's reviews are.
+        events[number % 2 :: 2].to_json(days / f"events_{number}.json", orient="records")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("events.csv").read_bytes())))
+    for data in (days, days / "*", f"{days}/events_4.json {days}/events_5.json", "-"):
+        read = hsrec(f"inspect {data} --json").json
+        assert (read["users"], read["events"]) == (whole["users"], whole["events"])
+
+    (tmp_path / "one.txt").write_text("f3\n")
+    listed = hsrec(f"recommend model --user 1 --seen keep --allow {tmp_path}/o*.txt").out
+    assert set(re.findall(r"\bf\d+\b", listed)) == {"f3"}
+    line = f"train {days} --from model --out {tmp_path}/new --set epochs=1 --json"
+    assert hsrec(line).json["data"]["events"] == whole["events"]
 
 
 def test_compare(hsrec):
@@ -245,12 +264,14 @@ def test_ctrl_c_keeps_the_best_model_and_resuming_ends_the_same(hsrec, tmp_path,
         ("evaluate events.csv --min-count 500", "500"),
         ("inspect ml-100", "ml-100k"),
         ("inspect events.csv --root .", "leave out --root"),
-        ("inspect . --test events.csv", "leave out --test"),
+        ("inspect ml-100k --test events.csv", "leave out --test"),
         ("evaluate events.csv --split given", 'no "given" split'),
         ("evaluate events.csv --export events.csv", "cannot write"),
         ("compare events.csv --models hsrec sasrek", "did you mean 'sasrec'"),
         ("tune events.csv --checkpoint films.csv", "left alone"),
-        ("train . --out new --from model", "takes a file of new events"),
+        ("train ml-100k --out new --from model", "takes new events"),
+        ("inspect day-*.csv", "day-*.csv: no such file"),
+        ("inspect - --kg -", "only once"),
         ("train events.csv --out .", "holds other files"),
         ("train events.csv --out events.csv", "not a folder"),
         ("train events.csv --out new --from model --model sasrec", "leave out --model"),
@@ -330,7 +351,7 @@ def test_a_missing_file_is_found_before_anything_heavy_is_imported(folder, line)
 
 def test_no_name_of_a_data_set_looks_like_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert all(map(is_data_set, NAMED))
+    assert all(is_name([name]) for name in NAMED)
 
 
 def test_training_into_a_closed_pipe_is_silent(folder):

@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-import re
 from collections import Counter
 from datetime import UTC, datetime, timedelta, timezone
 
@@ -24,7 +23,7 @@ seeded = settings(
     max_examples=80, derandomize=True, deadline=None, database=None, phases=[Phase.generate]
 )
 
-AWKWARD = ["007", "7", "7.0", "1e5", "NA", "0", "true", "2024-01-31", "9223372036854775808"]
+AWKWARD = ["007", "7", "7.5", "1e5", "NA", "0", "true", "2024-01-31", "9223372036854775808"]
 WORDS = st.text("ab1 ,;|\t\"'\né€", max_size=5).map("x{}y".format)
 # In a TSV file, quotes around both a tab and a line break are taken for text.
 ID = st.sampled_from(AWKWARD) | WORDS.filter(lambda word: not {"\t", "\n"} <= set(word))
@@ -58,10 +57,7 @@ def delimited(draw, header, rows):
         quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])),
         lineterminator=draw(st.sampled_from(["\n", "\r\n"])),
     ).writerows([header, *rows])
-    # Windows-1252 has no mark, so only its plainer texts can be recognised.
-    marked = ["utf-8", "utf-8-sig", "utf-16"]
-    plain = ["cp1252"] if len(re.findall("[é€]", text.getvalue())) < 2 else []
-    return text.getvalue().encode(draw(st.sampled_from(marked + plain)))
+    return text.getvalue().encode(draw(st.sampled_from(["utf-8", "utf-8-sig"])))
 
 
 @st.composite

@@ -62,7 +62,7 @@ def test_the_metadata_of_another_category_is_not_used(folder):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"Books_5.json": REVIEWS}, 'several categories \\("Books", "Toys"\\).*--root'),
+        ({"Books_5.json": REVIEWS}, 'several categories \\("Books", "Toys"\\).*root='),
         ({"meta_Toys.json": "{'asin': 'unsold'}"}, "meta_Toys.json describes no item"),
         ({"meta_Toys.json": "{'asin': 'B2', 'title': str(1)}"}, "line 1: .* is not a product"),
         ({"meta_Toys.json": META_2018 + '{"category": ["To'}, "line 4: .* is not a product"),
@@ -95,7 +95,8 @@ def test_amazon_book_is_linked_cut_to_its_core_and_rid_of_rare_entities(folder, 
     ]
     graph = {
         "KG/link.kg": "".join(f"0{book}\tm.0{book}\r\n" for book in range(1, 8)),
-        "KG/hop1.kg": "\n".join(triples),
+        "KG/hop1.kg": "\n".join(triples[1:]),
+        "KG/extra.kg": triples[0],
         "KG/relation.kg": "genre\nwrote\n",
     }
     ratings = "".join(f"{user},{book},5.0,1400000000\n" for user, book in pairs)

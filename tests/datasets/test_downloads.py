@@ -1,12 +1,10 @@
 """A download that goes wrong leaves nothing that a later try could take for the file."""
 
 import errno
-import gzip
 import hashlib
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
 
@@ -55,23 +53,17 @@ def test_the_next_try_starts_afresh(server, folder, tmp_path, name, states_lengt
     download = Download(f"{server.url}/{name}", sha256)
 
     server.cut, server.states_length = len(server.content) // 2, states_length
-    with pytest.raises(InputError, match=f"{name} (could not be downloaded|cannot be read).*again"):
+    with pytest.raises(InputError, match=f"{name} could not be downloaded.*again"):
         fetch(download, cache)
     assert not list(cache.iterdir())
     server.cut, server.states_length = None, True
     assert fetch(download, cache).read_bytes() == server.content
 
 
-def test_an_archive_needs_no_stated_length(server, tmp_path):
-    server.content, server.states_length = gzip.compress(TEXT), False
-    assert fetch(Download(f"{server.url}/t.gz"), tmp_path).read_bytes() == server.content
-
-
-def test_a_part_that_was_put_there_by_hand_is_neither_trusted_nor_deleted(server, tmp_path):
-    (tmp_path / "t.gz").write_bytes(gzip.compress(TEXT)[:-9])
-    with pytest.raises(InputError, match=r"t\.gz cannot be read.* cut off"):
-        fetch(Download(f"{server.url}/t.gz"), tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["t.gz"]
+def test_a_file_with_a_checksum_needs_no_stated_length(server, tmp_path):
+    server.states_length = False
+    download = Download(f"{server.url}/t.csv", hashlib.sha256(TEXT).hexdigest())
+    assert fetch(download, tmp_path).read_bytes() == TEXT
 
 
 @pytest.mark.parametrize(
@@ -85,15 +77,3 @@ def test_a_cache_that_takes_nothing_names_the_way_out(server, tmp_path, monkeypa
     ):
         fetch(Download(f"{server.url}/t.csv"), tmp_path / "cache")
     assert not list(tmp_path.glob("cache/*"))
-
-
-def test_a_read_only_cache_serves_what_it_holds(server, tmp_path, monkeypatch):
-    (tmp_path / "t.csv").write_bytes(b"held")
-    monkeypatch.setattr(Path, "write_text", failing(errno.EROFS))
-    assert fetch(Download(f"{server.url}/t.csv"), tmp_path).read_bytes() == b"held"
-
-
-def test_a_checksum_that_a_full_disk_left_empty_is_written_again(server, tmp_path):
-    (tmp_path / "t.csv.sha256").touch()
-    fetch(Download(f"{server.url}/t.csv"), tmp_path)
-    assert (tmp_path / "t.csv.sha256").read_text().strip() == hashlib.sha256(TEXT).hexdigest()

@@ -1,6 +1,3 @@
-import errno
-import zipfile
-
 import pytest
 
 from hsrec_geo import Dataset, InputError
@@ -42,12 +39,3 @@ def test_a_packed_file_that_lacks_its_last_bytes_is_refused(folder, files):
     path.write_bytes(path.read_bytes()[:-3])
     with pytest.raises(InputError, match=f"{path.name} cannot be read.* cut off"):
         Dataset.load(path.parent)
-
-
-def test_a_full_disk_is_not_blamed_on_the_archive(folder, monkeypatch):
-    def extract(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(zipfile.ZipFile, "extract", extract)
-    with pytest.raises(InputError, match=r"cannot be unpacked into .*No space left.*TMPDIR"):
-        Dataset.load(folder(ZIPPED))

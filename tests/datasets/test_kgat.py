@@ -46,3 +46,9 @@ def test_the_lists_of_ids_are_optional(folder):
 def test_bad_lines_are_named(folder, files, message):
     with pytest.raises(InputError, match=message):
         Dataset.load(folder(FILES | files))
+
+
+def test_yelps_list_has_no_space_before_its_last_column(folder):
+    listed = "org_id remap_id freebase_id\naQw 0aQw\n7b 17b\n-c 2-c\n9d 39d\n"
+    data = Dataset.load(folder(FILES | {"item_list.txt": listed}))
+    assert data.titles.tolist() == ["aQw", "7b", "-c", "9d"]

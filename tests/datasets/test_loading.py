@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from hsrec_geo import Dataset, InputError
-from hsrec_geo.datasets import is_named
+from hsrec_geo.datasets import is_named, loading, processed
 from hsrec_geo.datasets.named import NAMED
 
 # Five users rate six films, of which the last has no facts. A sixth user rates one.
@@ -49,10 +50,9 @@ def cache(tmp_path):
     return tmp_path / "cache" / "ml-100k"
 
 
-def test_a_name_is_fetched_once_and_cut_as_published(server, caplog):
+def test_a_name_is_fetched_once_and_cut_as_published(server):
     assert [repr(Dataset.load(name)) for name in ("ml-100k", Path("ML-100K"))] == [CUT, CUT]
     assert server.asked == ["/ml-100k.zip", "/auxiliary.txt"]
-    assert caplog.text.count(f"No checksum is known for {server.url}/auxiliary.txt") == 1
 
 
 def test_a_wrong_checksum_leaves_nothing_behind(server, cache):
@@ -72,12 +72,38 @@ def test_a_failed_download_says_where_to_put_the_file(server, cache, tmp_path):
     assert repr(Dataset.load("ml-100k")) == CUT
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
-def test_a_file_that_changed_in_the_cache_is_refused(server, cache, name):
+def test_a_file_that_no_longer_fits_its_checksum_is_fetched_again(server, cache):
     Dataset.load("ml-100k")
-    (cache / name).write_bytes((cache / name).read_bytes()[:-5])
-    with pytest.raises(InputError, match=f"{name} has the SHA-256 .* Delete it"):
-        Dataset.load("ml-100k")
+    (cache / "ml-100k.zip").write_bytes(b"damaged")
+    assert repr(Dataset.load("ml-100k")) == CUT
+    assert server.asked.count("/ml-100k.zip") == 2
+
+
+def test_processed_tables_are_cached_by_their_files_and_the_version(folder, tmp_path, monkeypatch):
+    root, reads = folder(PUBLISHED), Mock(side_effect=loading._read)
+    monkeypatch.setattr(loading, "_read", reads)
+
+    def load(**options):
+        return repr(Dataset.load("ml-100k", root=root, **options)), reads.call_count
+
+    assert load() == load() == (CUT, 1)
+    assert load(min_count=0) == ("Dataset(6 users, 5 items, 26 events, 5 facts)", 1)
+    (events,) = tmp_path.glob("cache/processed/ml-100k/*/events.parquet")
+    events.write_bytes(b"damaged")
+    assert load() == load() == (CUT, 2)
+    monkeypatch.setattr(processed, "__version__", "later")
+    assert load() == (CUT, 3)
+    folder({"auxiliary.txt": GRAPH["auxiliary.txt"].replace("War", "War,Noir")})
+    assert load() == (CUT.replace("5 facts", "10 facts"), 4)
+    monkeypatch.setenv("HSREC_CACHE", str(events))  # Nothing can be written below a file.
+    assert load()[1] == 5
+
+
+def test_a_full_disk_is_not_blamed_on_the_archive(folder, monkeypatch):
+    root = folder(PUBLISHED)
+    monkeypatch.setattr("zipfile.ZipFile.extract", Mock(side_effect=OSError(28, "No space left")))
+    with pytest.raises(InputError, match=r"cannot be unpacked into .*No space left.*TMPDIR"):
+        Dataset.load("ml-100k", root=root)
 
 
 def test_a_graph_that_is_replaced_is_not_fetched(server, folder):
@@ -135,11 +161,11 @@ def test_names():
         ("no/such/place", {}, "The names are ml-100k, ml-1m"),
         ("ml-100k", {"root": "."}, r"needs auxiliary\.txt\. Fetch https://\S+ and put it in \."),
         ("ml-1m", {"root": "."}, r"needs ml-1m\.zip \(or ratings\.dat, movies\.dat from it\)"),
-        ("ml-1m", {"root": "nowhere"}, "--root nowhere: no such folder"),
-        ("ml-1m", {"user_column": "a"}, "--user-column cannot be used with ml-1m.*--min-count"),
+        ("ml-1m", {"root": "nowhere"}, "nowhere: no such folder. Check root="),
+        ("ml-1m", {"user_column": "a"}, "user_column= cannot be used with ml-1m.*min_count="),
         ("ml-1m", {"kg": "a", "imdb": "b"}, "give one of them"),
-        (".", {"target": "buy"}, "--target cannot be used"),
-        (".", {"root": "."}, "--root goes with the name"),
+        (".", {"target": "buy"}, "target= cannot be used"),
+        (".", {"root": "."}, "root= goes with the name"),
         ("u.data", {}, "is a file"),
         ("..", {}, "no data set in a known format: RecBole"),
     ],

@@ -80,3 +80,12 @@ def test_a_graph_of_ones_own_replaces_the_genres(folder, facts_of, events_of):
     place = folder(SMALL | {"own.csv": "head,relation,tail\n1,by,Lee\n"})
     data = Dataset.load(place, kg=place / "own.csv", require_facts=True, min_rating=5)
     assert (facts_of(data), events_of(data)) == ({("1", "by", "Lee")}, [("7", "1", 5)])
+
+
+def test_each_edition_is_read_in_its_own_encoding(folder):
+    ratings, films = {"ratings.dat": "7::1::3::900000002\n"}, "1::Été (1995)::Drama\n"
+    early = folder(ratings | {"movies.dat": films.encode("latin-1")}, "1m")
+    late = folder(ratings | {"movies.dat": films, "tags.dat": ""}, "10m")
+    saved_again = folder(ratings | {"movies.dat": films}, "copy")
+    for data in (*map(Dataset.load, (early, late)), Dataset.load(saved_again, encoding="utf-8")):
+        assert data.titles.tolist() == ["Été (1995)"]

@@ -60,7 +60,7 @@ def test_numbers_stand_for_missing_names(folder, facts_of):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        (without(WIKIKG, "raw"), "is a folder, but no knowledge graph of OGB"),
+        (without(WIKIKG, "raw"), "only the parts of one table"),
         (without(WIKIKG, "raw/edge_"), r"raw has no edge_reltype\.csv\.gz"),
         (without(BIOKG, "raw/relations"), r"___disease has no edge\.csv\.gz"),
         (WIKIKG | {"raw/edge_reltype.csv.gz": "1\n"}, "has 4 rows, but .* has 1"),

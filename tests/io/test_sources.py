@@ -41,8 +41,6 @@ SAME = {
     "cr": CSV.replace("\n", "\r"),
     "no last line end": CSV.rstrip(),
     "byte-order mark": CSV.encode("utf-8-sig"),
-    "utf-16": TSV.encode("utf-16"),
-    "windows-1252": CSV.encode("cp1252"),
     "sep line": "sep=;\n" + TSV.replace("\t", ";"),
     "title": "Orders, 2024\n\n" + CSV,
     "padded title": "Orders,,\nExported:,2024-01-01,\n,,\n" + CSV,
@@ -94,11 +92,35 @@ def test_utf8_is_utf8_however_odd_it_looks(write, item):
     assert rows(write(f"user,item,time\nann,{item},1\n")) == [("ann", item, 1)]
 
 
-def test_other_encodings_need_the_flag(write):
-    path = write("user,item,time\nЮля,щи,1\n".encode("koi8-r"))
-    assert rows(path, encoding="koi8-r") == [("Юля", "щи", 1)]
-    with pytest.raises(InputError, match="--encoding utf-8"):
-        rows(path, encoding="utf-8")
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-16", "utf-16-le", "gb18030"])
+def test_any_other_encoding_must_be_named(write, encoding):
+    path = write("user,item,time\nann,Łódź,1\n".encode(encoding))
+    assert rows(path, encoding=encoding) == [("ann", "Łódź", 1)]
+    with pytest.raises(InputError, match=r'is not UTF-8 text.*"cp1252".*"utf-16"'):
+        rows(path)
+
+
+def test_a_named_encoding_garbles_no_file_that_is_utf8(write):
+    assert rows(write("user,item,time\na,b,1\n"), encoding="cp1252") == [("a", "b", 1)]
+    for content, encoding in [(CSV, "cp1252"), ("user,item\nab,cd\n", "utf-16")]:
+        with pytest.raises(InputError, match=f"is UTF-8 text, which {encoding} would garble"):
+            rows(write(content), encoding=encoding)
+    with pytest.raises(InputError, match=r"ansii. is unknown"):
+        rows(write(CSV), encoding="ansii")
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ([r'"The \"Blue\" Road; a Diary"'], ['The "Blue" Road; a Diary']),
+        ([r'"5\" Comb"', r'"12\""', r'"a\\b\c"'], ['5" Comb', '12"', r"a\b\c"]),
+        ([r'"say \"hi\""', r'"slip \"'], ['say "hi"', "slip \\"]),
+        ([r'"C:\"', r'"a\""b"'], ["C:\\", r"a\"b"]),
+    ],
+)
+def test_a_backslash_escapes_a_quote_only_if_the_file_needs_that(write, written, meant):
+    text = '"user";"item";"time"\n' + "".join(f'"ann";{cell};"1"\n' for cell in written)
+    assert [item for _, item, _ in rows(write(text))] == meant
 
 
 def test_quotes_in_unquoted_tab_files_are_text(write):
@@ -123,13 +145,14 @@ def test_lines_that_are_not_data_are_reported(write):
         ("user,item,time\n", "has no rows"),
         ("user,item,time", "has no rows"),
         ("Orders\n\n" + CSV + "\na,b,1,2\n", "row 8: 4 cells where the table has 3"),
+        (CSV + "a;b;1\n", "row 5 has another delimiter"),
         ("Orders\n" + CSV + "note\n\na,b,soon\n", 'row 8: time "soon"'),
         ('user,time,item\na,1,"b\nc,2,d\n', "line 2: a cell opens with a quote"),
         ('{"user": 1, "item": 2}\n{"user": 1, item}\n', "line 2 is not JSON"),
-        ('{"user": 1, "item": [2, 3]}\n', "row 1: item .* is not a single value"),
+        ('{"user": [2, 3], "item": 1}\n', "row 1: user .* is not a single value"),
         ('[{"user": 1, "item": 2}, 3]', "row 2 is not a record"),
         pytest.param('[{"user": ' + "[" * 5000, "nested too deeply", id="nested"),
-        (b"PK\x03\x04....", "save the table as CSV"),
+        (b"PK\x03\x04....", "cut off"),
         (b"PAR1 cut short", "cannot be read"),
     ],
 )

@@ -27,7 +27,7 @@ def test_a_file_that_is_cut_off_anywhere_is_refused(tmp_path, monkeypatch, suffi
 
 
 def test_a_file_too_large_for_memory_is_named(write, monkeypatch):
-    monkeypatch.setattr("charset_normalizer.from_bytes", lambda *_, **__: bytes(2**60))
+    monkeypatch.setattr("pyarrow.csv.read_csv", lambda *_, **__: bytes(2**60))
     with pytest.raises(InputError, match=r"events\.csv does not fit in memory"):
         Dataset.from_files(write("user,item\na,b\n"))
 
