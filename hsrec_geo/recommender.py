@@ -15,9 +15,11 @@ from hsrec_geo.data import Corpus, Features
 from hsrec_geo.errors import InputError
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.explainer import explain
+from hsrec_geo.filenames import user_path
 from hsrec_geo.io import Source
 from hsrec_geo.serving import History, Ids, Trained
 from hsrec_geo.serving.lists import as_ids
+from hsrec_geo.store import Revision
 from hsrec_geo.train import Outcome
 from hsrec_geo.train.diverged import keeping_best
 from hsrec_geo.transforms import Split
@@ -54,17 +56,18 @@ class Recommender:
         self.name = self.blueprint.name
         self.settings = {key: getattr(config, key) for key in settings}
         self._trained: Trained | None = None
-        self._changing = threading.Lock()
+        self._changing, self._saving = threading.Lock(), threading.Lock()
+        self._revisions: dict[Path, Revision | None] = {}
 
     def __repr__(self) -> str:
         settings = "".join(f", {key}={value!r}" for key, value in self.settings.items())
         return f"Recommender({self.name!r}{settings})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_changing": None}
+        return vars(self) | {"_changing": None, "_saving": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _changing=threading.Lock())
+        vars(self).update(state, _changing=threading.Lock(), _saving=threading.Lock())
 
     @property
     def trained(self) -> Trained:
@@ -195,7 +198,7 @@ class Recommender:
             histories: A table of events, a list of items, or ``{user: items}``. They are added,
                 for this call only, to what the model holds of those users.
             allow: The only items that may be recommended.
-            deny: Items that may not be.
+            deny: Items that may not be. Either list may be a table of users and their own items.
             filter_seen: Whether to leave out what a user already has. By default, as trained.
 
         Returns:
@@ -356,18 +359,20 @@ class Recommender:
         """
         return serving.export(self.trained, folder)
 
-    def observe(self, events: History) -> Self:
+    def observe(self, events: History, *, key: str | None = None) -> Self:
         """Adds events to users' histories, without training. `save` keeps them.
 
         Args:
-            events: A table of events, or ``{user: items}``, of known or new users. Those already
-                held are not doubled. Unknown items are skipped, and named in a warning.
+            events: A table of events, or ``{user: items}``, of known or new users. An event with
+                the exact time of a held one is not doubled. Unknown items are skipped, and named
+                in a warning. When `update` brings the logged event, it replaces the observed one.
+            key: Names this call, so that a retry with the same key adds nothing.
 
         Returns:
             This recommender.
         """
         with self._changing:
-            serving.observe(self.trained, events)
+            serving.observe(self.trained, events, key)
         return self
 
     def add_items(
@@ -399,16 +404,14 @@ class Recommender:
         return self
 
     def forget(self, users: Ids) -> Self:
-        """Erases these users' ids and histories. The weights stay as they were trained.
+        """Erases these users' ids, histories and own vectors. No old log brings them back.
 
         Args:
-            users: One or more users. A saved folder holds them until the next `save`.
+            users: One or more users. A saved folder holds them until the next `save`. Unknown ones
+                are named in a warning.
 
         Returns:
             This recommender.
-
-        Raises:
-            InputError: If a user is unknown.
         """
         with self._changing:
             self._trained = self.trained.without_users(as_ids(users))
@@ -424,10 +427,16 @@ class Recommender:
                 bring its own.
 
         Raises:
-            InputError: If the folder holds other files but no model, or cannot be written.
+            InputError: If the folder holds other files but no model, cannot be written, or has
+                been saved to by someone else since this model was loaded from it or saved there.
         """
-        trained = self.trained if histories else self.trained.without_users()
-        serving.save(trained, path, __version__)
+        folder = user_path(path).resolve()
+        with self._saving:
+            trained = self.trained if histories else self.trained.without_users()
+            over = self._revisions.get(folder)
+            self._revisions = self._revisions | {
+                folder: serving.save(trained, path, __version__, over)
+            }
 
     @classmethod
     def load(
@@ -452,7 +461,10 @@ class Recommender:
         Raises:
             InputError: If the folder is missing, damaged, not a model or of a newer format.
         """
-        return cls._of(serving.load(path, device, model, encoder))
+        trained, revision = serving.load(path, device, model, encoder)
+        recommender = cls._of(trained)
+        recommender._revisions = {user_path(path).resolve(): revision}
+        return recommender
 
     @classmethod
     def _of(cls, trained: Trained) -> Self:

@@ -1,21 +1,24 @@
 """What each command does: a few calls of the Python interface, and printing."""
 
 import logging
+import tempfile
 from argparse import Namespace
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from hsrec_geo import models, serving, store, study
 from hsrec_geo.cli import inputs, show, source
 from hsrec_geo.cli.signals import Terminated
 from hsrec_geo.cli.status import FAILED, INTERRUPTED
 from hsrec_geo.data import summarise
+from hsrec_geo.data.ledger import Ledger
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.datasets import synthetic
+from hsrec_geo.errors import InputError
 from hsrec_geo.explain import Report
 from hsrec_geo.recommender import Recommender
 from hsrec_geo.train.diverged import Diverged
@@ -108,8 +111,11 @@ def train(arguments: Namespace) -> int:
         model = _trained(arguments, checkpoint)
     if not is_main_process():
         return 0
-    with _advising(checkpoint, BaseException):
-        model.save(arguments.out)
+    try:
+        with _advising(checkpoint, BaseException):
+            model.save(arguments.out)
+    except store.Conflict:
+        _save_aside(model, arguments, checkpoint)
     if not model.outcome.interrupted:
         checkpoint.unlink(missing_ok=True)
     summary = summarise(model.data)
@@ -171,6 +177,23 @@ def _trained(arguments: Namespace, checkpoint: Path) -> Recommender:
     model = Recommender.load(arguments.start, model=arguments.model)
     run |= _settings(model.name, model.settings, arguments.settings)
     return model.update(**source.additions(arguments), **run)
+
+
+def _save_aside(model: Recommender, arguments: Namespace, checkpoint: Path) -> NoReturn:
+    """Keeps a model whose folder changed while it trained, less the users erased meanwhile."""
+    out, ledger = (
+        arguments.out.resolve(),
+        Ledger.from_tables(store.read_folder(arguments.out).tables),
+    )
+    own, users = model.data.ledger, filter(None, model.data.users.ids())
+    erased = [user for user in users if ledger.start_of(user) not in (None, own.start_of(user))]
+    aside = tempfile.mkdtemp(prefix=f"{out.name}-unsaved-", dir=out.parent)
+    model.forget(erased).save(aside)
+    checkpoint.unlink(missing_ok=True)
+    raise InputError(
+        f"{arguments.out} has changed since training began, so it is left as it is. The new model"
+        f" is in {aside}, without that change. To get both, run this command again"
+    )
 
 
 @contextmanager

@@ -48,6 +48,7 @@ def adopt_graph(empty: C, graph: HeteroData, part: Tensor | None = None) -> C:
             report.drop(edges[key].shape[1], "edges", f"{key} are neither events nor facts")
         else:
             stated.append(key)
+    _report_unused(graph, report)
     relations = name_relations({}, (name for _, name, _ in stated))
     number = {name: position for position, name in enumerate(relations.values())}
     facts = Facts.join(Facts.of_edges(key[0], number[key[1]], key[2], edges[key]) for key in stated)
@@ -73,6 +74,14 @@ def adopt_graph(empty: C, graph: HeteroData, part: Tensor | None = None) -> C:
         ),
         report=report,
     )
+
+
+def _report_unused(graph: HeteroData, report: Report) -> None:
+    used = {"item": {"x"}, INTERACT: {"time", "step", "kind", "target", "rating", "part", "origin"}}
+    for key, store in (*graph.node_items(), *graph.edge_items()):
+        for name in sorted(set(store.keys()) - used.get(key, set()) - {"num_nodes", "edge_index"}):
+            if not (isinstance(key, tuple) and key[1].startswith("rev_")):
+                report.drop(1, "attributes", f"no model reads graph[{key!r}].{name}")
 
 
 def _edge_index(graph: HeteroData, key: EdgeType) -> np.ndarray:

@@ -1,5 +1,6 @@
 """One graph of events and facts, with the ids behind its numbers."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
@@ -14,15 +15,17 @@ from torch_geometric.data import HeteroData
 from hsrec_geo.data.facts import EdgeType, Facts, fact_types
 from hsrec_geo.data.features import Features, check_features, features_table, read_features
 from hsrec_geo.data.growth import grow
-from hsrec_geo.data.interactions import INTERACT, Interactions
+from hsrec_geo.data.interactions import INTERACT, UNDATED, Interactions
+from hsrec_geo.data.ledger import Ledger
 from hsrec_geo.data.parts import Parts
 from hsrec_geo.data.vocabulary import Vocabulary
-from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import TEXT, sample
+from hsrec_geo.io.cells import TEXT, sample, to_ids
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
 from hsrec_geo.io.triples import NO_LINKS
+
+logger = logging.getLogger(__name__)
 
 
 def _empty_graph() -> HeteroData:
@@ -51,6 +54,7 @@ class Corpus:
         schema: The columns and formats that were chosen.
         report: What was dropped, and why.
         links: The user's table of items and the entities that they are, if one was given.
+        ledger: Digests of what was added and of who was forgotten.
     """
 
     graph: HeteroData = field(default_factory=_empty_graph)
@@ -65,6 +69,7 @@ class Corpus:
     schema: Schema = field(default_factory=Schema)
     report: Report = field(default_factory=Report)
     links: pa.Table = field(default_factory=lambda: NO_LINKS)
+    ledger: Ledger = field(default_factory=Ledger)
     texts: np.ndarray = field(default_factory=lambda: np.empty(0, object))
 
     def __repr__(self) -> str:
@@ -133,16 +138,39 @@ class Corpus:
         return self.rebuild(features=features, report=self.report + report)
 
     def forget(self, users: Iterable[Any] | None = None) -> Self:
-        """Erases the events and ids of some users, or of all. The others keep their numbers."""
+        """Erases the events and ids of some users, or of all. The others keep their numbers.
+
+        A log that is added later does not bring back the old events of users who were named here.
+        Unknown ones are named in a warning.
+        """
         erased = np.full(len(self.users), users is None)
+        ledger = Ledger(forgotten=self.ledger.forgotten)  # Every table may come again.
         if users is not None:
-            ids = [users] if isinstance(users, str) else list(users)
+            ids = to_ids(users)
             indices = self.users.indices(ids)
             if (indices < 0).any():
-                raise InputError(f"unknown user {sample([ids[indices.argmin()]])}")
-            erased[indices] = True
+                logger.warning("Unknown, so not forgotten: %s", sample(ids.filter(indices < 0), 20))
+            erased[indices[indices >= 0]] = True
+            ledger = self._ledger_without(erased)
         kept = self.interactions.select(~erased[self.interactions.user.numpy()])
-        return self.rebuild(kept, users=self.users.erase(erased))
+        return self.rebuild(kept, users=self.users.erase(erased), ledger=ledger)
+
+    def _ledger_without(self, erased: np.ndarray) -> Ledger:
+        events = self.interactions.columns()
+        user, origin = events["user"], events.get("origin", np.zeros_like(events["user"]))
+        numbers = np.flatnonzero(erased)
+        ids = self.users.ids(numbers).tolist()
+        if not self.timed:
+            rows = np.bincount(user, minlength=len(erased))[numbers].tolist()
+            starts = [
+                n + (self.ledger.start_of(id_) or 0) for id_, n in zip(ids, rows, strict=True)
+            ]
+            return self.ledger.forgetting(dict(zip(ids, starts, strict=True)), ())
+        # The end of that second, so as not to keep the last time of whoever was the latest.
+        start = (int(events["time"].max(initial=0)) // 10**9 + 1) * 10**9 - 1
+        open_ = erased[user] & (origin & UNDATED > 0)
+        pairs = self.users.ids(user[open_]), self.items.ids(events["item"][open_])
+        return self.ledger.forgetting(dict.fromkeys(ids, start), zip(*pairs, strict=True))
 
     def rebuild(
         self,
@@ -191,7 +219,7 @@ class Corpus:
             "events": pa.table(events),
             "facts": pa.table(vars(self.facts)),
             "links": self.links,
-        }
+        } | self.ledger.to_tables()
         if (features := self.features) is not None:
             tables["features"] = features_table(features, self.items)
         return meta, tables
@@ -222,6 +250,7 @@ class Corpus:
             schema=Schema(**meta["schema"]),
             report=Report(**meta["report"]),
             links=tables["links"],
+            ledger=Ledger.from_tables(tables),
         )
         return corpus.with_features(tables["features"]) if "features" in tables else corpus
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from hsrec_geo.data.alignment import align_by_id, align_by_links, is_number, linked_items
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.features import Features, read_features
-from hsrec_geo.data.merging import add_events
+from hsrec_geo.data.logs import add_events
 from hsrec_geo.data.outsized import outsized_ids
 from hsrec_geo.data.parts import Parts, check_parts, read_parts
 from hsrec_geo.data.vocabulary import Vocabulary

@@ -15,7 +15,18 @@ from hsrec_geo.io.events import Events
 
 INTERACT = ("user", "interact", "item")
 
+OBSERVED, UNDATED = 1, 2
+"""The bits of an event's ``origin``: no log has brought it yet, and it came without a time."""
+
+NO_DATE = -(2**62)
+"""Where a history without times begins: in 1823, so that it is still known after saving."""
+
 logger = logging.getLogger(__name__)
+
+
+def is_dated(time: np.ndarray) -> np.ndarray:
+    """Marks the times that are real, and not just an order."""
+    return time > NO_DATE + 2**40
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ class Interactions:
         target: Whether the event is predicted and counts as seen.
         rating: Ratings, if there are any.
         part: 0 for training, 1 for validation and 2 for test, if the events came split.
+        origin: `OBSERVED` and `UNDATED`, if any event has one of them.
     """
 
     user: Tensor
@@ -41,6 +53,7 @@ class Interactions:
     target: Tensor
     rating: Tensor | None = None
     part: Tensor | None = None
+    origin: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.item)
@@ -50,7 +63,7 @@ class Interactions:
         """Returns a view of a graph's interaction edges."""
         edges = graph[INTERACT]
         user, item = edges.edge_index
-        optional = edges.get("rating"), edges.get("part")
+        optional = map(edges.get, ("rating", "part", "origin"))
         return cls(user, item, edges.time, edges.step, edges.kind, edges.target, *optional)
 
     @classmethod
@@ -116,37 +129,6 @@ def encode_events(
     return Interactions.sort(**columns)
 
 
-def merge(held: Interactions, new: Interactions, *, timed: bool) -> Interactions:
-    """Adds to the held events those new ones that are not among them.
-
-    Args:
-        held: The events so far.
-        new: More events, which may restate some of them.
-        timed: Whether both have real times, by which an event is known again. If not, the new
-            events come last, and count as restated only if a user's whole history is.
-    """
-    if not len(held):
-        return new
-    old, fresh = held.columns(), new.columns()
-    keys = ("user", "item", "kind", "time") if timed else ("user", "item", "kind")
-    involved = np.isin(old["user"], fresh["user"])
-    group = groups(*(np.concatenate([old[key][involved], fresh[key]]) for key in keys))
-    old_group, new_group = np.split(group, [involved.sum()])
-    restated = _occurrence(new_group) < np.bincount(old_group, minlength=len(group))[new_group]
-    if not timed:
-        size = fresh["user"].max(initial=0) + 1
-        matched = np.bincount(fresh["user"][restated], minlength=size)
-        restated &= (matched == np.bincount(old["user"], minlength=size)[:size])[fresh["user"]]
-        fresh["time"] = old["time"].max() + 1 + np.unique(fresh["time"], return_inverse=True)[1]
-
-    if "rating" in old.keys() | fresh.keys():
-        for columns in (old, fresh):
-            columns.setdefault("rating", np.full(len(columns["item"]), np.nan, np.float32))
-    return Interactions.sort(
-        **{name: np.concatenate([old[name], fresh[name][~restated]]) for name in old}
-    )
-
-
 def _start_of_order(
     time: np.ndarray, order: np.ndarray, user: np.ndarray, kind: np.ndarray
 ) -> np.ndarray:
@@ -167,11 +149,3 @@ def groups(*keys: np.ndarray) -> np.ndarray:
     group = np.empty_like(order)
     group[order] = changes.cumsum()
     return group
-
-
-def _occurrence(group: np.ndarray) -> np.ndarray:
-    """Counts, for each row, the earlier rows of its group."""
-    order = group.argsort(kind="stable")
-    count = np.empty_like(order)
-    count[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
-    return count

@@ -1,25 +1,226 @@
-"""Adds events to those that are held, each exactly once."""
+"""Adds events to those that are held, each exactly once.
 
-from typing import TYPE_CHECKING, TypeVar
+The functions take and return `Interactions` whose users are numbered alike.
+"""
 
-from hsrec_geo.data.interactions import encode_events, merge
-from hsrec_geo.errors import InputError
-from hsrec_geo.io import Events
+from collections.abc import Callable
+from dataclasses import replace
 
-if TYPE_CHECKING:
-    from hsrec_geo.data.corpus import Corpus
+import numpy as np
+import torch
 
-C = TypeVar("C", bound="Corpus")
+from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED, Interactions, groups, is_dated
+
+DAY = 86_400 * 10**9
+_TICKS = (DAY, 60 * 10**9, 10**9, 10**6, 10**3, 1)
+_MOST_USERS, _FEWEST_ROWS = 0.8, 3
+"""A table overlaps the held events if it does so for this share of its users, in so many rows."""
+
+Columns = dict[str, np.ndarray]
 
 
-def add_events(corpus: C, events: Events) -> C:
-    """Returns the corpus with those of these events that it does not hold."""
-    if events.user is None:
-        name = events.schema.user_column or "user"
-        raise InputError(f'the events to add have no user column: call it "{name}"')
-    users = corpus.users.extend(events.user)
-    types = corpus.event_types.extend(() if events.kind is None else events.kind)
-    timed = corpus.timed if corpus.schema.settled else events.time is not None
-    new = encode_events(events, corpus.items, types, users)
-    merged = merge(corpus.interactions, new, timed=timed and events.time is not None)
-    return corpus.rebuild(merged, users=users, event_types=types, timed=timed)
+def merge_dated(held: Interactions, log: Interactions) -> Interactions:
+    """Adds a log with real times. Its rows replace the observed events that they stand for."""
+    old, new = _columns(held, log)
+    logged = old["origin"] == 0
+    new = _rows(new, ~_pair_up(old, new, _exactly, logged)[1])
+    if logged.all():
+        return _joined(old, new)
+
+    # The log may be coarser than the clock that an event was observed by.
+    tick = next(tick for tick in _TICKS if not (log.time % tick).any())
+    coarse = old | {"time": old["time"] // tick * tick}
+    timed, used = _pair_up(coarse, new, _exactly, old["origin"] == OBSERVED)
+
+    undated = old["origin"] & UNDATED > 0
+    since = np.full(max(old["user"].max(), new["user"].max(initial=0)) + 1, np.iinfo(np.int64).max)
+    np.minimum.at(since, old["user"][undated], coarse["time"][undated] // 10**9 * 10**9)
+    untimed, _ = _pair_up(old, new, _loosely, undated, ~used & (new["time"] >= since[new["user"]]))
+    return _replacing(old, timed | untimed, new)
+
+
+def merge_undated(held: Interactions, log: Interactions, *, timed: bool) -> Interactions:
+    """Adds a log whose rows are only in order, after all that is held.
+
+    `timed` says whether the held events have real times.
+    """
+    old, new = _columns(held, log)
+    new = _rows(new, ~restated(held, log))
+    new["time"] = old["time"].max(initial=0) + 1 + np.unique(new["time"], return_inverse=True)[1]
+    new["origin"] |= UNDATED if timed else 0
+    return _replacing(old, _pair_up(old, new, _loosely, old["origin"] & OBSERVED > 0)[0], new)
+
+
+def restated(held: Interactions, log: Interactions) -> np.ndarray:
+    """Marks the rows of a log without times that are held already.
+
+    They are a user's whole history or, if that holds for most users, the end of it.
+    """
+    old, new = _columns(held, log)
+    old = _rows(old, old["origin"] & OBSERVED == 0)
+    size = max(old["user"].max(initial=0), new["user"].max(initial=0)) + 1
+    length = np.bincount(old["user"], minlength=size)
+    whole, overlap = _whole_history(old, new), _overlap(old, new)
+    known = np.unique(new["user"][length[new["user"]] > 0])
+    agree = len(np.unique(new["user"][whole | overlap])) >= _MOST_USERS * len(known)
+    if agree and (whole | overlap).sum() >= _FEWEST_ROWS:
+        return np.where(np.isin(new["user"], new["user"][whole]), whole, overlap)
+    return whole & (length[new["user"]] > 1)
+
+
+def observe_dated(held: Interactions, fresh: Interactions, *, dates_only: bool) -> Interactions:
+    """Adds events as they happen. One with the time of a held event is that event.
+
+    A date cannot tell two events of a day apart. So where there are only dates, events from a
+    user's latest day on are all new, unless they come with earlier ones.
+    """
+    old, new = _columns(held, fresh)
+    again = _pair_up(old, new, _exactly)[1]
+    if dates_only and again.any():
+        end = np.searchsorted(old["user"], new["user"], side="right") - 1
+        earlier = again & (new["time"] < old["time"][end] // DAY * DAY)
+        again &= np.isin(new["user"], new["user"][earlier])
+    new["origin"] |= OBSERVED
+    return _joined(old, _rows(new, ~again))
+
+
+def observe_undated(held: Interactions, fresh: Interactions, *, once: bool) -> Interactions:
+    """Adds events that follow straight on each user's last one, less a restated whole history.
+
+    Args:
+        held: The events so far.
+        fresh: More events, in order.
+        once: Whether they serve one request only. If not, a history of one event, or of none
+            but observed ones, is not taken to be restated: the user has chosen the same again.
+    """
+    old, new = _columns(held, fresh)
+    again = _whole_history(old, new)
+    if not once:
+        again &= np.isin(new["user"], old["user"][old["origin"] & OBSERVED == 0])
+        again &= np.isin(new["user"], old["user"][1:][np.diff(old["user"]) == 0])
+    new["origin"] |= OBSERVED | UNDATED
+    return _followed(_joined(old), _rows(new, ~again))
+
+
+def with_origins(events: Interactions) -> Interactions:
+    """Marks the events that were observed without times, in timed events that do not say."""
+    user, step, time = events.user.numpy(), events.step.numpy(), events.time.numpy()
+    follows = np.append(False, (np.diff(user) == 0) & (np.diff(time) == 1))[: len(user)]
+    undated = np.isin(step, step[follows]) | ~is_dated(time)
+    origin = torch.from_numpy((undated * (OBSERVED | UNDATED)).astype(np.int8))
+    return replace(events, origin=origin) if undated.any() else events
+
+
+def _columns(held: Interactions, fresh: Interactions) -> tuple[Columns, Columns]:
+    """Both sets of events with the same columns. The second's `origin` is a new array."""
+    old, new = held.columns(), fresh.columns()
+    rated = "rating" in old.keys() | new.keys()
+    for columns in (old, new):
+        size = len(columns["item"])
+        columns.setdefault("origin", np.zeros(size, np.int8))
+        if rated:
+            columns.setdefault("rating", np.full(size, np.nan, np.float32))
+    return old, new
+
+
+def _rows(columns: Columns, keep: np.ndarray) -> Columns:
+    return {name: column[keep] for name, column in columns.items()}
+
+
+def _joined(*parts: Columns) -> Interactions:
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if not columns["origin"].any():
+        del columns["origin"]
+    return Interactions.sort(**columns)
+
+
+def _followed(events: Interactions, later: Columns) -> Interactions:
+    """Adds events a nanosecond apart, after the last one of their user."""
+    old, _ = _columns(events, Interactions.sort(**later))
+    user, step = later["user"], groups(later["user"], later["time"])
+    last = np.searchsorted(old["user"], user, side="right") - 1
+    known = np.append(old["user"], -1)[last] == user
+    latest = np.where(known, np.append(old["time"], 0)[last], NO_DATE)
+    return _joined(old, later | {"time": latest + 1 + step - step[np.searchsorted(user, user)]})
+
+
+def _replacing(old: Columns, gone: np.ndarray, new: Columns) -> Interactions:
+    """Swaps some held events for logged ones. Undated events that followed those still do."""
+    place = np.arange(len(gone))
+    last_gone = np.full(old["user"].max(initial=0) + 1, -1)
+    np.maximum.at(last_gone, old["user"][gone], place[gone])
+    after = last_gone[old["user"]]
+    moved = (old["origin"] == OBSERVED | UNDATED) & (after >= 0) & (place > after)
+    return _followed(_joined(_rows(old, ~gone & ~moved), new), _rows(old, moved))
+
+
+def _exactly(events: Columns) -> list[np.ndarray]:
+    return [events[name] for name in ("user", "item", "kind", "time")]
+
+
+def _untimed(events: Columns) -> list[np.ndarray]:
+    return _exactly(events)[:-1]
+
+
+def _loosely(events: Columns) -> list[np.ndarray]:
+    """An event without a type was given the first target type, and may have been of any."""
+    return [events["user"], events["item"], np.where(events["target"], -1, events["kind"])]
+
+
+def _pair_up(
+    old: Columns,
+    new: Columns,
+    keys: Callable[[Columns], list[np.ndarray]],
+    among_old: np.ndarray | bool = True,
+    among_new: np.ndarray | bool = True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs rows with equal keys, one to one and in order, and marks those of each side."""
+    sides = (
+        np.isin(old["user"], new["user"]) & among_old,
+        np.ones(len(new["user"]), bool) & among_new,
+    )
+    both = zip(keys(old), keys(new), strict=True)
+    group = groups(*(np.concatenate([one[sides[0]], other[sides[1]]]) for one, other in both))
+    halves = np.split(group, [sides[0].sum()])
+    for side, own, other in zip(sides, halves, reversed(halves), strict=True):
+        side[side.copy()] = _occurrence(own) < np.bincount(other, minlength=len(group))[own]
+    return sides
+
+
+def _occurrence(group: np.ndarray) -> np.ndarray:
+    """Counts, for each row, the earlier rows of its group."""
+    order = group.argsort(kind="stable")
+    count = np.empty_like(order)
+    count[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+    return count
+
+
+def _whole_history(old: Columns, new: Columns) -> np.ndarray:
+    """Marks the rows that restate a user's events, if they restate all, in any order."""
+    found, again = _pair_up(old, new, _untimed)
+    return again & ~np.isin(new["user"], old["user"][~found])
+
+
+def _overlap(old: Columns, new: Columns) -> np.ndarray:
+    """Marks the longest run of each user's first rows that their held events end with."""
+    user, rows = new["user"], np.arange(len(new["user"]))
+    first = np.searchsorted(user, user)
+    end = np.searchsorted(old["user"], user, side="right")
+    start = end - (rows + 1 - first)
+    fits = start >= np.searchsorted(old["user"], user)
+    start = start.clip(0)
+
+    # Polynomial hashes, modulo 2**64, compare all runs at once.
+    power = np.full(max(len(user), len(old["user"])) + 1, 0x9E3779B97F4A7C15, np.uint64).cumprod()
+
+    def sums(events: Columns) -> np.ndarray:
+        value = (events["item"] * 2**16 + events["kind"] + 1).astype(np.uint64)
+        return np.append(np.uint64(0), (value * power[: len(value)]).cumsum())
+
+    held, given = sums(old), sums(new)
+    same = (held[end] - held[start]) * power[first] == (given[rows + 1] - given[first]) * power[
+        start
+    ]
+    last = np.full(user.max(initial=0) + 1, -1)
+    np.maximum.at(last, user[fits & same], rows[fits & same])
+    return rows <= last[user]

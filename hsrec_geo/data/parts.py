@@ -1,5 +1,6 @@
 """Events that come split already, into files for training, validation and test."""
 
+import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,17 +10,22 @@ import pyarrow as pa
 
 from hsrec_geo.data.interactions import groups
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, to_arrow
 from hsrec_geo.io.events import Events, read_events
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
+from hsrec_geo.io.stamp import Record
 
 if TYPE_CHECKING:
     from hsrec_geo.data.corpus import Corpus
 
-TRAIN, VALID, TEST = range(3)
-"""The values of an event's ``part``."""
+TRAIN, VALID, TEST, REST = range(4)
+"""The values of an event's ``part``. The rest is history, but neither learned nor predicted."""
+
+EXPORT = "export.json", "hsrec-geo export 1"
+"""The name and the format of the file that describes an exported split."""
 
 _IGNORE_TIMES = 'go by the order of the rows with --time-column ""'
 
@@ -30,6 +36,16 @@ class Parts(NamedTuple):
     train: Source
     valid: Source | None = None
     test: Source | None = None
+    rest: Source | None = None
+
+    def with_rest(self) -> "Parts":
+        """Adds ``rest.csv``, if these are the other tables of an exported split that has one."""
+        names = ("train.csv", "valid.csv", "test.csv")
+        paths = [user_path(part) for part in self[:REST] if isinstance(part, str | os.PathLike)]
+        if not paths or paths != [paths[0].with_name(name) for name in names]:
+            return self
+        about = Record(paths[0].with_name(EXPORT[0]), EXPORT[1]).read()
+        return self._replace(rest=paths[0].with_name("rest.csv")) if about.get("rest") else self
 
     def name(self, part: int) -> str:
         """What messages call one of the tables."""
@@ -39,9 +55,9 @@ class Parts(NamedTuple):
 
 def read_parts(parts: Parts, schema: Schema) -> Events:
     """Reads the tables as one, each event marked with its part. The first settles the schema."""
-    first = read_events(parts.train, schema)
+    parts, first = parts.with_rest(), read_events(parts.train, schema)
     tables = {TRAIN: first}
-    for part in (VALID, TEST):
+    for part in (VALID, TEST, REST):
         if (source := parts[part]) is not None:
             tables[part] = read_events(source, first.schema)
             _check_like(first, tables[part], parts.name(TRAIN), parts.name(part))
@@ -79,7 +95,9 @@ def check_parts(parts: Parts, corpus: "Corpus") -> Report:
     events, users, items = corpus.interactions, corpus.users, corpus.items
     if events.part is None:  # The parts were added to other events.
         return Report()
-    user, item, part = events.user.numpy(), events.item.numpy(), events.part.numpy()
+    counted = events.part.numpy() != REST
+    part, events = events.part.numpy()[counted], events.select(counted)
+    user, item = events.user.numpy(), events.item.numpy()
     if len(back := np.flatnonzero((np.diff(user) == 0) & (np.diff(part) < 0))):
         at = back[0]
         raise InputError(

@@ -18,7 +18,8 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
     user, item, target = events["user"], events["item"], events["target"]
     lengths = np.bincount(user)
     lengths = lengths[lengths > 0]
-    pairs = np.sort(user[target] * len(corpus.items) + item[target])
+    pairs = user[target] * len(corpus.items) + item[target]
+    choices = np.sort(corpus.interactions.step.numpy()[target] * len(corpus.items) + item[target])
     kinds = np.bincount(events["kind"], minlength=len(corpus.event_types))
     return {
         "users": len(lengths),
@@ -33,7 +34,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "entities": int(np.count_nonzero(entity_degree)),
         "steps": int(corpus.interactions.step[-1]) + 1 if len(user) else 0,
         "targets": len(pairs),
-        "repeats": int(np.count_nonzero(np.diff(pairs) == 0)),
+        "repeats": _count_distinct(choices) - _count_distinct(np.sort(pairs)),
         "event_types": dict(zip(corpus.event_types.ids(), kinds.tolist(), strict=False)),
         "period": _period(events["time"]) if corpus.timed and len(user) else None,
         "history_length": _spread(lengths),
@@ -51,6 +52,10 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "notes": corpus.report.notes
         + outsized_ids(corpus.interactions, corpus.users, corpus.items),
     }
+
+
+def _count_distinct(ordered: np.ndarray) -> int:
+    return int(np.count_nonzero(np.diff(ordered, prepend=-1)))
 
 
 def _period(time: np.ndarray) -> dict[str, str]:

@@ -1,10 +1,15 @@
 """Vectors of users who are known by their ids."""
 
+import copy
+from typing import Any, TypeVar
+
 import torch
 from torch import Tensor
 
 from hsrec_geo.loader import Batch
 from hsrec_geo.nn import Table
+
+M = TypeVar("M", bound=torch.nn.Module)
 
 
 def user_rows(table: Table, known: Tensor, user: Tensor) -> Tensor:
@@ -15,7 +20,21 @@ def user_rows(table: Table, known: Tensor, user: Tensor) -> Tensor:
     own = known[row] & (row == user)
     if own.all():
         return table(row)
-    return torch.where(own.unsqueeze(1), table(row), table.weight[known].mean(0))
+    return torch.where(own.unsqueeze(1), table(row), table.weight[known].mean(0).nan_to_num())
+
+
+def without_vectors(model: M, users: Tensor) -> M:
+    """A copy of a model in which these users are unknown, or itself if it knows no user by id."""
+
+    def owners(root: torch.nn.Module) -> list[Any]:
+        return [part for part in root.modules() if len(getattr(part, "known_users", ())) > 1]
+
+    model = copy.deepcopy(model) if owners(model) else model
+    for part in owners(model):
+        rows = users[users < len(part.known_users)]
+        part.users.weight.detach()[rows] = 0
+        part.known_users[rows] = False
+    return model
 
 
 def at_each_query(vectors: Tensor, batch: Batch) -> Tensor:

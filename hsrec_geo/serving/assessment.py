@@ -7,7 +7,7 @@ from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Examination, examine
 from hsrec_geo.serving.trained import Trained
-from hsrec_geo.transforms import Split
+from hsrec_geo.transforms import Split, unseen
 
 
 def assess(trained: Trained, split: Split) -> dict[str, Any]:
@@ -31,6 +31,7 @@ def examinations(trained: Trained, split: Split) -> dict[str, Examination]:
             f"the model was trained on {int(leaked.sum()):,} of this split's held-out events,"
             " so its figures would flatter it: fit it on the split itself"
         )
+    _check_learned(trained, split)
     seed = trained.model.config.seed
     return {
         "valid": examine(trained.ranker, split.data, split.valid, seed),
@@ -61,6 +62,18 @@ def check_held_out(split: Split) -> None:
             needs = "an earlier event and one among the latest of all, in both held-out periods"
         raise InputError(
             f"the {split.name} split leaves nothing to evaluate on: that takes users with {needs}"
+        )
+
+
+def _check_learned(trained: Trained, split: Split) -> None:
+    """Times cannot show a leak if the model read them otherwise, or not at all. Counts can."""
+    events = split.data.interactions
+    past = events.target & ~unseen(events, split.valid) & ~unseen(events, split.test)
+    counts = events.item[past].bincount(minlength=len(split.data.items))
+    if excess := int((trained.model.popularity.cpu() - counts).clamp(min=0).sum()):
+        raise InputError(
+            f"the model was trained on at least {excess:,} of this split's held-out events, or on"
+            " other data, so its figures would flatter it: fit it on the split itself"
         )
 
 

@@ -8,13 +8,14 @@ import torch
 
 from hsrec_geo import models
 from hsrec_geo.data import Corpus
+from hsrec_geo.data.merging import with_origins
 from hsrec_geo.errors import InputError
 from hsrec_geo.models import MODELS, Blueprint, Named
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.serving.horizon import Horizon
 from hsrec_geo.serving.journal import Journal
 from hsrec_geo.serving.trained import Trained, blank_model
-from hsrec_geo.store import Contents, read_folder, write_folder
+from hsrec_geo.store import Contents, Revision, read_folder, write_folder
 from hsrec_geo.train import EpochRecord, Outcome
 from hsrec_geo.train.device import choose_device
 from hsrec_geo.train.processes import is_main_process
@@ -23,10 +24,12 @@ _HORIZON = "horizon/"
 _PLACE = ("device", "devices")
 
 
-def save(trained: Trained, path: str | os.PathLike[str], version: str) -> None:
+def save(
+    trained: Trained, path: str | os.PathLike[str], version: str, over: Revision | None = None
+) -> Revision | None:
     """Saves the weights, the catalogue, the facts and the histories, observed events included."""
     if not is_main_process():
-        return
+        return None
     data, tables = trained.journal.folded().to_tables()
     meta = {
         "version": version,
@@ -37,7 +40,7 @@ def save(trained: Trained, path: str | os.PathLike[str], version: str) -> None:
         "data": data,
     }
     horizon = {_HORIZON + name: tensor for name, tensor in vars(trained.horizon).items()}
-    write_folder(path, Contents(meta, trained.model.state_dict() | horizon, tables))
+    return write_folder(path, Contents(meta, trained.model.state_dict() | horizon, tables), over)
 
 
 def load(
@@ -45,13 +48,15 @@ def load(
     device: str = "auto",
     own_model: Named | None = None,
     encoder: torch.nn.Module | None = None,
-) -> Trained:
+) -> tuple[Trained, Revision]:
     """Loads a model onto `device`. Any code that is not ours must come from the caller."""
     place, contents = choose_device(str(device)), read_folder(path)
     meta, tensors = contents.meta, dict(contents.tensors)
     blueprint = _blueprint(path, meta, own_model, encoder)
     try:
         corpus = Corpus.from_tables(meta["data"], contents.tables)
+        if corpus.timed and contents.version == 1:
+            corpus = corpus.rebuild(with_origins(corpus.interactions))
         parts = [name for name in tensors if name.startswith(_HORIZON)]
         horizon = Horizon(**{name.removeprefix(_HORIZON): tensors.pop(name) for name in parts})
         config = models.configure(
@@ -69,7 +74,8 @@ def load(
             f" rebuild it. Use that one, or train again. ({error})"
         ) from error
     ranker = Ranker(model.to(place))
-    return Trained(blueprint, meta["settings"], ranker, Journal(corpus), horizon, outcome)
+    trained = Trained(blueprint, meta["settings"], ranker, Journal(corpus), horizon, outcome)
+    return trained, contents.revision
 
 
 def _blueprint(

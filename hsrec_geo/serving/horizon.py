@@ -38,6 +38,11 @@ class Horizon:
         held_back = events.user[split.valid].bincount(minlength=users) > 0
         return cls(last, ties, held_back & (split.name == "for-use"))
 
+    def without(self, users: Tensor) -> Self:
+        """The same, with nothing about these users."""
+        users = users[users < len(self)]
+        return type(self)(**{name: x.index_fill(0, users, 0) for name, x in vars(self).items()})
+
     def covers(self, events: Interactions) -> Tensor:
         """Marks the events that lie within what was learned. Users beyond ``U`` are new."""
         user = events.user.clamp(max=len(self))

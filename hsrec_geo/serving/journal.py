@@ -1,21 +1,12 @@
 """Every user's history, including what has happened since training."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-import torch
 
 from hsrec_geo.data import Corpus, Interactions
-from hsrec_geo.data.interactions import merge
-
-UNDATED = -(2**62)
-"""Where a history without times begins: in 1823, so that it is still known after saving."""
-
-
-def is_dated(time: np.ndarray) -> np.ndarray:
-    """Marks the times that are real, and not just an order."""
-    return time > UNDATED + 2**40
+from hsrec_geo.data.merging import DAY
 
 
 class Journal:
@@ -31,14 +22,25 @@ class Journal:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self._columns = corpus.interactions.columns()
+        self._columns.setdefault("origin", np.zeros(len(corpus.interactions), np.int8))
         # An unknown user is number -1, and so gets the empty history that is added at the end.
         self._length = np.bincount(self._columns.pop("user"), minlength=len(corpus.users) + 1)
         self._end = self._length.cumsum()
         self._grown: dict[str, dict[str, np.ndarray]] = {}
+        self._receipts: dict[int, None] = {}
 
     @property
     def has_events(self) -> bool:
         return bool(self._end[-1] or self._grown)
+
+    @cached_property
+    def dates_only(self) -> bool:
+        """Whether the logged events have dates, but no times of day."""
+        return not (self._columns["time"][self._columns["origin"] == 0] % DAY).any()
+
+    def has_receipt(self, receipt: int) -> bool:
+        """Whether a batch with this digest was written."""
+        return receipt in self._receipts or receipt in self.corpus.ledger.receipts
 
     def read(self, users: Sequence[str]) -> Interactions:
         """The events of these users, who are numbered by their place in `users`."""
@@ -55,38 +57,21 @@ class Journal:
             **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         )
 
-    def write(self, users: Sequence[str], events: Interactions) -> None:
+    def write(self, users: Sequence[str], events: Interactions, receipt: int | None) -> None:
         """Replaces histories with `events`, which are numbered as `read` numbers them."""
-        columns = {"rating": np.full(len(events), np.nan, np.float32)} | events.columns()
+        blank = np.zeros(len(events), np.int8)
+        columns = {"rating": blank + np.float32("nan"), "origin": blank} | events.columns()
         ptr = np.searchsorted(columns["user"], np.arange(len(users) + 1))
         for user, start, end in zip(users, ptr, ptr[1:], strict=False):
             if start < end:
                 self._grown[user] = {key: columns[key][start:end].copy() for key in self._columns}
+        if receipt is not None:
+            self._receipts[receipt] = None
 
     def folded(self) -> Corpus:
         """The corpus with all that was written since. New users follow the old."""
         if not self._grown:
             return self.corpus
         users = self.corpus.users.extend(list(self._grown))
-        return self.corpus.rebuild(self.read(users.ids().tolist()), users=users)
-
-
-def append(held: Interactions, fresh: Interactions, *, timed: bool) -> Interactions:
-    """Adds those fresh events that are not held already.
-
-    Args:
-        held: The events so far.
-        fresh: More events.
-        timed: Whether both have real times. If not, each user's fresh events follow straight on
-            their own last one, whoever else is in the table.
-    """
-    events = merge(held, fresh, timed=timed)
-    if timed or not len(fresh):
-        return events
-    user, step, time = events.user.numpy(), events.step.numpy(), events.time.numpy().copy()
-    count = np.bincount(held.user.numpy(), minlength=user[-1] + 1)[user]
-    first_fresh = np.searchsorted(user, user) + count
-    added = np.arange(len(user)) >= first_fresh
-    latest = np.where(count > 0, time[first_fresh - 1], UNDATED)
-    time[added] = latest[added] + 1 + step[added] - step[first_fresh[added]]
-    return replace(events, time=torch.from_numpy(time))
+        ledger = self.corpus.ledger.with_receipts(list(self._receipts))
+        return self.corpus.rebuild(self.read(users.ids().tolist()), users=users, ledger=ledger)

@@ -11,12 +11,16 @@ import torch
 
 from hsrec_geo import io, loader
 from hsrec_geo.data import Interactions, Vocabulary, encode_events
+from hsrec_geo.data.interactions import is_dated
+from hsrec_geo.data.ledger import digest
+from hsrec_geo.data.logs import without_erased
+from hsrec_geo.data.merging import merge_dated, observe_dated, observe_undated
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Source, read_events
-from hsrec_geo.io.cells import TEXT, as_text, sample, to_arrow
+from hsrec_geo.io.cells import TEXT, sample, to_ids
+from hsrec_geo.io.sources import is_table
 from hsrec_geo.loader import Histories
-from hsrec_geo.serving.journal import append, is_dated
-from hsrec_geo.serving.lists import Ids, as_ids, is_table, warn_skipped
+from hsrec_geo.serving.lists import Ids, as_ids, warn_skipped
 from hsrec_geo.serving.trained import Trained
 
 logger = logging.getLogger(__name__)
@@ -57,7 +61,7 @@ def ask(trained: Trained, users: Ids | None = None, history: History | None = No
     """
     if users is None and history is None:
         return _everyone(trained)
-    ids = None if users is None else as_ids(users)
+    ids = None if users is None else as_ids(trained.corpus.users.spelled(as_ids(users)))
     if history is None:
         events = trained.journal.read(ids or [])
     else:
@@ -65,18 +69,29 @@ def ask(trained: Trained, users: Ids | None = None, history: History | None = No
         if fresh.user is None and ids is not None and len(ids) > 1:
             raise InputError("the history has no user column, so it can be that of only one user")
         ids = (named or [ANONYMOUS]) if ids is None else ids
-        events = _extended(trained, ids, fresh)
+        held, new = trained.journal.read(ids), _encoded(trained, ids, fresh)
+        dated = trained.corpus.timed and fresh.time is not None
+        events = merge_dated(held, new) if dated else observe_undated(held, new, once=True)
     ids = ids or []
     histories = _histories(trained, events, trained.corpus.users.indices(ids))
     return Query(np.array(ids, object), histories)
 
 
-def observe(trained: Trained, events: History) -> None:
+def observe(trained: Trained, events: History, key: str | None = None) -> None:
     """Adds events to the histories that the model holds. One thread at a time may do so."""
+    journal, receipt = trained.journal, None if key is None else digest(str(key))
+    if receipt is not None and journal.has_receipt(receipt):
+        return
     fresh, users = _read(trained, events)
     if fresh.user is None:
         raise InputError('the events have no user column: call it "user"')
-    trained.journal.write(users, _extended(trained, users, fresh))
+    held = journal.read(users)
+    if trained.corpus.timed and fresh.time is not None:
+        new = _encoded(trained, users, without_erased(fresh, trained.corpus.ledger))
+        grown = observe_dated(held, new, dates_only=journal.dates_only)
+    else:
+        grown = observe_undated(held, _encoded(trained, users, fresh), once=False)
+    journal.write(users, grown, receipt)
 
 
 def _everyone(trained: Trained) -> Query:
@@ -93,33 +108,30 @@ def _read(trained: Trained, history: Any) -> tuple[io.Events, list[str]]:
     schema = trained.corpus.schema
     if isinstance(history, str) or is_table(history):
         events = read_events(history, schema)
-        return events, [] if events.user is None else events.user.unique().to_pylist()
+        if events.user is None:
+            return events, []
+        user = trained.corpus.users.spelled(events.user)
+        return replace(events, user=user), user.unique().to_pylist()
 
     lists = history if isinstance(history, Mapping) else {ANONYMOUS: history}
-    users, items = as_ids(list(lists)), [_sequence(items) for items in lists.values()]
+    if any(map(is_table, lists.values())):
+        raise InputError("give histories as a table, or as {user: [item, ...]}")
+    users = trained.corpus.users.spelled([as_ids(user)[0] for user in lists]).to_pylist()
+    items = [to_ids(items) for items in lists.values()]
     table = {"item": pa.chunked_array(items, TEXT)}
     if isinstance(history, Mapping):
         table["user"] = pa.array(np.repeat(users, list(map(len, items))).tolist(), TEXT)
     plain = replace(schema, user_column="user", item_column="item")
-    return read_events(pa.table(table), plain), users
+    return read_events(pa.table(table), plain), list(dict.fromkeys(users))
 
 
-def _sequence(items: Any) -> pa.Array:
-    cells = to_arrow(items if isinstance(items, Iterable) else [items])
-    if pa.types.is_nested(cells.type):
-        raise InputError("give histories as a table, or as {user: [item, ...]}")
-    return as_text(cells)
-
-
-def _extended(trained: Trained, users: list[str], fresh: io.Events) -> Interactions:
-    """The held and the fresh events of these users, who are numbered by their place."""
+def _encoded(trained: Trained, users: list[str], fresh: io.Events) -> Interactions:
+    """The events of these users, who are numbered by their place."""
     corpus = trained.corpus
     if trained.model.needs_ids and len(fresh):
         _check_known(trained, users)
     warn_skipped(fresh.item.filter(corpus.items.indices(fresh.item) < 0), "items")
-    events = encode_events(fresh, corpus.items, corpus.event_types, Vocabulary(users))
-    timed = corpus.timed and fresh.time is not None
-    return append(trained.journal.read(users), events, timed=timed)
+    return encode_events(fresh, corpus.items, corpus.event_types, Vocabulary(users))
 
 
 def _check_known(trained: Trained, users: list[str]) -> None:

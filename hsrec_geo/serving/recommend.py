@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +11,9 @@ from torch import Tensor
 
 from hsrec_geo.data import Corpus, Vocabulary
 from hsrec_geo.errors import check_count
-from hsrec_geo.io import read_events
 from hsrec_geo.io.cells import sample
 from hsrec_geo.ranking import EXCLUDED, Ranker, top_k
-from hsrec_geo.serving.lists import Ids, is_table, item_mask, warn_skipped
+from hsrec_geo.serving.lists import Ids, ItemList, item_list
 from hsrec_geo.serving.query import History, Query, ask
 from hsrec_geo.serving.trained import Trained
 
@@ -49,13 +47,21 @@ def recommend(
     """Each user's best `k` items, in one or more tables of bounded size."""
     check_count("k", k)
     corpus = trained.corpus
-    barred = ~corpus.available
-    if allow is not None:
-        barred |= ~item_mask(corpus, allow, "the allow list")
-    if deny is not None:
-        barred |= item_mask(corpus, deny, "the deny list")
-    mask = torch.from_numpy(barred)
-    return _tables(corpus, trained.filtering(filter_seen), query, k, lambda _: mask)
+    allowed = (
+        None
+        if allow is None
+        else _marker(item_list(corpus, allow, "the allow list"), query, corpus)
+    )
+    denied = (
+        None if deny is None else _marker(item_list(corpus, deny, "the deny list"), query, corpus)
+    )
+
+    def barred(rows: Tensor) -> Tensor:
+        mask = torch.from_numpy(~corpus.available)
+        mask = mask if allowed is None else mask | ~allowed(rows)
+        return mask if denied is None else mask | denied(rows)
+
+    return _tables(corpus, trained.filtering(filter_seen), query, k, barred)
 
 
 def rank(
@@ -70,22 +76,13 @@ def rank(
         history: As for `ask`.
     """
     corpus, ranker = trained.corpus, trained.filtering(False)
-    if is_table(candidates):
-        pairs = read_events(candidates, replace(corpus.schema, min_rating=None))
-        if pairs.user is not None:
-            named = pairs.user.unique() if users is None and history is None else users
-            query = ask(trained, named, history)
-            row, item = (
-                Vocabulary(query.users).indices(pairs.user),
-                corpus.items.indices(pairs.item),
-            )
-            warn_skipped(pairs.item.filter(item < 0), "items among the candidates")
-            own = _OwnCandidates.of(row, item, len(query), len(corpus.items))
-            return _tables(corpus, ranker, query, own.most, own.barred)
-        candidates = pairs.item
-    mask = torch.from_numpy(~item_mask(corpus, candidates, "the candidates"))
-    count = max(1, int((~mask).sum()))
-    return _tables(corpus, ranker, ask(trained, users, history), count, lambda _: mask)
+    listed = item_list(corpus, candidates, "the candidates")
+    if listed.user is not None and users is None and history is None:
+        users = listed.user.unique().drop_null()
+    query = ask(trained, users, history)
+    most = len(listed.shared) + np.bincount(listed.pairs(Vocabulary(query.users))[0]).max(initial=1)
+    marker = _marker(listed, query, corpus)
+    return _tables(corpus, ranker, query, int(most), lambda rows: ~marker(rows))
 
 
 def titles(corpus: Corpus, item: np.ndarray) -> dict[str, np.ndarray]:
@@ -93,28 +90,20 @@ def titles(corpus: Corpus, item: np.ndarray) -> dict[str, np.ndarray]:
     return {"title": corpus.titles[item]} if any(corpus.titles) else {}
 
 
-@dataclass(frozen=True)
-class _OwnCandidates:
-    """Row `r` may get only `item[ptr[r] : ptr[r + 1]]`."""
+def _marker(listed: ItemList, query: Query, corpus: Corpus) -> Barred:
+    """Marks the items that a list has for some rows of a query."""
+    shared = torch.zeros(len(corpus.items), dtype=torch.bool)
+    shared[listed.shared] = True
+    row, item = listed.pairs(Vocabulary(query.users))
+    ptr = np.searchsorted(row, np.arange(len(query) + 1))
 
-    item: np.ndarray
-    ptr: np.ndarray
-    num_items: int
+    def marks(rows: Tensor) -> Tensor:
+        mask = shared.repeat(len(rows), 1)
+        for own, row in zip(mask.numpy(), rows.tolist(), strict=True):
+            own[item[ptr[row] : ptr[row + 1]]] = True
+        return mask
 
-    @classmethod
-    def of(cls, row: np.ndarray, item: np.ndarray, rows: int, num_items: int) -> "_OwnCandidates":
-        row, item = np.divmod(np.unique((row * num_items + item)[(row | item) >= 0]), num_items)
-        return cls(item, np.searchsorted(row, np.arange(rows + 1)), num_items)
-
-    @property
-    def most(self) -> int:
-        return int(np.diff(self.ptr).max(initial=1))
-
-    def barred(self, rows: Tensor) -> Tensor:
-        barred = np.ones((len(rows), self.num_items), bool)
-        for mask, row in zip(barred, rows.tolist(), strict=True):
-            mask[self.item[self.ptr[row] : self.ptr[row + 1]]] = False
-        return torch.from_numpy(barred)
+    return marks if len(row) else lambda _: shared
 
 
 def _tables(

@@ -11,6 +11,7 @@ from hsrec_geo import models
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.models import Blueprint, Config, Domain, Model
+from hsrec_geo.models.users import without_vectors
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.serving.horizon import Horizon
 from hsrec_geo.serving.journal import Journal
@@ -71,8 +72,16 @@ class Trained:
         return replace(self, ranker=Ranker(model), journal=Journal(corpus))
 
     def without_users(self, users: Sequence[str] | None = None) -> Self:
-        """The same model without the ids and histories of some users, or of all."""
-        return replace(self, journal=Journal(self.journal.folded().forget(users)))
+        """The same model with nothing of some users, or without anyone's id and history."""
+        held = self.journal.folded()
+        erased = replace(self, journal=Journal(held.forget(users)))
+        if users is None:
+            return erased
+        numbers = torch.from_numpy(held.users.indices(users))
+        numbers = numbers[numbers >= 0]
+        model = without_vectors(self.model, numbers)
+        ranker = self.ranker if model is self.model else Ranker(model)
+        return replace(erased, ranker=ranker, horizon=self.horizon.without(numbers))
 
 
 def _check_features(held: Corpus, grown: Corpus) -> None:

@@ -1,5 +1,6 @@
 """From data to a model that serves: anew, or going on from an earlier one."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
@@ -18,7 +19,11 @@ from hsrec_geo.serving.journal import Journal
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.train.diverged import keeping_best
 from hsrec_geo.transforms import Split, for_use, unseen
+from hsrec_geo.transforms.splits import validation_unit
 
+logger = logging.getLogger(__name__)
+
+_BLIND_EPOCHS = 20
 _PENALTIES = {"entropy_weight", "completion_weight", "completion_facts"}
 _ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"} | _PENALTIES
 """The settings that do not shape the weights."""
@@ -90,6 +95,9 @@ def _train(
         journal = Journal(split.data.rebuild(known, report=Report()))
         return Trained(blueprint, settings, Ranker(model), journal, Horizon.of(split), outcome)
 
+    if not split.valid.any() and "epochs" not in settings and config.epochs > _BLIND_EPOCHS:
+        config = replace(config, epochs=_BLIND_EPOCHS)
+        logger.info("No event can validate, so training ends after %d epochs", _BLIND_EPOCHS)
     with keeping_best(ready):
         return ready(train.fit(blueprint, config, split, **run))
 
@@ -103,10 +111,11 @@ def _hold_back(corpus: Corpus, horizon: Horizon, seed: int) -> Split:
     chosen = events.user[sample.valid].bincount(minlength=len(corpus.users)) > 0
     if horizon.held_back.any():
         chosen[: len(horizon)] = horizon.held_back
-    last = scatter(events.step * events.target, events.user, reduce="max")[events.user]
-    valid = chosen[events.user] & events.target & (events.step == last) & ~horizon.covers(events)
+    unit = validation_unit(events)
+    last = scatter(unit * events.target, events.user, reduce="max")[events.user]
+    valid = chosen[events.user] & events.target & (unit == last) & ~horizon.covers(events)
     late = valid.new_zeros(len(corpus.users)).index_fill_(0, events.user[valid], True)
-    return replace(sample, train=~late[events.user] | (events.step < last), valid=valid)
+    return replace(sample, train=~late[events.user] | (unit < last), valid=valid)
 
 
 def _adjust(old: Trained, settings: dict[str, Any]) -> Config:
@@ -116,6 +125,8 @@ def _adjust(old: Trained, settings: dict[str, Any]) -> Config:
         asdict(models.configure(old.blueprint, **old.settings)),
     )
     reopened = {name: None for name in _ADJUSTABLE & asked.keys() if asked[name] is None}
+    reopened["epochs"] = asked["epochs"]
+    reopened.pop("filter_seen", None)  # What users are offered must not change from week to week.
     config = models.configure(old.blueprint, **(fitted | reopened | settings))
     fixed = {name: fitted[name] for name in settings.keys() - _ADJUSTABLE}
     for name in fixed:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import pyarrow as pa
@@ -11,8 +11,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+VERSION = 2
 META = "meta.json"
 TENSORS = "tensors.safetensors"
+
+Revision = dict[str, str]
+"""One state of a model folder: the checksum of each part."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,15 @@ class Contents:
         meta: Anything that JSON can hold.
         tensors: Dense tensors, on any device and with any strides. They come back on the CPU.
         tables: Arrow tables, under names made of ASCII letters, digits, ``_``, ``-`` and ``.``.
+        version: The format that it was stored in.
+        revision: That of the folder which it was read from.
     """
 
     meta: dict[str, Any]
     tensors: dict[str, Tensor]
     tables: dict[str, pa.Table]
+    version: int = VERSION
+    revision: Revision = field(default_factory=dict)
 
     def to_parts(self) -> Iterator[tuple[str, bytes]]:
         """Yields each part's name and bytes, one at a time to spare memory."""
@@ -45,11 +53,17 @@ class Contents:
             meta=json.loads(parts[META]),
             tensors=dict(sorted(safetensors.torch.load(parts[TENSORS]).items())),
             tables={
-                name.removesuffix(".parquet"): pq.ParquetFile(pa.BufferReader(data)).read()
+                name.removesuffix(".parquet"): _read_table(data)
                 for name, data in parts.items()
                 if name.endswith(".parquet")
             },
         )
+
+
+def _read_table(data: bytes) -> pa.Table:
+    # An Arrow thread that lets go of a Python buffer while Python exits aborts the process.
+    file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
+    return file.read(use_threads=False)
 
 
 def cpu_copy(tensor: Tensor) -> Tensor:

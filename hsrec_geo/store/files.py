@@ -1,8 +1,11 @@
 """Writing files whole or not at all, one run at a time, and reporting what the system refuses."""
 
+import errno
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,28 +13,37 @@ from filelock import FileLock, Timeout
 
 from hsrec_geo.errors import InputError
 
+_NO_SYNC = errno.EINVAL, errno.ENOTSUP, errno.ENOSYS
+_PAUSES = (0.01, 0.1, 0.5, 2.0)
+
 
 @contextmanager
 def atomically(*paths: Path) -> Iterator[list[Path]]:
     """Yields a file to write for each path, and moves them there once all are on the disk.
 
-    Even a power cut leaves each path with its old or its new bytes. The caller keeps other writers
-    away, as `claimed` does.
+    Even a power cut leaves a single path with its old or its new bytes. The caller keeps other
+    writers away, as `claimed` does.
     """
     # With fixed names, the next attempt clears what a killed process left.
-    partials = [path.with_name(f".{path.name}.partial") for path in paths]
+    partials = list(map(_partial_of, paths))
     try:
         yield partials
         for partial in partials:
-            _sync(partial, os.O_RDWR)
-        for partial, path in zip(partials, paths, strict=True):
-            partial.replace(path)
+            _sync(partial)
+        if len(paths) == 1:
+            _replace(partials[0], paths[0])
+        else:
+            _replace_together(paths)
     finally:
         for partial in partials:
             partial.unlink(missing_ok=True)
-    if os.name == "posix":
-        for folder in {path.parent for path in paths}:
-            _sync(folder, os.O_RDONLY)
+    for folder in {path.parent for path in paths}:
+        _sync(folder)
+
+
+def _partial_of(path: Path) -> Path:
+    """Where a file or a folder is written before it takes its place."""
+    return path.with_name(f".{path.name}.partial")
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -46,7 +58,7 @@ def claimed(path: Path) -> Iterator[None]:
 
     Missing folders are created.
     """
-    file = path.with_name(f".{path.name}.lock")
+    file = _lock_of(path)
     lock = FileLock(file, timeout=0)
     with reporting(path, "write"):
         check_folder(path.parent)
@@ -86,9 +98,58 @@ def reporting(path: Path, action: str) -> Iterator[None]:
         raise InputError(f"{path}: cannot {action}: {error.strerror or error}") from error
 
 
-def _sync(path: Path, flags: int) -> None:
-    descriptor = os.open(path, flags)
+def _sync(path: Path) -> None:
+    """Waits until a file or a folder's list is on the disk, where the system can tell."""
+    if path.is_dir() and os.name != "posix":
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _NO_SYNC:  # as network shares answer
+            raise
     finally:
         os.close(descriptor)
+
+
+def _lock_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")
+
+
+def _replace_together(paths: Sequence[Path]) -> None:
+    """Wherever this stops, it leaves the old files, the new ones or none.
+
+    Their folder is out of sight meanwhile. If it holds other files or cannot be moved, a kill may
+    leave only some of the old files or of the new, and then always the last one, which may list
+    the others.
+    """
+    folder = paths[0].parent
+    aside, places = _partial_of(folder), list(paths)
+    own = {file for path in paths for file in (path, _partial_of(path), _lock_of(path))}
+    if {file.parent for file in own} == {folder} and own >= set(folder.iterdir()):
+        shutil.rmtree(aside, ignore_errors=True)
+        with suppress(OSError):
+            folder.rename(aside)
+            places = [aside / path.name for path in paths]
+    try:
+        for place in places:
+            place.unlink(missing_ok=True)
+        for place in reversed(places):
+            _replace(_partial_of(place), place)
+    except BaseException:
+        for place in places:
+            place.unlink(missing_ok=True)
+        raise
+    finally:
+        if places[0].parent == aside:
+            aside.rename(folder)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows replaces no file that a reader has open, so the reader gets time to finish."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    partial.replace(path)

@@ -7,6 +7,8 @@ is never moved or removed, so a user's files in it are safe and it may be a link
 
 import hashlib
 import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,7 +18,7 @@ from safetensors import SafetensorError
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, check_replaceable
-from hsrec_geo.store.contents import Contents
+from hsrec_geo.store.contents import Contents, Revision
 from hsrec_geo.store.files import check_folder, nearest_existing, reporting, write_atomically
 from hsrec_geo.store.manifest import (
     MANIFEST,
@@ -28,6 +30,10 @@ from hsrec_geo.store.manifest import (
 )
 
 _LOCK = ".hsrec-lock"
+
+
+class Conflict(InputError):  # noqa: N818
+    """Someone else has saved to a folder since a model was read from it."""
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -45,14 +51,25 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         check_folder(folder)
 
 
-def write_folder(path: str | os.PathLike[str], contents: Contents) -> None:
-    """Saves a model atomically, in place of any model at ``path``, and touches no other file."""
+def write_folder(
+    path: str | os.PathLike[str], contents: Contents, over: Revision | None = None
+) -> Revision:
+    """Saves a model atomically, in place of any model at ``path``, and touches no other file.
+
+    Raises:
+        Conflict: If the folder holds a model, but no longer the revision ``over``.
+    """
     folder = user_path(path)
     check_writable(folder)
     with reporting(folder, "save a model"):
         folder.mkdir(parents=True, exist_ok=True)
         # Without the lock, one save would sweep away the parts that another has just written.
         with FileLock(folder / _LOCK):
+            if over and _revision(folder) not in (over, {}):
+                raise Conflict(
+                    f"{folder} has changed since this model was read from it, and saving would"
+                    " undo that. Load it again and repeat your change, or save to another folder"
+                )
             try:
                 checksums = {}
                 for part, data in contents.to_parts():
@@ -61,6 +78,7 @@ def write_folder(path: str | os.PathLike[str], contents: Contents) -> None:
                 write_manifest(folder, checksums)
             finally:
                 _sweep(folder)
+    return checksums
 
 
 def read_folder(path: str | os.PathLike[str]) -> Contents:
@@ -69,11 +87,15 @@ def read_folder(path: str | os.PathLike[str]) -> Contents:
     with reporting(folder, "load a model"):
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder} is not an hsrec-geo model: {_why_no_model(folder)}")
-        parts = _read_parts(folder)
+        version, revision, parts = _read_parts(folder)
     try:
-        return Contents.from_parts(parts)
+        return replace(Contents.from_parts(parts), version=version, revision=revision)
     except (ValueError, OSError, SafetensorError, pa.ArrowException) as error:
         raise damaged(folder, str(error)) from error
+
+
+def _revision(folder: Path) -> Revision:
+    return read_manifest(folder)[1] if (folder / MANIFEST).exists() else {}
 
 
 def _check_occupants(folder: Path) -> None:
@@ -92,11 +114,11 @@ def _check_occupants(folder: Path) -> None:
 
 def _sweep(folder: Path) -> None:
     """Removes the parts of replaced models and of saves that did not finish."""
-    checksums = read_manifest(folder) if (folder / MANIFEST).exists() else {}
-    current = {part_file(part, checksum) for part, checksum in checksums.items()}
+    current = {part_file(part, checksum) for part, checksum in _revision(folder).items()}
     for entry in folder.iterdir():
         if is_part_file(entry.name) and entry.name not in current:
-            entry.unlink()
+            with suppress(PermissionError):  # Windows keeps an open file until the next save.
+                entry.unlink()
 
 
 def _why_no_model(folder: Path) -> str:
@@ -107,14 +129,15 @@ def _why_no_model(folder: Path) -> str:
     return f"it has no {MANIFEST}. Name the folder that `hsrec train --out` wrote"
 
 
-def _read_parts(folder: Path) -> dict[str, bytes]:
+def _read_parts(folder: Path) -> tuple[int, Revision, dict[str, bytes]]:
     while True:
-        checksums = read_manifest(folder)
+        version, checksums = read_manifest(folder)
         try:
-            return {part: _read_part(folder, part, sha) for part, sha in checksums.items()}
+            parts = {part: _read_part(folder, part, sha) for part, sha in checksums.items()}
+            return version, checksums, parts
         except FileNotFoundError as error:
             # Readers take no lock, as the folder may be read-only, so a save can overtake them.
-            if read_manifest(folder) == checksums:
+            if _revision(folder) == checksums:
                 raise damaged(folder, f"{Path(error.filename).name} is missing") from error
 
 

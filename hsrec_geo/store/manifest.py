@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.store.contents import META, TENSORS
+from hsrec_geo.store.contents import META, TENSORS, VERSION
 from hsrec_geo.store.files import write_atomically
 
 MANIFEST = "model.json"
 FORMAT = "hsrec-geo model"
-VERSION = 1
 
 _PART = re.compile(r"\w[\w.-]*\.(json|safetensors|parquet)", re.ASCII)
 _PART_FILE = re.compile(r"[\w.-]+\.hsrec-[0-9a-f]{12}\.(json|safetensors|parquet)(\.partial)?")
@@ -40,8 +39,8 @@ def write_manifest(folder: Path, checksums: dict[str, str]) -> None:
     write_atomically(folder / MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
 
 
-def read_manifest(folder: Path) -> dict[str, str]:
-    """Returns each part's checksum, and refuses a manifest that is foreign, newer or damaged."""
+def read_manifest(folder: Path) -> tuple[int, dict[str, str]]:
+    """Returns the version and the checksums. Refuses a foreign, newer or damaged manifest."""
     path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
@@ -58,17 +57,17 @@ def read_manifest(folder: Path) -> dict[str, str]:
             raise InputError(f"{path} does not describe an hsrec-geo model. Use another folder")
     if not _lists_a_model(manifest.get("sha256")):
         raise damaged(folder, f"{MANIFEST} does not list its parts")
-    return manifest["sha256"]
+    return version, manifest["sha256"]
 
 
 def check_version(path: Path, found: int, supported: int) -> None:
-    """Refuses any format version but the supported one."""
+    """Refuses a format version that is newer than the supported one."""
     if found > supported:
         raise InputError(
             f"{path} was saved by a newer hsrec-geo (format version {found}; this one reads "
             f"{supported}). Install a newer one"
         )
-    if found < supported:
+    if found < 1:
         raise damaged(path, f"there is no format version {found}")
 
 

@@ -1,20 +1,18 @@
 """A folder from which anyone can check an evaluation, or repeat it with another library."""
 
 import hashlib
-import logging
 from collections.abc import Iterable
 from pathlib import Path
 
+from hsrec_geo.data.parts import EXPORT
 from hsrec_geo.filenames import user_path
+from hsrec_geo.io.stamp import Record
 from hsrec_geo.recommender import PathLike, Recommender
 from hsrec_geo.serving.assessment import describe, examinations
 from hsrec_geo.serving.output import write_csv
 from hsrec_geo.store.results import IsOurs, check_result, replacing
-from hsrec_geo.study.record import Record
 from hsrec_geo.study.tables import event_tables, negative_tables, parts, rank_tables
 from hsrec_geo.transforms import Split
-
-logger = logging.getLogger(__name__)
 
 _TABLES = ("train", "valid", "test", "rest", "all", "negatives", "ranks")
 
@@ -37,15 +35,6 @@ def export_evaluation(model: Recommender, split: Split, folder: PathLike) -> lis
     """
     check_export(folder)
     data, examined, marks = split.data, examinations(model.trained, split), parts(split)
-    if marks["rest"].any():
-        remedy = "" if split.name == "given" else f": read all.csv with --split {split.name}"
-        logger.warning(
-            "The %s split neither learns nor predicts some events (%s), which go to rest.csv."
-            " Read back without them, figures differ%s",
-            split.name,
-            f"{int(marks['rest'].sum()):,}",
-            remedy,
-        )
     tables = {name: event_tables(data, marked.nonzero()[:, 0]) for name, marked in marks.items()}
     # Where there are no times, the order of the rows is the clock that all users share.
     tables["all"] = event_tables(data, data.interactions.time.argsort(stable=True))
@@ -56,7 +45,12 @@ def export_evaluation(model: Recommender, split: Split, folder: PathLike) -> lis
         files = dict(zip(_TABLES, partials, strict=True))
         write_csv({file: tables[name] for name, file in files.items()})
         checksums = {f"{name}.csv": _checksum(file) for name, file in files.items()}
-        about = {"split": split.name, "target": data.schema.target, "sha256": checksums}
+        about = {
+            "split": split.name,
+            "target": data.schema.target,
+            "sha256": checksums,
+            "rest": int(marks["rest"].sum()),
+        }
         manifest.write_bytes(_manifest(folder).encode(describe(model.trained) | about))
     return list(results)
 
@@ -70,7 +64,7 @@ def check_export(folder: PathLike, spare: Iterable[Path] = ()) -> None:
 
 
 def _manifest(folder: PathLike) -> Record:
-    return Record(user_path(folder) / "export.json", "hsrec-geo export 1")
+    return Record(user_path(folder) / EXPORT[0], EXPORT[1])
 
 
 def _results(folder: PathLike) -> dict[Path, IsOurs]:

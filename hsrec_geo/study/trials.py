@@ -10,9 +10,9 @@ import pandas as pd
 
 from hsrec_geo.data import fact_types
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.stamp import Record
 from hsrec_geo.store.files import write_atomically
 from hsrec_geo.store.results import check_result
-from hsrec_geo.study.record import Record
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)

@@ -27,12 +27,13 @@ def fast_products(device: torch.device) -> Iterator[None]:
     if device.type != "cuda":
         yield
         return
-    usual = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("high")
+    # Once anyone has set this, torch refuses to read the older `float32_matmul_precision`.
+    matmul = torch.backends.cuda.matmul
+    usual, matmul.fp32_precision = matmul.fp32_precision, "tf32"
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(usual)
+        matmul.fp32_precision = usual
 
 
 @contextmanager

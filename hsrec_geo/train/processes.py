@@ -1,20 +1,28 @@
-"""Running one piece of work on one process or several, through Fabric."""
+"""Running one piece of work on one process or several, through Fabric.
 
+Fabric is always told its environment. Left to guess, it takes SLURM's variables for a launch.
+"""
+
+import _thread
 import multiprocessing
 import os
 import pickle
 import signal
 import sys
 import tempfile
+import threading
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable
+from multiprocessing.connection import wait
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
-from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
+from torch.multiprocessing.spawn import (
+    ProcessExitedException,
+    ProcessRaisedException,
+    start_processes,
+)
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.store.files import write_atomically
@@ -39,29 +47,31 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_
     `all_used` promises that each step gives every parameter a gradient, which spares DDP a search.
     """
     from lightning_fabric import Fabric  # Serving is spared its import.
+    from lightning_fabric.plugins.environments import LightningEnvironment
 
-    fabric_on = partial(Fabric, accelerator=device.type)
     if torch.distributed.is_torchelastic_launched():
-        count, world = int(os.environ["LOCAL_WORLD_SIZE"]), int(os.environ["WORLD_SIZE"])
-        fabric = fabric_on(
-            strategy=_ddp("popen", all_used), devices=count, num_nodes=world // count
-        )
-        fabric.launch()
-        return work(fabric)
+        return work(_join_group(device, all_used))
     if count == 1:
-        return work(fabric_on(devices=1 if device.index is None else [device.index]))
+        devices: Any = 1 if device.index is None else [device.index]
+        return work(
+            Fabric(accelerator=device.type, devices=devices, plugins=LightningEnvironment())
+        )
     if device.type == "cuda" and count > torch.cuda.device_count():
         raise InputError(f"setting devices is {count}, but torch finds {torch.cuda.device_count()}")
 
+    group = {
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": LightningEnvironment().main_port,
+        "WORLD_SIZE": count,
+        "LOCAL_WORLD_SIZE": count,
+    }
     with tempfile.TemporaryDirectory() as folder:
         # As a file, the work reaches each process as a copy, and not as shared memory.
         question, answer = Path(folder, "question"), Path(folder, "answer")
         question.write_bytes(pickle.dumps(work))
         threads = max(1, torch.get_num_threads() // count)
         try:
-            fabric = fabric_on(strategy=_ddp("spawn", all_used), devices=count)
-            with _ending_children():
-                fabric.launch(partial(_answer, question, answer, threads))
+            _spawn(count, group, device, all_used, threads, question, answer)
         except (ProcessRaisedException, KeyboardInterrupt):
             if not answer.exists():
                 raise
@@ -73,48 +83,93 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_
     return result
 
 
-@contextmanager
-def _ending_children() -> Iterator[None]:
-    """Leaves none of the block's processes running. They get the time to hand in their result."""
-    others = set(multiprocessing.active_children())
-    try:
-        yield
-    finally:
-        children = set(multiprocessing.active_children()) - others
-        for child in children:
-            os.kill(cast(int, child.pid), signal.SIGINT)
-        for child in children:
-            child.join(_GRACE_SECONDS)
-            child.kill()
-
-
-def _interrupt_once(*_: object) -> None:
-    """Ctrl-C reaches a process twice: from the terminal, and from `_ending_children`."""
-    signal.signal(signal.SIGINT, lambda *_: None)
-    raise KeyboardInterrupt
-
-
-def _ddp(start_method: Any, all_used: bool) -> Any:
+def _join_group(device: torch.device, all_used: bool) -> "Fabric":
+    """The Fabric of a process that has been started already, with `torchrun`'s variables."""
+    from lightning_fabric import Fabric
+    from lightning_fabric.plugins.environments import TorchElasticEnvironment
     from lightning_fabric.strategies import DDPStrategy
 
-    return DDPStrategy(
-        start_method=start_method, find_unused_parameters=not all_used, broadcast_buffers=False
+    count, world = int(os.environ["LOCAL_WORLD_SIZE"]), int(os.environ["WORLD_SIZE"])
+    strategy = DDPStrategy(
+        cluster_environment=TorchElasticEnvironment(),
+        find_unused_parameters=not all_used,
+        broadcast_buffers=False,
     )
+    fabric = Fabric(
+        accelerator=device.type, strategy=strategy, devices=count, num_nodes=world // count
+    )
+    fabric.launch()
+    return fabric
 
 
-def _answer(question: Path, answer: Path, threads: int, fabric: "Fabric") -> None:
-    signal.signal(signal.SIGINT, _interrupt_once)
+def _spawn(count: int, *arguments: Any) -> None:
+    """Runs `_worker` in new processes, and leaves none running.
+
+    Fabric's own launcher refuses a notebook, and `torchrun`'s drops the results on Ctrl-C.
+    """
+    stopped, stop = multiprocessing.Pipe(duplex=False)
+    workers = start_processes(_worker, (stopped, *arguments), count, join=False)
+    try:
+        while not workers.join():
+            pass
+    finally:
+        stop.close()  # A signal would end a process on Windows before it hands in its result.
+        for process in workers.processes:
+            process.join(_GRACE_SECONDS)
+            process.kill()
+
+
+def _worker(
+    rank: int,
+    stopped: Any,
+    group: dict[str, object],
+    device: torch.device,
+    all_used: bool,
+    threads: int,
+    question: Path,
+    answer: Path,
+) -> None:
+    _interrupt_once(stopped)
+    place = group | {"RANK": rank, "LOCAL_RANK": rank, "GROUP_RANK": 0}
+    os.environ.update({name: str(value) for name, value in place.items()})
     torch.set_num_threads(threads)
     warnings.filterwarnings("ignore", ".*broadcast_buffers")  # Its successor is not in torch 2.11.
-    sys.path.append(os.curdir)  # where the caller's own model may be
     result = None
     try:
-        result = pickle.loads(question.read_bytes())(fabric)
+        result = _read_work(question)(_join_group(device, all_used))
     except (InputError, FloatingPointError, OSError) as error:
         result = error
-        # All diverge at once. If another raised, the first would be ended before it has answered.
-        if fabric.is_global_zero or not isinstance(error, FloatingPointError):
+        # If another raised, the first would be ended before it has answered.
+        if not rank or (
+            torch.distributed.is_initialized() and isinstance(error, InputError | OSError)
+        ):
             raise
     finally:
-        if result is not None and fabric.is_global_zero:
+        if result is not None and not rank:
             write_atomically(answer, pickle.dumps(result))
+
+
+def _read_work(question: Path) -> Callable[["Fabric"], Any]:
+    sys.path.append(os.curdir)  # where the caller's own model may be
+    try:
+        return pickle.loads(question.read_bytes())
+    except AttributeError as error:
+        raise InputError(
+            f"several devices need a model that each process can import ({error}):"
+            " move its class from the notebook into a file"
+        ) from error
+
+
+def _interrupt_once(stopped: Any) -> None:
+    """Raises one `KeyboardInterrupt`: on Ctrl-C, or when the parent closes its end of `stopped`."""
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, lambda *_: None)
+        raise KeyboardInterrupt
+
+    def watch() -> None:
+        wait([stopped])
+        _thread.interrupt_main()
+
+    signal.signal(signal.SIGINT, interrupt)
+    threading.Thread(target=watch, daemon=True).start()

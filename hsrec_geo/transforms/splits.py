@@ -56,19 +56,28 @@ class Split:
 def for_use(corpus: Corpus, seed: int = 0) -> Split:
     """Holds back only what early stopping needs: the last step of a tenth of the users.
 
-    They are at most 2,000, and the test set is empty.
+    They are at most 2,000, and the test set is empty. If no user has two steps, an event will do.
     """
     events = corpus.interactions
-    last = _last(events, events.step, events.target)
-    eligible = events.user[events.target & (events.step < last)].unique_consecutive()
+    unit = validation_unit(events)
+    last = _last(events, unit, events.target)
+    eligible = events.user[events.target & (unit < last)].unique_consecutive()
     count = min(math.ceil(_VALID_SHARE * len(corpus.users)), _MOST_VALID_USERS)
     order = torch.randperm(len(eligible), generator=torch.Generator().manual_seed(seed))
     chosen = torch.isin(events.user, eligible[order[:count]])
-    train = ~chosen | (events.step < last)
+    train = ~chosen | (unit < last)
     if not (events.user[train].bincount() > 1).any():
         train.fill_(True)  # No sequence would be left to learn from.
-    valid = ~train & events.target & (events.step == last)
+    valid = ~train & events.target & (unit == last)
     return Split(corpus, "for-use", train, valid, torch.zeros_like(valid))
+
+
+def validation_unit(events: Interactions) -> Tensor:
+    """Numbers what is held back whole: steps or, if no user has two with a target, events."""
+    user, step = events.user[events.target], events.step[events.target]
+    return (
+        events.step if ((user.diff() == 0) & (step.diff() > 0)).any() else torch.arange(len(events))
+    )
 
 
 def unseen(events: Interactions, held_out: Tensor) -> Tensor:

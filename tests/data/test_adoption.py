@@ -61,3 +61,13 @@ def test_a_graph_of_another_shape_is_refused(graph, key, name, value, message):
     graph[key][name] = value
     with pytest.raises(InputError, match=message):
         Dataset.from_graph(graph)
+
+
+def test_attributes_that_no_model_reads_are_reported():
+    graph = HeteroData()
+    graph["user", "interact", "item"].edge_index = torch.tensor([[0, 1], [1, 0]])
+    graph["user"].x = graph["item"].x = graph["user", "interact", "item"].weight = torch.ones(2, 1)
+    assert [loss["why"] for loss in Dataset.from_graph(graph).summary()["dropped"]] == [
+        "no model reads graph['user'].x",
+        "no model reads graph[('user', 'interact', 'item')].weight",
+    ]

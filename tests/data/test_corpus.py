@@ -106,8 +106,7 @@ def test_a_forgotten_user_leaves_no_trace(data):
     assert "3" not in after.to_tables()[1]["users"]["id"].to_pylist()
     assert after.users.indices(["4"]) == data.users.indices(["4"])
     assert after.interactions.step.diff().max() == 1
-    with pytest.raises(InputError, match='unknown user "3"'):
-        after.forget(["4", "3"])
+    assert rows(after.forget(["4", "3"])) == rows(after.forget("4")) != rows(after)
 
 
 def test_all_users_can_be_forgotten_and_new_ones_added(data):

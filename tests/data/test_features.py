@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -151,7 +149,6 @@ def test_saving(data, tmp_path):
     assert set(data.to_tables()[1]) == {"users", "items", "entities", "events", "facts", "links"}
     data.graph["item"].x = x
     assert restore(data).features.equal(x)
-    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 1
 
 
 @pytest.mark.parametrize(

@@ -63,3 +63,11 @@ def test_a_repeated_target_is_never_silently_a_miss(warned):
     dropped = Recommender("popular", filter_seen=True).fit(split).evaluate(split)["test"]
     assert (dropped["full"]["hr@10"], dropped["filtered_targets"]) == (0, 1)
     assert "count as misses" in warned()[-1]
+
+
+@pytest.mark.parametrize("histories", [True, False])
+def test_a_model_that_read_the_same_rows_without_times_is_refused(events, tmp_path, histories):
+    untimed = Dataset.from_frames(events, time_column="")
+    Recommender("popular").fit(untimed).save(tmp_path, histories=histories)
+    with pytest.raises(InputError, match="held-out events"):
+        Recommender.load(tmp_path).evaluate(Dataset.from_frames(events).split("last-step"))

@@ -1,6 +1,8 @@
 import sys
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from hsrec_geo import Dataset, InputError, Recommender
@@ -98,3 +100,37 @@ def test_each_user_may_have_their_own_candidates(shared, same, warned):
 def test_a_bad_k_is_refused(shared, k):
     with pytest.raises(InputError, match="k must be"):
         shared.recommend("5", k=k)
+
+
+@pytest.mark.parametrize("table", [pl.DataFrame, pd.DataFrame, pa.table])
+def test_any_table_is_a_list_or_a_history(shared, same, table):
+    best = list(shared.recommend("5", k=3)["item"])
+    assert list(shared.recommend("5", 1, deny=table({"item": best[:2]}))["item"]) == best[2:]
+    assert (
+        list(shared.recommend("5", allow=table({"note": ["x", "y"], "sku": best[1:]}))["item"])
+        == best[1:]
+    )
+    same(shared.recommend(histories=table({"item": best})), shared.recommend(histories=best))
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_list_with_users_holds_for_each_their_own_rows(shared, tmp_path, header):
+    best = shared.recommend(["5", "6"], k=2)
+    own, path = best["item"].tolist(), tmp_path / "list.csv"
+    rows = pd.DataFrame({"user": ["5", "6", "7"], "item": [own[0], own[3], own[2]]})
+    rows.to_csv(path, index=False, header=header)
+    assert list(shared.recommend(["5", "6"], 1, deny=path)["item"]) == [own[1], own[2]]
+    assert list(shared.recommend(["5", "6", "8"], allow=path)["item"]) == [own[0], own[3]]
+
+
+@pytest.mark.parametrize(
+    ("listed", "message"),
+    [
+        ("sold-out.csv", 'pass Path."sold-out.csv"'),
+        ({"5": ["f1"]}, "as a table"),
+        (pd.DataFrame({"who": ["5"], "item": ["f1"]}), 'If "who" holds users'),
+    ],
+)
+def test_a_list_that_cannot_be_what_it_seems_is_refused(shared, listed, message):
+    with pytest.raises(InputError, match=message):
+        shared.recommend("5", deny=listed)

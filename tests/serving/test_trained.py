@@ -45,8 +45,7 @@ def test_a_forgotten_user_is_in_no_saved_file(model, events, same, tmp_path):
             pq.read_table(file).to_pydict() if file.suffix == ".parquet" else file.read_bytes()
         )
         assert "private person" not in str(content)
-    with pytest.raises(InputError, match='unknown user "5"'):
-        loaded.forget("5")
+    assert "5" not in loaded.data.users
 
 
 def test_a_model_saved_without_histories_serves_those_it_is_given(shared, events, same, tmp_path):

@@ -73,9 +73,11 @@ def test_the_shape_of_a_model_stays_while_open_training_settings_follow_the_data
     with pytest.raises(InputError, match="--min-count"):
         model.update(reading={"min_count": 5})
     assert (model.model.config.layers, model.model.config.filter_seen) == (1, True)
+    dropout = model.model.config.dropout
     addict = pd.DataFrame({"who": "1", "item": "f1", "time": LATER + pd.RangeIndex(1500)})
     model.update(addict, reading={"user_column": "who"}, epochs=1, dim=16, layers="auto")
-    assert (model.model.config.layers, model.model.config.filter_seen) == (1, False)
+    assert (model.model.config.layers, model.model.config.filter_seen) == (1, True)
+    assert model.model.config.dropout < dropout
 
 
 def test_a_resumed_run_is_identical(fit, data, shared, tmp_path):
@@ -88,3 +90,18 @@ def test_a_resumed_run_is_identical(fit, data, shared, tmp_path):
 def test_it_trains_without_any_graph(fit, events):
     model = fit(on=Dataset.from_frames(events), epochs=1)
     assert "no path through the graph helped" in str(model.explain("5"))
+
+
+def test_events_of_one_time_are_judged_by_the_last_of_them(events):
+    data = Dataset.from_frames(events.assign(time=1_700_000_000))
+    outcome = Recommender("sasrec", dim=8, patience=2).fit(data).outcome
+    assert outcome.epochs[0].ndcg is not None
+    assert len(outcome.epochs) == outcome.best_epoch + 2
+
+
+def test_with_nothing_to_validate_on_training_is_short_unless_asked(caplog):
+    data = Dataset.from_frames(pd.DataFrame({"user": "u", "item": ["a", "b"]}))
+    with caplog.at_level("INFO"):
+        assert len(Recommender("sasrec", dim=4).fit(data).outcome.epochs) == 20
+    assert "No event can validate" in caplog.text
+    assert len(Recommender("sasrec", dim=4, epochs=22).fit(data).outcome.epochs) == 22

@@ -87,7 +87,7 @@ def test_round_trip(tmp_path):
 def test_other_programs_can_read_the_files(folder):
     (tensors,), (table,) = folder.glob("*.safetensors"), folder.glob("*.parquet")
     manifest = json.loads((folder / "model.json").read_text())
-    assert manifest["format_version"] == 1
+    assert manifest["format_version"] == 2
     assert manifest["sha256"]["items.parquet"] == hashlib.sha256(table.read_bytes()).hexdigest()
     assert safetensors.torch.load_file(tensors)["weight"].sum() == 6
     assert pq.read_table(table)["id"].to_pylist() == ["007", "NA"]
@@ -159,9 +159,9 @@ def test_a_missing_folder_is_refused(tmp_path):
 
 
 def test_a_newer_model_is_neither_read_nor_replaced(folder):
-    edit_manifest(folder, format_version=2)
+    edit_manifest(folder, format_version=3)
     for use in (read_folder, check_writable):
-        with pytest.raises(InputError, match=r"newer hsrec-geo \(format version 2"):
+        with pytest.raises(InputError, match=r"newer hsrec-geo \(format version 3"):
             use(folder)
 
 
@@ -264,3 +264,14 @@ def test_a_load_that_a_save_overtakes_returns_the_new_model(folder, monkeypatch)
 
     monkeypatch.setattr(Path, "read_bytes", overtaken)
     assert number_of(folder) == 2
+
+
+def test_no_arrow_thread_reads_a_buffer_of_pythons(folder, monkeypatch):
+    def read(file, real=pq.ParquetFile.read, **options):
+        threads.append(options.get("use_threads", True))
+        return real(file, **options)
+
+    threads = []
+    monkeypatch.setattr(pq.ParquetFile, "read", read)
+    read_folder(folder)
+    assert set(threads) == {False}

@@ -58,13 +58,16 @@ def test_the_files_read_back_into_the_same_split(tmp_path, monkeypatch, clock, n
     assert figures["test"] == model.evaluate(split)["test"]
 
 
-def test_what_a_global_time_split_skips_is_kept_apart(split, tmp_path, caplog):
+def test_a_global_time_split_reads_back_with_what_it_skips(split, tmp_path):
     split = split.data.split("global-time")
-    export(split, tmp_path)
+    model = Recommender("popular").fit(split)
+    export_evaluation(model, split, tmp_path)
     sizes = [len(read(tmp_path, name)) for name in (*PARTS, "rest")]
-    assert sizes[:3] == [getattr(split, part).sum() for part in PARTS]
-    assert sum(sizes) == len(split.train)
-    assert f"({sizes[3]}), which go to rest.csv" in caplog.text
+    assert (sum(sizes), sizes[3] > 0) == (len(split.train), True)
+    files = (tmp_path / f"{name}.csv" for name in PARTS)
+    again = Dataset.from_splits(*files, target=split.data.schema.target).split()
+    for part in PARTS:
+        assert getattr(again, part).equal(getattr(split, part))
 
 
 @pytest.mark.parametrize("clock", ["nanoseconds", "small", "orders", "none"])

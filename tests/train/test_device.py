@@ -1,8 +1,10 @@
+from functools import partial
+
 import pytest
 import torch
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.train.device import choose_device
+from hsrec_geo.train.device import choose_device, fast_products
 
 
 @pytest.mark.parametrize(
@@ -21,3 +23,13 @@ def test_choice(monkeypatch, devices, name, expected):
 def test_a_device_that_cannot_be_used_is_named(name, message):
     with pytest.raises(InputError, match=message):
         choose_device(name)
+
+
+@pytest.mark.parametrize("usual", ["tf32", "ieee"])
+def test_tensor_cores_are_used_and_the_users_own_choice_is_put_back(request, usual):
+    matmul = torch.backends.cuda.matmul
+    request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
+    matmul.fp32_precision = usual
+    with fast_products(torch.device("cuda")):
+        assert matmul.fp32_precision == "tf32"
+    assert matmul.fp32_precision == usual
