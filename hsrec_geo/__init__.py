@@ -4,13 +4,14 @@ import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hsrec_geo.version import __version__
+
 if TYPE_CHECKING:
     from hsrec_geo.dataset import Dataset
     from hsrec_geo.errors import InputError
     from hsrec_geo.recommender import Recommender
     from hsrec_geo.study import compare, tune
 
-__version__ = "0.1.0"
 __all__ = ["Dataset", "InputError", "Recommender", "__version__", "compare", "tune"]
 
 # Importing PyG sets off these, and a user can do nothing about them. Any of our modules may

@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hsrec_geo import __version__
 from hsrec_geo.datasets.downloads import cache
 from hsrec_geo.datasets.tables import TABLES, Tables
 from hsrec_geo.io import Report
+from hsrec_geo.version import __version__
 
 logger = logging.getLogger(__name__)
 

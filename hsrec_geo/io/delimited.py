@@ -100,7 +100,7 @@ def _find_delimiter(content: bytes) -> tuple[bytes, str]:
 
 def _double_quotes(content: bytes, delimiter: str) -> bytes:
     r"""Rewrites ``\"`` as ``""``, if only that reading closes all cells, as in Spark's files."""
-    if b'\\"' not in content:
+    if b"\\" not in content or b'\\"' not in content:  # The first search is far faster.
         return content
     mark = re.escape(delimiter)
     opens, closes = rf'(?<![^{mark}\r\n])"', rf'"(?![^{mark}\r\n])'
