@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from hsrec_geo import limits
@@ -44,9 +45,11 @@ def read_delimited(content: bytes, name: str, header: frozenset[str], report: Re
     # Arrow gives even an empty line a cell in each column.
     size = _EMPTY_CELL_BYTES * len(columns) * (content.count(b"\n") or content.count(b"\r"))
     limits.TABLE_EXPANSION.check_sizes(size, len(content), name)
-    cells, ragged = _parse(
-        arrow_copy(memoryview(content)[offset:] or b"\n"), delimiter, quoted, columns
-    )
+    body = arrow_copy(memoryview(content)[offset:] or b"\n")
+    del content  # It is as large as the table.
+    cells, ragged = _parse(body, delimiter, quoted, columns)
+    del body
+    pa.default_memory_pool().release_unused()
     _check_ragged(ragged, skipped, name, report)
     kept = np.delete(np.arange(len(cells) + len(ragged)), [row.number - 1 for row in ragged])
     return data_rows(Table(name, columns, cells, kept + skipped + 1, headed), report)
@@ -128,6 +131,8 @@ def _is_quoted(content: bytes, delimiter: str, name: str) -> bool:
     if b'"' not in content or delimiter == _DOUBLE_COLON:
         return False
     border = rf"{re.escape(delimiter)}\r\n"
+    if _is_regular(content, border):
+        return True
     closed = rf'"(?= *(?:[{border}]|\Z))'
     if delimiter == "\t":  # Quotes around both a tab and a line break belong to different rows.
         cell = rf'"(?:[^"\t]++|"")*+{closed}|"(?:[^"\r\n]++|"")*+{closed}'
@@ -139,6 +144,14 @@ def _is_quoted(content: bytes, delimiter: str, name: str) -> bool:
         line = len(content[: end + 1].splitlines())
         raise InputError(f"{name}, line {line}: a cell opens with a quote that is never closed")
     return end == len(content)
+
+
+def _is_regular(content: bytes, border: str) -> bool:
+    """Settles the usual file quickly: every quote encloses a cell within a line, or is doubled."""
+    cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"{border}]*)'
+    offsets = pa.array([0, len(content)]).buffers()[1]
+    text = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(content)])
+    return bool(pc.match_substring_regex(text, f"^{cell}(?:[{border}]{cell})*$").true_count)
 
 
 def _width(rows: tuple[list[str], ...], headed: bool) -> int:

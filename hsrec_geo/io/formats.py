@@ -17,7 +17,7 @@ from hsrec_geo.io.columnar import read_feather, read_parquet
 from hsrec_geo.io.delimited import read_delimited
 from hsrec_geo.io.frames import read_frame
 from hsrec_geo.io.ntriples import is_ntriples, read_ntriples
-from hsrec_geo.io.records import read_records
+from hsrec_geo.io.records import is_json, read_records
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.streams import reading, unpacked, whole_lines
 from hsrec_geo.io.table import Table
@@ -67,16 +67,15 @@ class FileReader:
         if kind := next((kind for kind, mark in _UNREAD.items() if re.match(mark, start)), None):
             raise InputError(f"{name} is {kind}: give the table in it as CSV or Parquet")
         # A JSON array may be one line, so the end of a record counts as that of a line.
-        content = b"".join(whole_lines(whole, name, b"\n\r}"))
+        lines = whole_lines(whole, name, b"\n\r}")
         if is_ntriples(start, name):  # Always UTF-8.
-            return [read_frame(read_ntriples(content, name), name)]
-        content = to_utf8(content, self.encoding, name)
-        if _BLANK.match(content):
+            return [read_frame(read_ntriples(b"".join(lines), name), name)]
+        held = [to_utf8(b"".join(lines), self.encoding, name)]  # So that a reader can free it.
+        if _BLANK.match(held[0]):
             return []
-        named_json = re.search(r"\.(json|jsonl|ndjson)(\.\w+)?$", name, re.IGNORECASE)
-        if re.match(rb"\s*(\[\s*)?\{", content) or (named_json and re.search(rb"[{[]", content)):
-            return [replace(read_frame(read_records(content, name), name), sparse=True)]
-        return [read_delimited(content, name, self.header, self.report)]
+        if is_json(held[0], name):
+            return [replace(read_frame(read_records(held.pop(), name), name), sparse=True)]
+        return [read_delimited(held.pop(), name, self.header, self.report)]
 
     def _read_binary(self, content: bytes, name: str, packed: int | None) -> list[Table]:
         size = packed or len(content)

@@ -16,6 +16,12 @@ _SAMPLE_BYTES = 1 << 22
 _KEY = re.compile(rb'"([^"]*+)"\s*:')
 
 
+def is_json(content: bytes, name: str) -> bool:
+    """Goes by how the text begins. A file that is named as JSON is never tried as a table."""
+    named = re.search(r"\.(json|jsonl|ndjson)(\.\w+)?$", name, re.IGNORECASE)
+    return bool(re.match(rb"\s*(\[\s*)?\{", content) or (named and b"{" in content))
+
+
 def read_records(content: bytes, name: str) -> pa.Table | pd.DataFrame:
     """Reads UTF-8 text as a table with a column for each key."""
     # Where ids are the keys, the table would have as many columns as rows.

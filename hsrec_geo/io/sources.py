@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import pyarrow as pa
+
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import STANDARD_INPUT, table_files, user_path
 from hsrec_geo.io.formats import FileReader
@@ -69,6 +71,7 @@ def _read_files(paths: list[Path], reader: FileReader) -> Table:
             tables += reader.read(file, _name(path))
     if paths[1:] or [table.name for table in tables] != [name]:
         tables = list(map(with_partitions, tables))
+    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what the readers are done with.
     return join(tables, name, reader.report)
 
 
