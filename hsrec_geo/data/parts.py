@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from hsrec_geo.data.interactions import groups
@@ -17,6 +16,7 @@ from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
 from hsrec_geo.io.stamp import Record
+from hsrec_geo.io.table import Table
 
 if TYPE_CHECKING:
     from hsrec_geo.data.corpus import Corpus
@@ -24,19 +24,23 @@ if TYPE_CHECKING:
 TRAIN, VALID, TEST, REST = range(4)
 """The values of an event's ``part``. The rest is history, but neither learned nor predicted."""
 
+PARTS = "train", "valid", "test"
+
 EXPORT = "export.json", "hsrec-geo export 1"
 """The name and the format of the file that describes an exported split."""
 
+_HISTORY = REST + 1
 _IGNORE_TIMES = 'go by the order of the rows with --time-column ""'
 
 
 class Parts(NamedTuple):
-    """The tables of a given split."""
+    """The tables of a given split. `history` is like the rest, but precedes what is held out."""
 
     train: Source
     valid: Source | None = None
     test: Source | None = None
     rest: Source | None = None
+    history: Source | None = None
 
     def with_rest(self) -> "Parts":
         """Adds ``rest.csv``, if these are the other tables of an exported split that has one."""
@@ -49,15 +53,17 @@ class Parts(NamedTuple):
 
     def name(self, part: int) -> str:
         """What messages call one of the tables."""
-        in_memory = isinstance(self[part], pd.DataFrame | pa.Table)
-        return f"the {self._fields[part]} table" if in_memory else str(self[part])
+        if isinstance(source := self[part], Table):
+            return source.name
+        is_path = isinstance(source, str | os.PathLike)
+        return str(source) if is_path else f"the {self._fields[part]} table"
 
 
 def read_parts(parts: Parts, schema: Schema) -> Events:
     """Reads the tables as one, each event marked with its part. The first settles the schema."""
     parts, first = parts.with_rest(), read_events(parts.train, schema)
     tables = {TRAIN: first}
-    for part in (VALID, TEST, REST):
+    for part in (_HISTORY, VALID, TEST, REST):
         if (source := parts[part]) is not None:
             tables[part] = read_events(source, first.schema)
             _check_like(first, tables[part], parts.name(TRAIN), parts.name(part))
@@ -73,10 +79,11 @@ def read_parts(parts: Parts, schema: Schema) -> Events:
             joined[name] = np.concatenate([column(events, name) for events in tables.values()])
         elif isinstance(values, pa.Array):
             joined[name] = to_arrow(pa.chunked_array(column(e, name) for e in tables.values()))
+    labels = np.minimum(list(tables), REST).astype(np.int8)
     return replace(
         first,
         **joined,
-        part=np.repeat(list(tables), [len(events) for events in tables.values()]).astype(np.int8),
+        part=np.repeat(labels, [len(events) for events in tables.values()]),
         report=sum((events.report for events in tables.values()), Report()),
     )
 

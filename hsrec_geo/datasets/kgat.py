@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from hsrec_geo.data import Parts
+from hsrec_geo.data.parts import PARTS, Parts
 from hsrec_geo.datasets.files import Files, lines
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
@@ -26,7 +26,7 @@ def is_kgat(files: Files) -> bool:
 
 def read_kgat(files: Files, _encoding: str | None) -> Tables:
     """Reads the split and the graph. Ids stay KGAT's numbers, with the original ones as titles."""
-    parts = {p: _events(files[f"{p}.txt"]) for p in Parts._fields if f"{p}.txt" in files}
+    parts = {p: _events(files[f"{p}.txt"]) for p in PARTS if f"{p}.txt" in files}
     report, items, kg, links = Report(), None, None, None
     titles = _original_ids(files.get("item_list.txt"))
     if titles:

@@ -16,6 +16,7 @@ from hsrec_geo.io.ids import as_integers, find_marks
 from hsrec_geo.io.report import Report
 
 _COLUMNS_SHOWN = 50
+_MANY_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Table:
 
     def column(self, name: str) -> pa.Array:
         """Returns a column in the type that it came in."""
+        if len(self) > _MANY_ROWS:  # What the last column's conversion used would add to the peak.
+            pa.default_memory_pool().release_unused()
         position = self._positions[name]
         if not isinstance(self.cells, pd.DataFrame):
             return to_arrow(self.cells.column(position))
