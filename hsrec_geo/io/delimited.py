@@ -52,7 +52,7 @@ def read_delimited(content: bytes, name: str, header: frozenset[str], report: Re
     pa.default_memory_pool().release_unused()
     _check_ragged(ragged, skipped, name, report)
     kept = np.delete(np.arange(len(cells) + len(ragged)), [row.number - 1 for row in ragged])
-    return data_rows(Table(name, columns, cells, kept + skipped + 1, headed), report)
+    return data_rows(Table(name, columns, cells, kept + skipped + 1, headed, guessed=True), report)
 
 
 def _first_lines(content: bytes) -> list[str]:

@@ -29,6 +29,7 @@ class Table:
         cells: The values.
         rows: The number of each row in its file, from one.
         headed: Whether the source names its columns.
+        guessed: Whether that was judged from its first rows, as in a text file.
         sparse: Whether the source leaves out a column that has no values, as JSON does.
         parts: The names of the files that the table was joined from, if there were several.
         part: Which of those each row is from.
@@ -40,6 +41,7 @@ class Table:
     cells: pa.Table | pd.DataFrame
     rows: np.ndarray
     headed: bool = True
+    guessed: bool = False
     sparse: bool = False
     parts: tuple[str, ...] = ()
     part: np.ndarray | None = None

@@ -1,21 +1,26 @@
 """Reads facts given as triples, and the links from items to their entities."""
 
 import os
+import re
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo import limits
+from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
-from hsrec_geo.io.cells import TEXT, flags, is_placeholder, sample
+from hsrec_geo.io.cells import TEXT, flags, is_placeholder, matches, sample
 from hsrec_geo.io.names import LINKS, TRIPLES, Names, every_name, recognise
 from hsrec_geo.io.ogb import is_ogb, read_ogb
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.sources import Source, read_table
+from hsrec_geo.io.table import Table
 
 NO_TRIPLES = pa.schema(dict.fromkeys(TRIPLES, TEXT)).empty_table()
 NO_LINKS = pa.schema(dict.fromkeys(LINKS, TEXT)).empty_table()
+
+_CODE = r"[\d:/]"
+_FEW = 20
 
 
 def read_triples(source: Source, encoding: str | None, report: Report) -> pa.Table:
@@ -52,15 +57,40 @@ def _read(
     if not len(table):
         report.note(f"{table.name} has no rows")
         return pa.schema(dict.fromkeys(names, TEXT)).empty_table()
-    if unnamed := [role for role in names if role not in columns]:
-        if len(free) < len(unnamed) or (len(free) > len(unnamed) and table.headed):
-            table.lacks(f"{unnamed[0]} column", f"It needs the columns {', '.join(names)}.")
-        if table.headed and not columns and not isinstance(source, pd.DataFrame | pa.Table):
-            report.note(f"{table.name}: the first row ({sample(free)}) was taken for a header")
-        columns |= zip(unnamed, free, strict=False)
+    unnamed = [role for role in names if role not in columns]
+    if unnamed and (len(free) < len(unnamed) or (len(free) > len(unnamed) and table.headed)):
+        table.lacks(f"{unnamed[0]} column", f"It needs the columns {', '.join(names)}.")
+    columns |= zip(unnamed, free, strict=False)
     rows = pa.table({role: table.ids(columns[role]) for role in names})
+    if table.headed and table.guessed and len(unnamed) == len(names):
+        rows = _with_first_row(rows, table)
     if "relation" in names:
-        limits.RELATIONS.check(len(rows["relation"].unique()), table.name)
+        relations = len(rows["relation"].unique())
+        limits.RELATIONS.check(relations, table.name)
+        if "relation" in unnamed and relations > max(2 * len(rows["tail"].unique()), _FEW):
+            raise InputError(
+                f"{table.name} has far more relations ({sample(rows['relation'], 3)}) than tails:"
+                " if its columns are in another order, name them head, relation and tail"
+            )
     complete = rows.drop_null()
     report.drop(len(rows) - len(complete), what, "an empty cell")
     return complete
+
+
+def _with_first_row(rows: pa.Table, table: Table) -> pa.Table:
+    """Puts back a first row of unknown words, if it is like the others and so is no header."""
+    first, cells = table.columns, [column.combine_chunks() for column in rows.columns]
+    coded = [
+        bool(re.search(_CODE, word))
+        for word, column in zip(first, cells, strict=True)
+        if matches(column.drop_null(), _CODE).mean() > 0.5
+    ]
+    recurs = any(pc.is_in(column, pa.array(first, TEXT)).true_count for column in cells)
+    if (coded and all(coded)) or (recurs and not coded):
+        return pa.concat_tables([pa.table([[word] for word in first], schema=rows.schema), rows])
+    if not coded and not any(len(column.unique()) <= len(column) / 2 for column in cells):
+        raise InputError(
+            f"{table.name}: the first row ({sample(first)}) may be a header or may be data."
+            f" Begin the file with the header {','.join(rows.column_names)}"
+        )
+    return rows

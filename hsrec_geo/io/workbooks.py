@@ -106,4 +106,6 @@ def _to_table(cells: pa.Table, name: str, header: frozenset[str], report: Report
     columns = name_columns(rows[start] if headed else None, cells.num_columns)
     body = cells[start + headed :].columns
     cells = pa.table([pc.replace_substring_regex(c, _FILLER, r"\1\2") for c in body], columns)
-    return data_rows(Table(name, columns, cells, numbers[start + headed :], headed), report)
+    return data_rows(
+        Table(name, columns, cells, numbers[start + headed :], headed, guessed=True), report
+    )

@@ -101,8 +101,8 @@ def _read(corpus: Corpus, items: Any) -> tuple[pa.Array, pa.Array | None]:
     header = every_name(ITEMS, *own) | every_name(EVENTS)
     table = read_table(items, "the list of items", header, corpus.schema.encoding, Report())
     item, user = _columns(table, corpus)
-    table = table.filter(flags(table.ids(item).is_valid()))
-    return table.ids(item), None if user is None else corpus.users.spelled(table.ids(user))
+    table = table.filter(flags(table.written_ids(item).is_valid()))
+    return table.written_ids(item), None if user is None else corpus.users.spelled(table.ids(user))
 
 
 def _names_a_file(text: str) -> bool:

@@ -145,8 +145,10 @@ def test_tables_may_be_parts_or_standard_input(hsrec, tmp_path, monkeypatch):
         assert (read["users"], read["events"]) == (whole["users"], whole["events"])
 
     (tmp_path / "one.txt").write_text("f3\n")
-    listed = hsrec(f"recommend model --user 1 --seen keep --allow {tmp_path}/o*.txt").out
-    assert set(re.findall(r"\bf\d+\b", listed)) == {"f3"}
+    listed = hsrec(
+        f"recommend model --user 1 --seen keep --allow two.txt --allow {tmp_path}/o*.txt"
+    ).out
+    assert set(re.findall(r"\bf\d+\b", listed)) == {"f1", "f2", "f3"}
     line = f"train {days} --from model --out {tmp_path}/new --set epochs=1 --json"
     assert hsrec(line).json["data"]["events"] == whole["events"]
 
