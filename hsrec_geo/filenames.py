@@ -35,9 +35,10 @@ def is_pattern(path: Path) -> bool:
 def table_files(path: Path) -> list[Path]:
     """The files that a name stands for: itself, those in its folder, or those that it matches."""
     if is_pattern(path):
-        matched = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207, as it may be absolute
         fixed = next(parent for parent in path.parents if not is_pattern(parent))
-        parts = in_order(match.relative_to(fixed) for match in matched)
+        pattern = str(path.relative_to(fixed))
+        # pathlib's ** would leave out the files, up to Python 3.12.
+        parts = in_order(map(Path, glob.glob(pattern, root_dir=fixed, recursive=True)))  # noqa: PTH207
         files = [file for part in parts for file in _within(fixed / part)]
         if not files:
             raise InputError(f"{path}: no such file")

@@ -27,7 +27,7 @@ from hsrec_geo.io.workbooks import check_sheets, read_workbook
 _COLUMNAR = {b"PAR1": read_parquet, b"ARROW1\0": read_feather, b"\xff" * 4: read_feather}
 _ZIP, _XLS = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
 _UNREAD = {
-    "a tar archive": rb"(?s).{257}ustar[\0 ]",
+    "a tar archive": rb"(?s).{257}ustar(  )?\0",
     "a 7-Zip or RAR archive": rb"7z\xbc\xaf|Rar!\x1a",
     "an Avro or ORC file": rb"Obj\x01|ORC[\0-\x08\x0e-\x1f]",
     "an SQLite database": rb"SQLite format 3\0",

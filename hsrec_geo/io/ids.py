@@ -13,7 +13,7 @@ _MARK = (
     r"""|#(?:value|ref|null|num|div/0)!|#name\?|#nv|(?-i:NaT)|""|''|[-\x{2013}\x{2014}?._]+)$"""
 )
 _MARK_BYTES = 24
-_WHOLE = r"(-?(?:0|[1-9]\d*))\.0+"
+_WHOLE = r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)"
 _IRI = r"<(\w+:[^<>\s]+)>"
 
 
@@ -27,6 +27,12 @@ def find_marks(ids: pa.Array) -> pa.Array:
     return others.filter(matches(others, _MARK))
 
 
+def is_abridged(ids: pa.Array) -> np.ndarray:
+    """Marks numbers of which a spreadsheet has kept only the first digits: ``4.00638E+12``."""
+    maybe = flags(pc.match_substring(ids, "+"))
+    return matches(ids, r"^\d[.,]\d+E\+\d\d$") if maybe.any() else maybe
+
+
 def as_integers(ids: pa.Array, part: np.ndarray | None = None) -> pa.Array:
     """Spells ``17.0`` as ``17``, if that is how all the ids are written.
 
@@ -36,6 +42,7 @@ def as_integers(ids: pa.Array, part: np.ndarray | None = None) -> pa.Array:
             writes them only where the column has a gap.
     """
     pointed = flags(pc.match_substring(ids, "."))
+    pointed = pointed if pointed.any() else flags(pc.match_substring(ids, ",0"))
     if not pointed.any() or not matches(ids.slice(pointed.argmax(), 1), f"^{_WHOLE}$")[0]:
         return ids
     plain = flags(ids.is_valid()) & ~pointed
@@ -44,11 +51,11 @@ def as_integers(ids: pa.Array, part: np.ndarray | None = None) -> pa.Array:
         return ids
     encoded = ids.dictionary_encode()
     integers = pc.replace_substring_regex(encoded.dictionary, f"^{_WHOLE}$", r"\1")
-    return ids if pc.match_substring(integers, ".").true_count else integers.take(encoded.indices)
+    return ids if matches(integers, "[.,]").any() else integers.take(encoded.indices)
 
 
 def bare(ids: pa.Array) -> pa.Array:
     """Spells ``17.0`` as ``17``, and an IRI without its angle brackets."""
-    if not (pc.match_substring(ids, ".0").true_count or pc.starts_with(ids, "<").true_count):
+    if not any(pc.match_substring(ids, sign).true_count for sign in (".0", ",0", "<")):
         return ids
     return pc.replace_substring_regex(ids, f"^(?:{_WHOLE}|{_IRI})$", r"\1\2")

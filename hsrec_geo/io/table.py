@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import as_text, flags, is_rounded, sample, to_arrow, to_ids, trim
-from hsrec_geo.io.ids import as_integers, find_marks
+from hsrec_geo.io.ids import as_integers, find_marks, is_abridged
 from hsrec_geo.io.report import Report
 
 _COLUMNS_SHOWN = 50
@@ -71,6 +71,8 @@ class Table:
         column is written so.
         """
         ids = self.written_ids(name)
+        if (abridged := is_abridged(ids)).any():
+            self.refuse(name, abridged, "has lost digits, as in a spreadsheet: export ids as text")
         if len(marks := find_marks(ids)):
             marked = pc.is_in(ids, marks)
             ids = pc.if_else(marked, None, ids)

@@ -10,6 +10,7 @@ from hsrec_geo import limits
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, flags, is_placeholder, matches, sample
+from hsrec_geo.io.ids import as_integers
 from hsrec_geo.io.names import LINKS, TRIPLES, Names, every_name, recognise
 from hsrec_geo.io.ogb import is_ogb, read_ogb
 from hsrec_geo.io.report import Report
@@ -61,7 +62,7 @@ def _read(
     if unnamed and (len(free) < len(unnamed) or (len(free) > len(unnamed) and table.headed)):
         table.lacks(f"{unnamed[0]} column", f"It needs the columns {', '.join(names)}.")
     columns |= zip(unnamed, free, strict=False)
-    rows = pa.table({role: table.ids(columns[role]) for role in names})
+    rows = pa.table({role: _ids(table, columns[role], role) for role in names})
     if table.headed and table.guessed and len(unnamed) == len(names):
         rows = _with_first_row(rows, table)
     if "relation" in names:
@@ -75,6 +76,13 @@ def _read(
     complete = rows.drop_null()
     report.drop(len(rows) - len(complete), what, "an empty cell")
     return complete
+
+
+def _ids(table: Table, column: str, role: str) -> pa.Array:
+    """A tail may be a value, such as ``1.5E+10``, and has placeholders of its own."""
+    return (
+        as_integers(table.written_ids(column), table.part) if role == "tail" else table.ids(column)
+    )
 
 
 def _with_first_row(rows: pa.Table, table: Table) -> pa.Table:

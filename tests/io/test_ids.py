@@ -96,6 +96,7 @@ def test_any_arrow_stream_is_a_table():
     [
         (["17007.0", "0.0", "", "nan"], ["0", "17007"]),
         (["1040.000000000"], ["1040"]),
+        (['"17007,0"', '"5,0"'], ["17007", "5"]),
         (["7", "7.0"], ["7", "7.0"]),
         (["1000.000000", "1000.770000"], ["1000.000000", "1000.770000"]),
         (["007.0"], ["007.0"]),
@@ -108,6 +109,11 @@ def test_a_decimal_point_goes_only_if_the_whole_column_has_it(write, written, me
 def test_parts_may_differ_in_their_decimal_points(write):
     assert users([write(log("7.0", ""), "a.csv"), write(log("7", "8"), "b.csv")]) == ["7", "8"]
     assert users([write(log("7.0"), "a.csv"), write(log("7", "7.0"), "b.csv")]) == ["7", "7.0"]
+
+
+def test_an_id_that_a_spreadsheet_has_cut_short_is_refused(write):
+    with pytest.raises(InputError, match=r'row 3: user "4.00638E\+12" has lost digits'):
+        users(write(log("1e5", "4.00638E+12")))
 
 
 MARKS = ["(not set)", "NULL", "null", r"\N", "None", "nan", "NaN", "undefined", "#N/A", "n/a"]
