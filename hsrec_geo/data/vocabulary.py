@@ -57,6 +57,8 @@ class Vocabulary:
     def spelled(self, ids: Iterable[Any]) -> pa.Array:
         """Returns each id as it is held, and an unknown one as it is given."""
         query = to_ids(ids)
+        if (self._exactly(query) >= 0).all():
+            return query
         numbers = self.indices(query)
         return pc.coalesce(self.array.take(pa.array(numbers, mask=numbers < 0)), query)
 

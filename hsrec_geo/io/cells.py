@@ -52,10 +52,12 @@ def to_ids(values: Any) -> pa.Array:
     Raises:
         InputError: If an entry is itself a collection, or a float that has been rounded.
     """
+    if isinstance(values, pa.LargeStringArray):
+        return values
+    if isinstance(values, list) and all(type(value) is str for value in values):
+        return pa.array(values, TEXT)  # A request's few ids are not worth Arrow's inference.
     alone = isinstance(values, str | bytes | bytearray) or getattr(values, "ndim", 1) == 0
     cells = to_arrow([values] if alone or not isinstance(values, Iterable) else values)
-    if cells.type == TEXT:
-        return cells
     if pa.types.is_nested(cells.type):
         raise InputError("a list of ids holds an entry that is itself a list")
     if (rounded := is_rounded(cells)).any():

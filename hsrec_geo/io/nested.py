@@ -25,7 +25,7 @@ def unnest(table: Table, item_column: str | None) -> Table:
     A record's fields become columns such as ``user.id``. If the items are in a list, each of its
     entries becomes a row, in which the other cells are repeated.
     """
-    if not any(_is_nested(table, place) for place in range(len(table.columns))):
+    if not _has_nesting(table.cells):
         return table
     asked = {plain(item_column)} if item_column else set()
     columns = _flatten({name: table.column(name) for name in table.columns})
@@ -40,14 +40,17 @@ def unnest(table: Table, item_column: str | None) -> Table:
     return replace(table, columns=list(columns), cells=pa.table(columns))
 
 
-def _is_nested(table: Table, place: int) -> bool:
-    if not isinstance(table.cells, pd.DataFrame):
-        return bool(pa.types.is_nested(table.cells.field(place).type))
-    cells = table.cells.iloc[:, place]
-    if cells.dtype != object and not isinstance(cells.dtype, pd.ArrowDtype):
-        return False
-    first = next((cell for cell in cells if pd.isna(cell) is not True), None)
-    return isinstance(first, list | tuple | dict | np.ndarray)
+def _has_nesting(cells: pa.Table | pd.DataFrame) -> bool:
+    if not isinstance(cells, pd.DataFrame):
+        return any(map(pa.types.is_nested, cells.schema.types))
+    kinds = enumerate(cells.dtypes)
+    columns = (
+        cells.iloc[:, at]
+        for at, kind in kinds
+        if kind.kind == "O" and not isinstance(kind, pd.StringDtype)
+    )
+    firsts = (next((x for x in column if pd.isna(x) is not True), None) for column in columns)
+    return any(isinstance(first, list | tuple | dict | np.ndarray) for first in firsts)
 
 
 def _flatten(columns: Columns) -> Columns:
