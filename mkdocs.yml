@@ -15,6 +15,7 @@ nav:
       - files.md
       - datasets.md
       - models.md
+      - equations.md
       - settings.md
       - explanations.md
       - serving.md

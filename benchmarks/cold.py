@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.evaluation import Cases, rank_targets, summarise
+from hsrec_geo.loader import Query
 from hsrec_geo.ranking import EXCLUDED, Ranker, ranks
 from hsrec_geo.sampler import FactGraph
 from hsrec_geo.transforms import Split
@@ -33,9 +34,9 @@ def measure_cold(ranker: Ranker, split: Split, cold: Tensor) -> dict[str, Any]:
 
     places: dict[str, list[Tensor]] = {"among_cold": [], "shared_entities": [], "catalogue": []}
     listed = 0
-    for rows in ranker.chunks(cases.histories):
+    for rows in ranker.chunks(cases.query):
         histories, target = cases.histories[rows], cases.item[rows].unsqueeze(1)
-        scores = ranker.scores(histories)
+        scores = ranker.scores(Query(histories))
         row, item = histories.seen()
         profile = torch.zeros(len(scores), facts.num_entities).index_add_(0, row, entities[item])
         # Counts tie often. Breaking ties by lot spares the baseline the evaluator's worst case.

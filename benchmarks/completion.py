@@ -19,12 +19,11 @@ from torch import Tensor
 
 from hsrec_geo import Recommender
 from hsrec_geo.data import Corpus
-from hsrec_geo.evaluation.completion import evaluate_completion
+from hsrec_geo.evaluation.completion import evaluate_completion, held_out_facts
 from hsrec_geo.models import HSRecConfig
 from hsrec_geo.models.completion import Completion
 from hsrec_geo.nn import Table
 from hsrec_geo.sampler import FactGraph
-from hsrec_geo.serving.completion import held_out_facts
 from hsrec_geo.transforms import drop_facts, split
 
 SHARES = (0.05, 0.5)

@@ -18,7 +18,7 @@ import torch
 from common import record
 
 from hsrec_geo import Recommender
-from hsrec_geo.loader import Histories
+from hsrec_geo.loader import Histories, Query
 from hsrec_geo.serving import ask
 
 
@@ -33,8 +33,8 @@ def falls(model: Recommender, history: Histories, item: int) -> np.ndarray:
     events = history.events[kept.flatten() + history.start]
     user, timed = history.user.expand(read), history.timed.expand(read)
     ranker = model.trained.filtering(False)
-    without = ranker.scores(Histories(events, user, start, start + length - 1, timed))
-    return (ranker.scores(history)[0, item] - without[:, item]).numpy()
+    without = ranker.scores(Query(Histories(events, user, start, start + length - 1, timed)))
+    return (ranker.scores(Query(history))[0, item] - without[:, item]).numpy()
 
 
 def trial(model: Recommender, user: str) -> tuple[float, float, float] | None:
@@ -46,7 +46,7 @@ def trial(model: Recommender, user: str) -> tuple[float, float, float] | None:
     if not top.helpful_paths:
         return None
     item = int(model.trained.corpus.items.indices(top.item.id)[0])
-    fall = falls(model, ask(model.trained, user).histories, item)
+    fall = falls(model, ask(model.trained, user).history, item)
     source = top.paths[0].nodes[1]
     named = max(place for place, event in enumerate(report.history) if event.item == source)
     return fall[named], fall.mean(), fall[-1]
@@ -61,7 +61,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     model, rng = Recommender.load(arguments.model, device="cpu"), np.random.default_rng(0)
-    users = rng.permutation(ask(model.trained).users)[: arguments.users]
+    users = rng.permutation(ask(model.trained).ids)[: arguments.users]
     trials = np.array([result for user in users if (result := trial(model, user))], float)
     if not len(trials):
         parser.exit(1, "no path helped any user's top recommendation\n")

@@ -1,6 +1,5 @@
 """Next-item recommendation with a knowledge graph, explained by its paths."""
 
-import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +12,6 @@ if TYPE_CHECKING:
     from hsrec_geo.study import compare, tune
 
 __all__ = ["Dataset", "InputError", "Recommender", "__version__", "compare", "tune"]
-
-# Importing PyG sets off these, and a user can do nothing about them. Any of our modules may
-# be the first to import it, so the filters have to stay. torch's has no fixed category: it is a
-# DeprecationWarning in 2.13 and a FutureWarning in 2.14.
-warnings.filterwarnings("ignore", "'torch-cluster' is no longer", module="torch_geometric")
-warnings.filterwarnings("ignore", r"`torch\.jit\.script` is ", module=r"torch\.jit")
 
 # Importing torch takes seconds, which `hsrec --help` should not wait for.
 _MODULES = {

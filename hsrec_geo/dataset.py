@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import hsrec_geo.pyg  # noqa: F401
+
 from torch_geometric.data import HeteroData
 
 from hsrec_geo import datasets, transforms

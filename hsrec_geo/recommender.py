@@ -3,25 +3,31 @@
 import os
 import threading
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
+
+import hsrec_geo.pyg  # noqa: F401
 
 import pandas as pd
 import torch
 from torch_geometric.data import HeteroData
 
-from hsrec_geo import __version__, models, serving
+from hsrec_geo import evaluation, models, serving, store, train
 from hsrec_geo.data import Corpus, Features
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import Diverged, InputError
+from hsrec_geo.evaluation.completion import evaluate_facts
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.explainer import explain
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io import Source
+from hsrec_geo.models.spec import split_modules
 from hsrec_geo.serving import History, Ids, Trained
+from hsrec_geo.serving.completion import completion_of
 from hsrec_geo.serving.lists import as_ids
-from hsrec_geo.store import Revision
-from hsrec_geo.train import Outcome
-from hsrec_geo.train.diverged import keeping_best
+from hsrec_geo.store import Outcome, Revision, Snapshot
+from hsrec_geo.train.device import choose_device
+from hsrec_geo.train.processes import is_main_process
 from hsrec_geo.transforms import Split
 
 PathLike = str | os.PathLike[str]
@@ -37,6 +43,7 @@ class Recommender:
             own: a subclass of `models.Model`, or ``module:Class``.
         **settings: Changes to its defaults, such as ``dim``, ``epochs``, ``loss`` or ``seed``.
             ``encoder`` is the name of a GNN, or any PyG module, of which a copy is trained.
+            ``pooling`` is any PyG aggregation, or its name.
 
     Example:
         >>> from hsrec_geo import Dataset
@@ -48,16 +55,14 @@ class Recommender:
     """
 
     def __init__(self, name: models.Named = "hsrec", **settings: Any) -> None:
-        encoder = None
-        if isinstance(settings.get("encoder"), torch.nn.Module):
-            encoder, settings["encoder"] = settings["encoder"], "custom"
-        self.blueprint = models.Blueprint.of(name, encoder)
-        config = models.configure(self.blueprint, **settings)
-        self.name = self.blueprint.name
+        settings, modules = split_modules(settings)
+        self.spec = models.ModelSpec.of(name, **modules)
+        config = models.configure(self.spec, **settings)
+        self.name = self.spec.name
         self.settings = {key: getattr(config, key) for key in settings}
         self._trained: Trained | None = None
         self._changing, self._saving = threading.Lock(), threading.Lock()
-        self._revisions: dict[Path, Revision | None] = {}
+        self._revisions: dict[Path, Revision] = {}
 
     def __repr__(self) -> str:
         settings = "".join(f", {key}={value!r}" for key, value in self.settings.items())
@@ -84,7 +89,7 @@ class Recommender:
     @property
     def data(self) -> Corpus:
         """The catalogue, the facts and the histories that are served from."""
-        return self.trained.journal.folded()
+        return self.trained.histories.materialised()
 
     @property
     def outcome(self) -> Outcome:
@@ -118,9 +123,8 @@ class Recommender:
                 the best epoch before that, or None.
         """
         run = {"checkpoint": checkpoint, "resume": resume, "progress": progress}
-        with self._changing, keeping_best(self._of):
-            self._trained = serving.train_anew(self.blueprint, self.settings, data, **run)
-        return self
+        with self._changing:
+            return self._accept(train.train_anew(self.spec, self.settings, data, **run))
 
     def update(
         self,
@@ -159,10 +163,9 @@ class Recommender:
         """
         tables = {"events": events, "kg": kg, "items": items, "links": links, "features": features}
         run = {"checkpoint": checkpoint, "resume": resume, "progress": progress}
-        with self._changing, keeping_best(self._of):
-            trained = serving.train_further(self.trained, tables, reading or {}, settings, **run)
-            self._trained, self.settings = trained, trained.settings
-        return self
+        with self._changing:
+            now = self.trained.snapshot()
+            return self._accept(train.train_further(now, tables, reading or {}, settings, **run))
 
     def evaluate(self, split: Split) -> dict[str, Any]:
         """Measures how well the model predicts held-out events.
@@ -178,7 +181,8 @@ class Recommender:
         Raises:
             InputError: If the model was trained on held-out events, or on other users or items.
         """
-        return serving.assess(self.trained, split)
+        metrics = {name: part.metrics() for name, part in rank_split(self.trained, split).items()}
+        return self.trained.describe() | {"split": split.name} | metrics
 
     def recommend(
         self,
@@ -297,7 +301,7 @@ class Recommender:
         Raises:
             InputError: If the model was trained without ``completion``, or no fact is left.
         """
-        return serving.assess_facts(self.trained, facts)
+        return evaluate_facts(completion_of(self.trained), self.trained.corpus, facts)
 
     def similar(self, items: Ids, k: int = 10) -> pd.DataFrame:
         """Finds the available items whose vectors are nearest to those of some items.
@@ -430,13 +434,14 @@ class Recommender:
             InputError: If the folder holds other files but no model, cannot be written, or has
                 been saved to by someone else since this model was loaded from it or saved there.
         """
+        if not is_main_process():
+            return
         folder = user_path(path).resolve()
         with self._saving:
-            trained = self.trained if histories else self.trained.without_users()
-            over = self._revisions.get(folder)
-            self._revisions = self._revisions | {
-                folder: serving.save(trained, path, __version__, over)
-            }
+            now = self.trained.snapshot()
+            now = now if histories else replace(now, corpus=now.corpus.forget())
+            revision = store.save_model(now, path, over=self._revisions.get(folder))
+            self._revisions = self._revisions | {folder: revision}
 
     @classmethod
     def load(
@@ -446,6 +451,7 @@ class Recommender:
         device: str = "auto",
         model: models.Named | None = None,
         encoder: torch.nn.Module | None = None,
+        pooling: torch.nn.Module | None = None,
     ) -> Self:
         """Loads a saved model. Nothing that its folder names is ever imported.
 
@@ -454,6 +460,7 @@ class Recommender:
             device: ``auto``, ``cpu``, ``cuda`` or ``cuda:N``.
             model: Its class, if that is your own.
             encoder: A module of the shape of its custom encoder, if it has one.
+            pooling: The same, for an aggregation that PyG cannot build from its name.
 
         Returns:
             A trained recommender.
@@ -461,16 +468,38 @@ class Recommender:
         Raises:
             InputError: If the folder is missing, damaged, not a model or of a newer format.
         """
-        trained, revision = serving.load(path, device, model, encoder)
-        recommender = cls._of(trained)
+        place = choose_device(str(device))
+        saved, revision = store.load_model(
+            path, str(device), model, encoder=encoder, pooling=pooling
+        )
+        saved.model.to(place)
+        recommender = cls(saved.spec)._accept(saved)
         recommender._revisions = {user_path(path).resolve(): revision}
         return recommender
 
-    @classmethod
-    def _of(cls, trained: Trained) -> Self:
-        recommender = cls(trained.blueprint, **trained.settings)
-        recommender._trained = trained
-        return recommender
+    def _accept(self, result: Snapshot) -> Self:
+        """Serves a model from now on, unless its training diverged."""
+        outcome = result.outcome
+        if outcome.diverged:
+            best = replace(result, outcome=replace(outcome, diverged=False))
+            raise Diverged(
+                f"the loss or the scores are no longer finite in epoch {len(outcome.epochs) + 1}:"
+                f" lower the setting learning_rate, which is {result.model.config.learning_rate:g}",
+                type(self)(self.spec)._accept(best) if outcome.best_epoch else None,
+                len(outcome.epochs),
+            )
+        self._trained, self.settings = Trained.of(result), result.settings
+        return self
+
+
+def rank_split(trained: Trained, split: Split) -> dict[str, evaluation.Result]:
+    """A model's ranks of the `valid` and the `test` targets of a split that it was fitted on."""
+    evaluation.check_fair(split, trained.model, trained.corpus, trained.cutoff)
+    parts, seed = {"valid": split.valid, "test": split.test}, trained.model.config.seed
+    return {
+        name: evaluation.rank_held_out(trained.ranker, split.data, targets, seed)
+        for name, targets in parts.items()
+    }
 
 
 def _whole(tables: Iterator[pd.DataFrame]) -> pd.DataFrame:

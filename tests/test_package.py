@@ -49,6 +49,17 @@ def test_no_module_warns_or_reaches_for_the_network_when_imported():
     assert (result.stderr, result.stdout, result.returncode) == ("", "still an error\n", 0)
 
 
+def test_importing_and_training_leave_the_process_as_it_was():
+    code = """
+import ctypes, warnings, torch_geometric, lightning_fabric, pandas, pydantic, scipy.sparse
+before, ctypes.CDLL = list(warnings.filters), None
+from hsrec_geo import Dataset, Recommender
+assert warnings.filters == before
+Recommender(epochs=1).fit(Dataset.from_frames(pandas.DataFrame({"user": 1, "item": [1, 2, 3]})))
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_every_package_that_is_imported_is_declared():
     imported = set()
     for file in (ROOT / "hsrec_geo").rglob("*.py"):

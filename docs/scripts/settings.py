@@ -11,7 +11,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 
 from griffe import Docstring
 
-from hsrec_geo.models import MODELS, Config
+from hsrec_geo.models import MODELS, Config, TrainingConfig
 
 PAGE = Path(__file__).parents[1] / "settings.md"
 HEAD = """\
@@ -29,7 +29,9 @@ COLUMNS = ["| Setting | Default | Values | Meaning |", "|---|---|---|---|"]
 def page() -> str:
     """A section for each class that brings new settings, parents first."""
     lines = (config.__mro__[::-1] for _, config in MODELS.values())
-    classes = dict.fromkeys(cls for line in lines for cls in line if issubclass(cls, Config))
+    classes = dict.fromkeys(
+        cls for line in lines for cls in line if issubclass(cls, TrainingConfig)
+    )
     return "\n".join([HEAD, *(section(cls) for cls in classes if new_fields(cls))])
 
 

@@ -18,10 +18,10 @@ from hsrec_geo.data import summarise
 from hsrec_geo.data.ledger import Ledger
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.datasets import synthetic
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import Diverged, InputError
+from hsrec_geo.evaluation import check_held_out
 from hsrec_geo.explain import Report
 from hsrec_geo.recommender import Recommender
-from hsrec_geo.train.diverged import Diverged
 from hsrec_geo.train.processes import is_main_process
 
 logger = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def evaluate(arguments: Namespace) -> int:
     """Splits, trains and reports."""
     model, data = _untrained(arguments), source.dataset(arguments)
     split = data.split(arguments.split)
-    serving.check_held_out(split)
+    check_held_out(split)
     if arguments.export is not None:
         study.check_export(arguments.export, spare=inputs.files(arguments))
     model.fit(split, progress=not arguments.quiet)
@@ -120,7 +120,7 @@ def train(arguments: Namespace) -> int:
         checkpoint.unlink(missing_ok=True)
     summary = summarise(model.data)
     counts = {key: summary[key] for key in ("users", "items", "events", "triples")}
-    result = {"out": str(arguments.out), "data": counts} | serving.describe(model.trained)
+    result = {"out": str(arguments.out), "data": counts} | model.trained.describe()
     (show.document if arguments.json else show.training)(result)
     return INTERRUPTED if model.outcome.interrupted else 0
 

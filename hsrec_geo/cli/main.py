@@ -10,6 +10,7 @@ from importlib import import_module
 from types import ModuleType
 
 from hsrec_geo.cli.inputs import check_present
+from hsrec_geo.cli.memory import reuse_memory
 from hsrec_geo.cli.parser import parse
 from hsrec_geo.cli.signals import Terminated, Termination
 from hsrec_geo.cli.status import FAILED, INTERRUPTED, PIPE_CLOSED, TERMINATED
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: Namespace) -> int:
     try:
         check_present(arguments)
+        reuse_memory()
         status = getattr(_commands(), arguments.command)(arguments)
         print(end="", flush=True)
     except (KeyboardInterrupt, Terminated) as error:

@@ -13,7 +13,6 @@ from hsrec_geo.cli import layout
 from hsrec_geo.cli.keywords import as_flags
 from hsrec_geo.evaluation.metrics import CUTOFFS
 from hsrec_geo.explain import Report
-from hsrec_geo.explain.text import notice
 from hsrec_geo.explain.wording import name
 from hsrec_geo.study import Comparison, Search
 
@@ -53,7 +52,7 @@ def as_document(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
 
 def explanations(report: Report, attention: bool) -> None:
     """Prints explanations as JSON, each with the paths to the past events if asked for."""
-    if cause := notice(report):
+    if cause := report.notice:
         logger.warning("%s", cause)
     history = {"history": report.to_dict()["history"]} if attention else {}
     document([record | history for record in report.to_records()])

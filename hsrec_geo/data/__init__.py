@@ -1,5 +1,7 @@
 """The graph, its vocabularies and its statistics."""
 
+import hsrec_geo.pyg  # noqa: F401
+
 from hsrec_geo.data.adoption import adopt_graph
 from hsrec_geo.data.corpus import Corpus
 from hsrec_geo.data.facts import Facts, fact_types

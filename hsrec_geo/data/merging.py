@@ -4,12 +4,10 @@ The functions take and return `Interactions` whose users are numbered alike.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
-import torch
 
-from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED, Interactions, groups, is_dated
+from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED, Interactions, groups
 
 DAY = 86_400 * 10**9
 _TICKS = (DAY, 60 * 10**9, 10**9, 10**6, 10**3, 1)
@@ -100,15 +98,6 @@ def observe_undated(held: Interactions, fresh: Interactions, *, once: bool) -> I
         again &= np.isin(new["user"], old["user"][1:][np.diff(old["user"]) == 0])
     new["origin"] |= OBSERVED | UNDATED
     return _followed(_joined(old), _rows(new, ~again))
-
-
-def with_origins(events: Interactions) -> Interactions:
-    """Marks the events that were observed without times, in timed events that do not say."""
-    user, step, time = events.user.numpy(), events.step.numpy(), events.time.numpy()
-    follows = np.append(False, (np.diff(user) == 0) & (np.diff(time) == 1))[: len(user)]
-    undated = np.isin(step, step[follows]) | ~is_dated(time)
-    origin = torch.from_numpy((undated * (OBSERVED | UNDATED)).astype(np.int8))
-    return replace(events, origin=origin) if undated.any() else events
 
 
 def _columns(held: Interactions, fresh: Interactions) -> tuple[Columns, Columns]:

@@ -1,4 +1,4 @@
-"""The questions that a split asks."""
+"""Held-out histories and their targets."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,21 +7,22 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.data import INTERACT, Corpus
-from hsrec_geo.loader import Histories
+from hsrec_geo.loader import Histories, Query
+from hsrec_geo.loader.batch import Movable
 from hsrec_geo.transforms import unseen
 
 
 @dataclass(frozen=True)
-class Cases:
+class Cases(Movable):
     """Histories, each with the distinct items that came next.
 
     Attributes:
-        histories: Everything that each user did before what is `unseen`.
+        query: Everything that each user did before what is `unseen`.
         row: ``[T]``, the history of each target, in ascending order.
         item: ``[T]``, the targets.
     """
 
-    histories: Histories
+    query: Query
     row: Tensor
     item: Tensor
 
@@ -35,23 +36,24 @@ class Cases:
         histories = Histories.from_graph(data.graph, data.timed)[users]
         histories = replace(histories, end=histories.start + seen[users])
         pair = (row * len(data.items) + item).unique()
-        return cls(histories, pair // len(data.items), pair % len(data.items))
+        return cls(Query(histories), pair // len(data.items), pair % len(data.items))
 
     def __len__(self) -> int:
-        return len(self.histories)
+        return len(self.query)
 
     def select(self, keep: Tensor) -> Self:
         """The cases that `keep` ``[R]`` marks."""
         kept, number = keep[self.row], keep.cumsum(0) - 1
-        return type(self)(self.histories[keep], number[self.row[kept]], self.item[kept])
+        return type(self)(self.query[keep], number[self.row[kept]], self.item[kept])
 
     def sample(self, limit: int) -> Self:
         """At most `limit` cases, always the same ones."""
         lots = torch.randperm(len(self), generator=torch.Generator().manual_seed(0))
         return self.select(lots.to(self.row.device) < limit)
 
-    def to(self, device: torch.device) -> Self:
-        return type(self)(self.histories.to(device), self.row.to(device), self.item.to(device))
+    @property
+    def histories(self) -> Histories:
+        return self.query.history
 
     @property
     def tied(self) -> Tensor:

@@ -4,10 +4,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from hsrec_geo.data import Corpus, fact_types
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import Source
 from hsrec_geo.models.completion import Completion
 from hsrec_geo.ranking import EXCLUDED
 
@@ -47,8 +50,8 @@ def evaluate_completion(
         part.to(device) for part in (completion.triples, held_out, also_true) if part is not None
     ]
     results = [
-        evaluator.eval({"y_pred_pos": own, "y_pred_neg": rivals})
-        for own, rivals in _contests(completion, parts[1], torch.cat(parts, dim=1))
+        evaluator.eval({"y_pred_pos": own, "y_pred_neg": negatives})
+        for own, negatives in _logits(completion, parts[1], torch.cat(parts, dim=1))
     ]
     return {
         name.removesuffix("_list"): float(torch.cat([part[name] for part in results]).mean())
@@ -56,7 +59,59 @@ def evaluate_completion(
     }
 
 
-def _contests(
+def evaluate_facts(
+    completion: Completion, corpus: Corpus, facts: Corpus | Source
+) -> dict[str, Any]:
+    """How well the model predicts those of these facts that it does not hold."""
+    triples, unknowable = held_out_facts(
+        corpus, facts if isinstance(facts, Corpus) else corpus.extend(kg=facts)
+    )
+    head, kind, tail = triples = triples.to(completion.triples.device)
+    learned = completion.knows_nodes(head) & completion.knows_nodes(tail)
+    learned &= completion.knows_kinds(kind)
+    if not learned.any():
+        raise InputError(
+            "there is no fact to evaluate on: that takes facts that the model was not given,"
+            " between nodes and of relations that it was trained with"
+        )
+    counts = {"facts": int(learned.sum()), "skipped": unknowable + int((~learned).sum())}
+    return counts | evaluate_completion(completion, triples[:, learned])
+
+
+def held_out_facts(corpus: Corpus, fuller: Corpus) -> tuple[Tensor, int]:
+    """The heads, kinds and tails ``[3, F]`` that only `fuller` has, in the numbers of `corpus`.
+
+    Also how many more it has, whose nodes or relation `corpus` does not know.
+    """
+    own = [(s, corpus.relations[name], t) for s, name, t in fact_types(corpus.graph)]
+    first, skipped = {"item": 0, "entity": len(corpus.items)}, 0
+    ids, triples = {"item": fuller.items, "entity": fuller.entities}, [torch.empty(3, 0).long()]
+    for source, name, target in fact_types(fuller.graph):
+        ends = fuller.graph[source, name, target].edge_index.numpy()
+        if (named := (source, fuller.relations[name], target)) not in own:
+            skipped += ends.shape[1]
+            continue
+        kind = own.index(named)
+        head = node_numbers(corpus, source, ids[source].ids(ends[0]))
+        tail = node_numbers(corpus, target, ids[target].ids(ends[1]))
+        old_head, old_tail = corpus.graph[fact_types(corpus.graph)[kind]].edge_index
+        old = (old_head + first[source]) << 32 | (old_tail + first[target])
+        known = (head >= 0) & (tail >= 0)
+        skipped += int((~known).sum())
+        new = known & ~torch.isin(head << 32 | tail, old)
+        triples.append(torch.stack([head, torch.full_like(head, kind), tail])[:, new])
+    return torch.cat(triples, dim=1), skipped
+
+
+def node_numbers(corpus: Corpus, node_type: str, ids: np.ndarray) -> Tensor:
+    """Their numbers in a `FactGraph`, or -1."""
+    if node_type == "item":
+        return torch.tensor(corpus.items.indices(ids))
+    number = torch.tensor(corpus.entities.indices(ids))
+    return torch.where(number < 0, -1, number + len(corpus.items))
+
+
+def _logits(
     completion: Completion, held_out: Tensor, true: Tensor
 ) -> Iterator[tuple[Tensor, Tensor]]:
     for kind in held_out[1].unique().tolist():

@@ -31,27 +31,25 @@ def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) 
 
     Args:
         ranker: The model, with its seen filter.
-        cases: The questions, on the model's device.
+        cases: The histories and their targets, on the model's device.
         negatives: ``[R, N]``, padded with -1. They compete in one list with all of a row's targets.
     """
     full, sampled = torch.empty(2, len(cases.row), dtype=torch.float64, device=cases.row.device)
     if negatives is None:
         negatives = cases.row.new_empty(len(cases), 0)
-    by_length = cases.histories.length.argsort(stable=True)
-    row, order = by_length.argsort()[cases.row].sort(stable=True)
-    histories, negatives = cases.histories[by_length], negatives[by_length]
+    ptr = torch.searchsorted(cases.row, torch.arange(len(cases) + 1, device=cases.row.device))
 
-    for rows in ranker.chunks(histories):
-        scores = ranker.scores(histories[rows])
-        first, stop = torch.searchsorted(row, row.new_tensor([rows.start, rows.stop])).tolist()
-        targets, owner = order[first:stop], row[first:stop] - rows.start
+    for rows in ranker.chunks(cases.query):
+        scores = ranker.scores(cases.query[rows])
+        owner = torch.repeat_interleave(ptr[rows + 1] - ptr[rows])
+        targets = ptr[rows][owner] + place_in_run(owner)
         own = scores[owner, cases.item[targets]]
-        rivals = scores.gather(1, negatives[rows].clamp(min=0))
-        rivals = rivals.masked_fill(negatives[rows] < 0, EXCLUDED)
-        rivals = torch.cat([rivals, _side_by_side(own, owner, len(scores))], dim=1)
+        sampled_list = scores.gather(1, negatives[rows].clamp(min=0))
+        sampled_list = sampled_list.masked_fill(negatives[rows] < 0, EXCLUDED)
+        sampled_list = torch.cat([sampled_list, _side_by_side(own, owner, len(scores))], dim=1)
         for part in torch.arange(len(own), device=own.device).split(len(scores)):
             full[targets[part]] = ranks(scores, own[part], owner[part])
-            sampled[targets[part]] = ranks(rivals, own[part], owner[part])
+            sampled[targets[part]] = ranks(sampled_list, own[part], owner[part])
     return Ranks(full, sampled)
 
 
@@ -62,12 +60,12 @@ def _side_by_side(own: Tensor, owner: Tensor, rows: int) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Examination:
-    """How a model answered some cases, target by target.
+class Result:
+    """How a model did on some cases, target by target.
 
     Attributes:
-        cases: The questions.
-        negatives: ``[R, N]``, each case's sampled rivals, padded with -1.
+        cases: The histories and their targets.
+        negatives: ``[R, N]``, each case's sampled negatives, padded with -1.
         ranks: Where the model placed each target.
     """
 
@@ -79,7 +77,7 @@ class Examination:
         """Each metric ``[R]``, against `sampled` negatives and the `full` catalogue."""
         return {name: user_metrics(self.cases.row, rank) for name, rank in vars(self.ranks).items()}
 
-    def figures(self) -> dict[str, Any]:
+    def metrics(self) -> dict[str, Any]:
         """The means over users, as values for JSON.
 
         Returns:
@@ -112,9 +110,9 @@ class Examination:
         }
 
 
-def examine(
+def rank_held_out(
     ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
-) -> Examination:
+) -> Result:
     """Ranks the events that `held_out` marks. One seed gives every model the same negatives."""
     cases = Cases.of(data, held_out)
     if not cases:
@@ -122,11 +120,11 @@ def examine(
     device = ranker.model.device
     drawn = sample_negatives(data.graph, cases.histories.user, negatives, seed).to(device)
     cases = cases.to(device)
-    return Examination(cases, drawn, rank_targets(ranker, cases, drawn))
+    return Result(cases, drawn, rank_targets(ranker, cases, drawn))
 
 
 def evaluate(
     ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
 ) -> dict[str, Any]:
-    """Measures how well the events that `held_out` marks are predicted: `Examination.figures`."""
-    return examine(ranker, data, held_out, seed, negatives).figures()
+    """Measures how well the events that `held_out` marks are predicted: `Result.metrics`."""
+    return rank_held_out(ranker, data, held_out, seed, negatives).metrics()

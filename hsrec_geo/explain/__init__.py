@@ -1,7 +1,8 @@
 """Why an item was recommended: as data, in words and as a page."""
 
+from hsrec_geo.explain.explanation import Explanation, PastEvent
 from hsrec_geo.explain.path import AttendedPath, GraphPath, Node, Relation, ScoredPath
-from hsrec_geo.explain.report import Explanation, PastEvent, Report
+from hsrec_geo.explain.report import Report
 
 __all__ = [
     "AttendedPath",

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hsrec_geo.explain.explanation import PastEvent
 from hsrec_geo.explain.path import Node, Relation
-from hsrec_geo.explain.report import PastEvent
 
 
 @dataclass(frozen=True)

@@ -1,96 +1,12 @@
 """What ``explain`` returns: explained items, beside the history that led to them."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from math import fsum
 from typing import Any
 
-from hsrec_geo.explain.path import AttendedPath, Node, ScoredPath
-from hsrec_geo.explain.text import explanation_text, history_text, report_text
-
-# A contribution below this would be printed as zero.
-NEGLIGIBLE = 0.005
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """An item's score, split into parts that add up to it: its paths, a repeat and the sequence.
-
-    Args:
-        item: The item.
-        score: Its whole score.
-        paths: Every path that changed the score, up or down. They are kept largest first.
-        repeat: What it gains or loses for having been chosen before.
-    """
-
-    item: Node
-    score: float
-    paths: tuple[ScoredPath, ...] = ()
-    repeat: float = 0.0
-
-    def __post_init__(self) -> None:
-        ordered = sorted(self.paths, key=lambda path: -path.contribution)
-        object.__setattr__(self, "paths", tuple(ordered))
-
-    @property
-    def from_paths(self) -> float:
-        """The part of the score that came from paths."""
-        return fsum(path.contribution for path in self.paths)
-
-    @property
-    def sequence(self) -> float:
-        """The remainder of the score, which came from the sequence model."""
-        return self.score - self.from_paths - self.repeat
-
-    @property
-    def helpful_paths(self) -> tuple[ScoredPath, ...]:
-        """The paths that raised the score visibly, largest first."""
-        return tuple(path for path in self.paths if path.contribution >= NEGLIGIBLE)
-
-    @property
-    def repeat_helped(self) -> bool:
-        """Whether having been chosen before raised the score visibly."""
-        return self.repeat >= NEGLIGIBLE
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "item": self.item.id,
-            "title": self.item.label,
-            "score": self.score,
-            "paths": [path.to_dict() for path in self.paths],
-            "repeat": self.repeat,
-            "sequence": self.sequence,
-        }
-
-    def __str__(self) -> str:
-        return explanation_text(self)
-
-
-@dataclass(frozen=True)
-class PastEvent:
-    """The paper's view of an event: the paths to its item from earlier events.
-
-    Args:
-        item: The item that was chosen.
-        time: When, or ``None`` if the data has only an order.
-        paths: Its paths, whose attention weights sum to one. They are kept largest first.
-    """
-
-    item: Node
-    time: datetime | None = None
-    paths: tuple[AttendedPath, ...] = ()
-
-    def __post_init__(self) -> None:
-        ordered = sorted(self.paths, key=lambda path: -path.attention)
-        object.__setattr__(self, "paths", tuple(ordered))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "item": self.item.id,
-            "title": self.item.label,
-            "time": self.time.isoformat() if self.time else None,
-            "paths": [path.to_dict() for path in self.paths],
-        }
+from hsrec_geo.explain.explanation import Explanation, PastEvent
+from hsrec_geo.explain.page import render_page
+from hsrec_geo.explain.path import Node
+from hsrec_geo.explain.wording import amount, moment, name, reason
 
 
 @dataclass(frozen=True)
@@ -105,7 +21,7 @@ class Report:
         scores_paths: Whether the model has path terms. Without them, no path could have helped.
 
     Example:
-        >>> from hsrec_geo.explain import Relation
+        >>> from hsrec_geo.explain import Relation, ScoredPath
         >>> user, film = Node("user", "196"), Node("item", "89", "Blade Runner")
         >>> path = ScoredPath(
         ...     (user, Node("item", "183", "Alien"), Node("entity", "Ridley Scott"), film),
@@ -123,6 +39,15 @@ class Report:
     fallback: bool = False
     scores_paths: bool = True
 
+    @property
+    def notice(self) -> str | None:
+        """Why no item has a path, where one cause holds for all of them."""
+        if self.fallback:
+            return f"User {name(self.user)} has no usable history, so these are popular items."
+        if not self.scores_paths:
+            return "This model does not score paths, so it cannot give reasons from the graph."
+        return None
+
     def to_records(self) -> list[dict[str, Any]]:
         """One record for each explained item: the document of ``hsrec explain --json``."""
         shared = {"user": self.user.id, "fallback": self.fallback}
@@ -139,14 +64,25 @@ class Report:
 
     def to_text(self, *, history: bool = False) -> str:
         """Plain sentences, free of control characters, and optionally each past event's paths."""
-        text = report_text(self)
-        return f"{text}\n\n{history_text(self.history)}" if history and self.history else text
+        lines = [str(own) for own in self.explanations]
+        if not lines:
+            lines = [f"There is nothing to recommend to user {name(self.user)}."]
+        elif self.notice:
+            scores = (
+                (name(own.item), amount(own.score, signed=False)) for own in self.explanations
+            )
+            lines = [self.notice, *(f"{item}: score {score}" for item, score in scores)]
+        if history and self.history:
+            lines.append("\nHistory, oldest first:")
+            for number, event in enumerate(self.history, start=1):
+                when = f" ({moment(event.time)})" if event.time else ""
+                lines.append(f"{number}. {name(event.item)}{when}")
+                lines += [f"  {path.attention:4.0%} {reason(path)}" for path in event.paths]
+        return "\n".join(lines)
 
     def to_html(self) -> str:
         """One page that needs no other file, no script and no network. Save it as UTF-8."""
-        from hsrec_geo.explain.page import render_page  # It imports this module.
-
-        return render_page(self)
+        return render_page(self, self.history)
 
     def __str__(self) -> str:
         return self.to_text()

@@ -1,13 +1,26 @@
 """What a model is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
 
 
 @dataclass(frozen=True)
-class Batch:
+class Movable:
+    """A dataclass of tensors, and of such dataclasses."""
+
+    def to(self, device: torch.device | str) -> Self:
+        """The same, on a device."""
+        parts = vars(self).items()
+        return replace(
+            self, **{k: x.to(device) for k, x in parts if isinstance(x, Tensor | Movable)}
+        )
+
+
+@dataclass(frozen=True)
+class Batch(Movable):
     """Sequences of events in time order, padded on the right with copies of the last one.
 
     Attributes:

@@ -10,13 +10,13 @@ from torch_geometric.utils import cumsum
 
 from hsrec_geo.data import INTERACT
 from hsrec_geo.errors import InputError
-from hsrec_geo.loader.batch import Batch
+from hsrec_geo.loader.batch import Batch, Movable
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.graphs import events_of
 
 
 @dataclass(frozen=True)
-class Events:
+class Events(Movable):
     """Columns of events, with the meanings that they have on a graph's `interact` edges."""
 
     item: Tensor
@@ -28,12 +28,9 @@ class Events:
     def __getitem__(self, index: Tensor) -> "Events":
         return Events(**{name: column[index] for name, column in vars(self).items()})
 
-    def to(self, device: torch.device) -> "Events":
-        return Events(**{name: column.to(device) for name, column in vars(self).items()})
-
 
 @dataclass(frozen=True)
-class Histories:
+class Histories(Movable):
     """History `r` is `events[start[r]:end[r]]`, in time order. Selecting rows copies no event.
 
     Attributes:
@@ -79,9 +76,6 @@ class Histories:
         """Like indexing, but faster, for row numbers that are on the same device."""
         columns = self.user, self.start, self.end, self.timed
         return type(self)(self.events, *(lookup(column, rows) for column in columns))
-
-    def to(self, device: torch.device) -> Self:
-        return type(self)(**{name: part.to(device) for name, part in vars(self).items()})
 
     @property
     def length(self) -> Tensor:

@@ -1,12 +1,13 @@
 """Training batches."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 from torch_geometric.utils import cumsum, scatter
 
-from hsrec_geo.loader.batch import Batch
+from hsrec_geo.loader.batch import Batch, Movable
 from hsrec_geo.loader.histories import Histories
 from hsrec_geo.nn.shapes import locate, shapes_are_fixed
 from hsrec_geo.nn.table import lookup
@@ -16,7 +17,7 @@ UNTIMED_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Lesson(Movable):
     """A batch, and what followed each of its events.
 
     Attributes:
@@ -90,6 +91,11 @@ class WindowLoader:
         self.max_length = max_length
         self.batch_events = batch_events
         self.shuffle_ties = shuffle_ties
+
+    def __iter__(self) -> Iterator[Lesson]:
+        """The lessons of a new epoch."""
+        epoch = self.epoch()
+        return (epoch[number] for number in range(len(epoch)))
 
     def __len__(self) -> int:
         """Most batches in an epoch."""

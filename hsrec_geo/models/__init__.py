@@ -1,20 +1,22 @@
 """The models, each with a typed config, and the registry that finds them by name."""
 
+import hsrec_geo.pyg  # noqa: F401
+
 from hsrec_geo.models.base import Domain, Model, State, VectorModel
-from hsrec_geo.models.blueprint import Blueprint, Named, build, configure
 from hsrec_geo.models.bpr import BPR, BPRConfig
-from hsrec_geo.models.config import Config
+from hsrec_geo.models.config import Config, TrainingConfig
 from hsrec_geo.models.embedding import EmbeddingConfig, EmbeddingModel, SequenceModel
 from hsrec_geo.models.entropy import Entropy, EntropyConfig
 from hsrec_geo.models.gru4rec import GRU4Rec, GRU4RecConfig
-from hsrec_geo.models.hsrec import HSRec
-from hsrec_geo.models.hsrec_config import HSRecConfig, HSRecPaperConfig
+from hsrec_geo.models.hsrec import HSRec, HSRecConfig, HSRecPaperConfig
 from hsrec_geo.models.narm import NARM, NARMConfig
 from hsrec_geo.models.ncf import NCF, NCFConfig
 from hsrec_geo.models.popular import Popular, PopularConfig
 from hsrec_geo.models.registry import MODELS
 from hsrec_geo.models.sasrec import SASRec, SASRecConfig
+from hsrec_geo.models.spec import ModelSpec, Named, build, configure
 from hsrec_geo.models.tensor import TensorConfig, TensorFactorisation
+from hsrec_geo.models.term import Term
 from hsrec_geo.models.tisasrec import TiSASRec, TiSASRecConfig
 
 __all__ = [
@@ -23,7 +25,6 @@ __all__ = [
     "NARM",
     "NCF",
     "BPRConfig",
-    "Blueprint",
     "Config",
     "Domain",
     "EmbeddingConfig",
@@ -36,6 +37,7 @@ __all__ = [
     "HSRecConfig",
     "HSRecPaperConfig",
     "Model",
+    "ModelSpec",
     "NARMConfig",
     "NCFConfig",
     "Named",
@@ -47,8 +49,10 @@ __all__ = [
     "State",
     "TensorConfig",
     "TensorFactorisation",
+    "Term",
     "TiSASRec",
     "TiSASRecConfig",
+    "TrainingConfig",
     "VectorModel",
     "build",
     "configure",

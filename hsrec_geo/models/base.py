@@ -1,15 +1,17 @@
 """What every model is and does."""
 
+import copy
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from hsrec_geo.data import Corpus
-from hsrec_geo.loader import Batch, Histories
-from hsrec_geo.models.config import Config
+from hsrec_geo.loader import Batch, Histories, Query
+from hsrec_geo.models.config import Config, required
 from hsrec_geo.nn import PathProfile
 from hsrec_geo.sampler import FactGraph
 
@@ -60,11 +62,18 @@ class State:
         query: ``[B, Q, C]``.
         profile: The paths from these histories to any candidate, if the model scores such paths.
         penalty: What training adds to the loss of each position ``[B, Q]``, or of all alike.
+        batch: The inputs, if the model's terms read them.
     """
 
     query: Tensor
     profile: PathProfile | None = None
     penalty: Tensor | float = 0.0
+    batch: Batch | None = None
+
+    @property
+    def inputs(self) -> Batch:
+        """`batch`, for a term, which always has one."""
+        return required(self.batch)
 
 
 class Model(torch.nn.Module):
@@ -78,16 +87,30 @@ class Model(torch.nn.Module):
     needs_ids = False
     replayable = True
     popularity: Tensor
+    facts: FactGraph
 
     def __init__(self, config: Config, domain: Domain) -> None:
         super().__init__()
         self.config = config
         self.num_items = domain.facts.num_items
+        vars(self)["facts"] = domain.facts  # Only the models that walk it move it to a GPU.
         self.register_buffer("popularity", domain.popularity.clone())
 
     @property
     def device(self) -> torch.device:
         return self.popularity.device
+
+    def forward(self, query: Query | Batch, items: Tensor | None = None) -> Tensor:
+        """`score` of `encode`."""
+        batch = query if isinstance(query, Batch) else query.batch(self.config.max_length)
+        return self.score(self.encode(batch), items)
+
+    def reset_parameters(self) -> None:
+        """Draws the weights anew, as each part does by its own `reset_parameters`."""
+        for weight in self.parameters(recurse=False):
+            torch.nn.init.zeros_(weight)
+        _reset(self.children())
+        self.train(self.training)
 
     def encode(self, batch: Batch) -> State:
         """Reads a batch: at every position, or only at `batch.last`."""
@@ -96,6 +119,10 @@ class Model(torch.nn.Module):
     def score(self, state: State, items: Tensor | None = None) -> Tensor:
         """Scores ``[B, Q, N]`` of `items` ``[N]`` or ``[B, Q, N]``, or of the catalogue."""
         raise NotImplementedError
+
+    def score_terms(self, state: State, items: Tensor) -> dict[str, Tensor]:
+        """The named terms that add up to `score`."""
+        return {"sequence": self.score(state, items)}
 
     def tables(self) -> list[torch.nn.Parameter]:
         """The parameters with a row for each item or entity, which learn at their own pace."""
@@ -118,14 +145,17 @@ class Model(torch.nn.Module):
             frozen: Whether this model is to serve as it is, with the old items' scores unchanged.
                 Otherwise it is to be trained on, and keeps its own view of the events and facts.
         """
-        learned = old.learned()
-        source = old.state_dict() if frozen else learned
-        for name, tensor in self.state_dict().items():
-            if name in source:
-                self._inherit_tensor(name, tensor, source[name].detach().to(tensor.device), old)
+        old, device = old if old.popularity.is_cpu else copy.deepcopy(old).cpu(), self.device
+        old.facts.growth(self.cpu().facts, frozen).apply(self, old)
+        self.to(device)
 
-    def _inherit_tensor(self, name: str, tensor: Tensor, source: Tensor, old: Self) -> None:
-        tensor.zero_()[tuple(slice(size) for size in source.shape)] = source
+
+def _reset(modules: Iterable[Any]) -> None:
+    for module in modules:
+        if hasattr(module, "reset_parameters"):
+            module.reset_parameters()
+        else:
+            _reset(module.children())
 
 
 class VectorModel(Model):

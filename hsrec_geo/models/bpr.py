@@ -7,7 +7,7 @@ from torch import Tensor
 
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, State
-from hsrec_geo.models.config import Loss, settled
+from hsrec_geo.models.config import Loss, required
 from hsrec_geo.models.embedding import EmbeddingConfig, EmbeddingModel
 from hsrec_geo.models.users import at_each_query, user_rows
 from hsrec_geo.nn import ByteDropout, Table
@@ -34,7 +34,7 @@ class BPR(EmbeddingModel):
         super().__init__(config, domain)
         self.register_buffer("known_users", domain.user_events > 0)
         self.users = Table(len(self.known_users), self.dim)
-        self.dropout = ByteDropout(settled(config.dropout))
+        self.dropout = ByteDropout(required(config.dropout))
 
     def tables(self) -> list[torch.nn.Parameter]:
         return [*super().tables(), self.users.weight]

@@ -61,6 +61,12 @@ class Completion(torch.nn.Module):
         self.register_buffer("pool", ends % facts.num_nodes, persistent=False)
         self.register_buffer("pool_ptr", ptr, persistent=False)
 
+    def reset_parameters(self) -> None:
+        """The node vectors are the model's, and are left to it."""
+        scorer = self.scorer
+        fresh = type(scorer)(1, scorer.num_relations, scorer.hidden_channels)
+        scorer.load_state_dict(fresh.state_dict(), strict=False)
+
     def forward(self, head: Tensor, kind: Tensor, tail: Tensor) -> Tensor:
         return self.scorer(head, kind, tail)
 

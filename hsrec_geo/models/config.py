@@ -14,21 +14,20 @@ Loss = Literal["bce", "bpr", "softmax", "sampled-softmax"]
 _Value = TypeVar("_Value")
 
 
-def settled(value: _Value | None) -> _Value:
-    """A setting that must no longer be open."""
+def required(value: _Value | None) -> _Value:
+    """A value that must no longer be None, such as a setting once the config is fitted."""
     if value is None:
         raise ValueError("the config has open settings: call its `fitted` first")
     return value
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(Settings):
-    """How a model is trained and served. A setting left at None is chosen from the training data.
+class TrainingConfig(Settings):
+    """How a model is trained and served. `update` may change these, as none shapes the weights.
 
     Several rules go by `Statistics.sparsity`: 1 at 12 events an item or fewer, 0 at 60 or more.
 
     Attributes:
-        max_length: Most events that the model reads at once.
         loss: `softmax` runs over the catalogue when that has at most twice `negatives` items, and
             otherwise is `sampled-softmax`.
         negatives: For each event with `bce` and `bpr` (auto: 1); with a softmax, for each batch or
@@ -46,7 +45,7 @@ class Config(Settings):
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
-            Auto: 4, or 8 where under 4,000 users judge an epoch, whose figure is noisier.
+            Auto: 4, or 8 where under 4,000 users validate, whose metric is noisier.
         average: The weights that are kept are a moving average over about this share of the steps
             so far. 0 keeps the last ones.
         shuffle_ties: Whether the events of one step change order each epoch. Auto: yes, unless
@@ -60,7 +59,6 @@ class Config(Settings):
         compile: Whether a GPU's step goes through `torch.compile` first, which takes minutes.
     """
 
-    max_length: int = bounded(200, 1, SETTINGS["max_length"])
     loss: Loss = "bce"
     negatives: int | None = bounded(None, 1, SETTINGS["negatives"])
     lookahead: float | None = bounded(0.0, 0, 10)
@@ -86,22 +84,33 @@ class Config(Settings):
         super().__post_init__()
         object.__setattr__(self, "device", self.device.strip().lower())
 
-    def fitted(self, data: Statistics, whole_steps: bool = True, judges: int = 0) -> Self:
+
+@dataclass(frozen=True, kw_only=True)
+class Config(TrainingConfig):
+    """What every architecture has. A setting left at None is chosen from the training data.
+
+    Attributes:
+        max_length: Most events that the model reads at once.
+    """
+
+    max_length: int = bounded(200, 1, SETTINGS["max_length"])
+
+    def fitted(self, data: Statistics, whole_steps: bool = True, validation_users: int = 0) -> Self:
         """These settings, with every one that was left open chosen for the data.
 
         Args:
             data: What the training events are like.
             whole_steps: Whether the model will predict whole steps, and never the rest of one.
-            judges: How many users' validation events say when to stop.
+            validation_users: How many users' validation events say when to stop.
         """
         rules = self.rules(data) | {
             "shuffle_ties": whole_steps or data.tie_agreement < 0.6,
-            "patience": 4 if judges >= 4000 else 8,
+            "patience": 4 if validation_users >= 4000 else 8,
         }
         chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k) is None}
         return replace(self, **chosen)
 
-    def narrowed(self, split: Split) -> tuple[Self, Split]:
+    def filtered(self, split: Split) -> tuple[Self, Split]:
         """The split less the training events that this model leaves out, and settings to match."""
         return self, split
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch, Statistics
 from hsrec_geo.models.base import Domain, VectorModel
-from hsrec_geo.models.config import Config, settled
+from hsrec_geo.models.config import Config, required
 from hsrec_geo.models.settings import bounded
 from hsrec_geo.nn import Table
 from hsrec_geo.nn.table import keep_rows, lookup
@@ -38,7 +38,7 @@ class EmbeddingModel(VectorModel):
 
     def __init__(self, config: EmbeddingConfig, domain: Domain) -> None:
         super().__init__(config, domain)
-        self.dim = settled(config.dim)
+        self.dim = required(config.dim)
         self.register_buffer("trained", domain.item_events > 0)
         self.nodes = Table(self.num_items, self.dim)
         self.bias = torch.nn.Parameter(torch.zeros(self.num_items), config.item_bias)

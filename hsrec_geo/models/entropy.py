@@ -40,7 +40,7 @@ class EntropyConfig(SASRecConfig):
     def rules(self, data: Statistics) -> dict[str, Any]:
         return super().rules(data) | {"min_entropy": 0.0}
 
-    def narrowed(self, split: Split) -> tuple[Self, Split]:
+    def filtered(self, split: Split) -> tuple[Self, Split]:
         threshold = self.min_entropy
         if threshold is None and split.data.interactions.rating is not None:
             entropy = user_entropy(split, self.rating_bins)

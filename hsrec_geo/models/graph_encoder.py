@@ -6,6 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 from torch_geometric.nn import HeteroConv
+from torch_geometric.nn.inits import reset
 
 from hsrec_geo.data import INTERACT
 from hsrec_geo.errors import InputError
@@ -43,6 +44,10 @@ class GraphEncoder(torch.nn.Module):
         self.typed = isinstance(gnn, torch.fx.GraphModule | HeteroConv) or "x_dict" in names
         self.relational = "edge_type" in names
         self._try_out()
+
+    def reset_parameters(self) -> None:
+        reset(self.gnn)
+        torch.nn.init.ones_(self.weight)
 
     def forward(self, items: Tensor, features: Callable[[Tensor], Tensor]) -> Tensor:
         """``[N, C]`` for distinct `items`, given a function from nodes to their features.

@@ -8,7 +8,7 @@ from torch import Tensor
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, State
-from hsrec_geo.models.config import Loss, settled
+from hsrec_geo.models.config import Loss, required
 from hsrec_geo.models.embedding import EmbeddingConfig, SequenceModel
 from hsrec_geo.models.settings import bounded
 from hsrec_geo.nn import ByteDropout
@@ -33,7 +33,7 @@ class GRU4Rec(SequenceModel):
 
     def __init__(self, config: GRU4RecConfig, domain: Domain) -> None:
         super().__init__(config, domain)
-        self.dropout = ByteDropout(settled(config.dropout))
+        self.dropout = ByteDropout(required(config.dropout))
         self.gru = torch.nn.GRU(self.dim, config.hidden, batch_first=True)
         self.output = torch.nn.Linear(config.hidden, self.dim)
 

@@ -9,7 +9,7 @@ from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, Model, State
 from hsrec_geo.models.bpr import BPR, BPRConfig
-from hsrec_geo.models.config import settled
+from hsrec_geo.models.config import required
 from hsrec_geo.models.settings import bounded
 
 _BLOCK = 2**21
@@ -38,12 +38,16 @@ class NCF(Model):
 
     def __init__(self, config: NCFConfig, domain: Domain) -> None:
         super().__init__(config, domain)
-        dim = settled(config.dim)
+        dim = required(config.dim)
         self.product, self.deep = BPR(config, domain), BPR(config, domain)
         self.gain = torch.nn.Parameter(torch.ones(dim))
         self.from_user = torch.nn.Linear(dim, config.hidden)
         self.from_item = torch.nn.Linear(dim, config.hidden, bias=False)
         self.output = torch.nn.Linear(config.hidden, 1, bias=False)
+
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        torch.nn.init.ones_(self.gain)
 
     def tables(self) -> list[torch.nn.Parameter]:
         return self.product.tables() + self.deep.tables()

@@ -6,7 +6,7 @@ from hsrec_geo.models.config import Config
 from hsrec_geo.models.entropy import Entropy, EntropyConfig
 from hsrec_geo.models.gru4rec import GRU4Rec, GRU4RecConfig
 from hsrec_geo.models.hsrec import HSRec
-from hsrec_geo.models.hsrec_config import HSRecConfig, HSRecPaperConfig
+from hsrec_geo.models.hsrec.config import HSRecConfig, HSRecPaperConfig
 from hsrec_geo.models.narm import NARM, NARMConfig
 from hsrec_geo.models.ncf import NCF, NCFConfig
 from hsrec_geo.models.popular import Popular, PopularConfig

@@ -10,7 +10,7 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch, Statistics
 from hsrec_geo.models.base import Domain, State
-from hsrec_geo.models.config import settled
+from hsrec_geo.models.config import required
 from hsrec_geo.models.embedding import EmbeddingConfig, SequenceModel
 from hsrec_geo.models.settings import bounded
 from hsrec_geo.nn import CausalAttention, TimeGapEmbedding, attention_entropy
@@ -83,7 +83,7 @@ class SASRec(AttentionModel):
     ) -> torch.nn.Module:
         config = self.config
         learned = config.max_length if config.positions == "learned" else None
-        return layer(channels, settled(layers), heads, settled(config.dropout), learned)
+        return layer(channels, required(layers), heads, required(config.dropout), learned)
 
     def tokens(self, batch: Batch) -> Tensor:
         x = super().tokens(batch)

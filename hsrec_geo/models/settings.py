@@ -1,30 +1,21 @@
 """Typed settings that can also be given as text, as on a command line."""
 
-import difflib
 import math
-import numbers
 from dataclasses import dataclass, field, fields
+from functools import cache
 from types import NoneType
-from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Self, cast, get_args, get_origin, get_type_hints
 
-import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
 
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import InputError, unknown
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_WANTED = {bool: "true or false", int: "a whole number", float: "a number"}
+_WANTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 def bounded(default: Any, low: float, high: float = math.inf) -> Any:
     """A numeric field that must lie between `low` and `high`, both included."""
     return field(default=default, metadata={"bounds": (low, high)})
-
-
-def unknown(what: str, name: str, known: list[str]) -> InputError:
-    """The error for a name that is not among those `known`. It suggests the nearest."""
-    nearest = difflib.get_close_matches(name.lower(), known, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
-    return InputError(f"unknown {what} {name!r}: {hint}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,49 +32,51 @@ class Settings:
         return cls(**settings)
 
     def __post_init__(self) -> None:
-        # A subclass that only changes a default keeps the bounds of the field that it replaces.
-        bounds = {
-            entry.name: entry.metadata["bounds"]
-            for parent in reversed(type(self).__mro__[:-1])
-            for entry in fields(parent)
-            if entry.metadata
-        }
-        hints = get_type_hints(type(self))
-        for name, given in vars(self).items():
-            value = _convert(name, given, hints[name])
-            low, high = bounds.get(name, (None, None))
-            if low is not None and value is not None and not low <= value <= high:
-                span = f"at least {low}" if high == math.inf else f"between {low} and {high}"
-                raise InputError(f"setting {name} must be {span}, not {given}")
-            object.__setattr__(self, name, value)
+        for name, (hint, bounds) in _rules(cast(Any, type(self))).items():
+            object.__setattr__(self, name, _checked(name, getattr(self, name), hint, *bounds))
 
 
-def _convert(name: str, value: Any, hint: Any) -> Any:
-    optional = NoneType in get_args(hint)
+@cache
+def _rules(config: Any) -> dict[str, tuple[Any, tuple[float, ...]]]:
+    # A subclass that only changes a default keeps the bounds of the field that it replaces.
+    entries = (entry for parent in reversed(config.__mro__[:-1]) for entry in fields(parent))
+    bounds = {
+        entry.name: entry.metadata["bounds"] for entry in entries if "bounds" in entry.metadata
+    }
+    hints = get_type_hints(config)
+    return {entry.name: (hints[entry.name], bounds.get(entry.name, ())) for entry in fields(config)}
+
+
+@cache
+def _adapter(kind: type, low: float | None, high: float | None) -> TypeAdapter:
+    bounds = Field(ge=low, le=None if high == math.inf else high)
+    return TypeAdapter(cast(Any, Annotated[kind, bounds]))
+
+
+def _checked(
+    name: str, value: Any, hint: Any, low: float | None = None, high: float | None = None
+) -> Any:
+    optional, text = NoneType in get_args(hint), str(value).strip()
     kind = get_args(hint)[0] if optional else hint
-    text = str(value).strip().lower()
-    if optional and text in ("auto", "none"):
+    if optional and text.lower() in ("auto", "none"):
         return None
     if get_origin(kind) is Literal:
         choices = {_plain(choice): choice for choice in get_args(kind)}
         if _plain(text) not in choices:
-            raise unknown(name, str(value), list(choices))
+            raise unknown(name, text, list(choices))
         return choices[_plain(text)]
-    if kind is str:
-        return str(value)
     if kind not in _WANTED:
         raise InputError(
             f"setting {name} has the type {hint}: use bool, int, float, str or a Literal,"
             " which a command line can give and a model folder can hold"
         )
     try:
-        if kind is bool:
-            return _TRUTH[text]
-        if isinstance(value, numbers.Real | np.bool_ | str):
-            return kind(text)
-    except (KeyError, ValueError):
-        pass
-    raise InputError(f"setting {name} must be {_WANTED[kind]}, not {value!r}")
+        return _adapter(kind, low, high).validate_strings(text)
+    except ValidationError as error:
+        if error.errors()[0]["type"].endswith("than_equal"):
+            span = f"at least {low}" if high == math.inf else f"between {low} and {high}"
+            raise InputError(f"setting {name} must be {span}, not {value}") from None
+        raise InputError(f"setting {name} must be {_WANTED[kind]}, not {value!r}") from None
 
 
 def _plain(choice: object) -> str:

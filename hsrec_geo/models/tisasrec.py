@@ -6,7 +6,7 @@ from typing import Any
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain
-from hsrec_geo.models.config import settled
+from hsrec_geo.models.config import required
 from hsrec_geo.models.sasrec import AttentionConfig, AttentionModel
 from hsrec_geo.models.settings import bounded
 from hsrec_geo.nn import IntervalAttention
@@ -33,9 +33,9 @@ class TiSASRec(AttentionModel):
             self.dim,
             config.max_length,
             config.max_interval,
-            settled(config.layers),
+            required(config.layers),
             config.heads,
-            settled(config.dropout),
+            required(config.dropout),
         )
 
     def attend(self, batch: Batch, return_attention_weights: bool = False) -> Any:

@@ -1,5 +1,7 @@
 """Layers on plain tensors. Each works alone, in any model and any training loop."""
 
+import hsrec_geo.pyg  # noqa: F401
+
 from hsrec_geo.nn.additive_attention import AdditiveAttention
 from hsrec_geo.nn.attention import AttentionBlock, CausalAttention, attention_entropy, take_last
 from hsrec_geo.nn.candidate_paths import CandidatePaths, PathProfile

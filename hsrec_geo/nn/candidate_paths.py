@@ -1,12 +1,14 @@
 """Scores for the paths that lead from a history to each candidate."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
 
 from hsrec_geo.nn.bag import add_rows_, sum_rows
-from hsrec_geo.nn.shapes import distinct, locate, shapes_are_fixed, worthwhile
+from hsrec_geo.nn.growth import Growth
+from hsrec_geo.nn.shapes import active_index, distinct, locate, shapes_are_fixed
 from hsrec_geo.nn.table import lookup
 
 _BLOCK = 2**13
@@ -52,7 +54,7 @@ class PathProfile:
         # a key costs the same however many of them hold it.
         common = self._common(keys)
         slot = locate(self.key, common, self.num_keys)
-        entry, queries = worthwhile(slot >= 0), self.value.size(1)
+        entry, queries = active_index(slot >= 0), self.value.size(1)
         # Slot -1, of an entry that no candidate wants, goes to a spare first row.
         table = self.value.new_zeros((len(common) + 1) * self.num_rows, queries)
         cell = (slot[entry] + 1) * self.num_rows + self.row[entry]
@@ -87,7 +89,7 @@ class PathProfile:
         table = self.value.new_zeros(len(held), self.value.size(1)).index_add_(0, slot, self.value)
 
         _, queries, candidates, links = keys.shape
-        link = worthwhile(keys >= 0)
+        link = active_index(keys >= 0)
         key, target = keys.flatten()[link], link // links
         row, query = target // (queries * candidates), target // candidates % queries
         sought = row * (self.num_keys + 1) + key + 1
@@ -130,6 +132,9 @@ class CandidatePaths(torch.nn.Module):
     def reset_parameters(self) -> None:
         for parameter in self.parameters():
             torch.nn.init.zeros_(parameter)
+
+    def grow(self, old: Self, growth: Growth) -> None:
+        growth.move_rows(self.gain, old.gain)
 
     def forward(
         self,
@@ -176,7 +181,7 @@ class CandidatePaths(torch.nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Each link's event (of ``B * L``), place (of ``K``) and worth at every query."""
         _, length, links = node.shape
-        place = worthwhile(node >= 0)
+        place = active_index(node >= 0)
         event, link = place // links, place % links
         node, relation = node.flatten()[place], relation.flatten()[place]
         gates = self.gate(query).mT.flatten(0, 1)

@@ -32,7 +32,7 @@ def shapes_are_fixed() -> bool:
     return torch.compiler.is_compiling() or _FIXED.get()
 
 
-def worthwhile(mask: Tensor) -> Tensor:
+def active_index(mask: Tensor) -> Tensor:
     """The flat indices of the entries to compute: those of `mask`, or with fixed shapes all."""
     if shapes_are_fixed():
         return torch.arange(mask.numel(), device=mask.device)

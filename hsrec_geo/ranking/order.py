@@ -12,9 +12,9 @@ def ranks(scores: Tensor, own: Tensor, row: Tensor | None = None) -> Tensor:
 
     Ties count against it, so constant scores rank last. An excluded item's place is infinite.
     """
-    rivals = scores.clone() if row is None else scores.index_select(0, row)
+    others = scores.clone() if row is None else scores.index_select(0, row)
     # Floats are compared and summed four times as fast as booleans, and count exactly up to 2**24.
-    place = rivals.ge_(own.unsqueeze(1)).sum(1, dtype=torch.float32).double()
+    place = others.ge_(own.unsqueeze(1)).sum(1, dtype=torch.float32).double()
     return place.masked_fill(own == EXCLUDED, torch.inf)
 
 

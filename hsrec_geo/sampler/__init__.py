@@ -1,5 +1,7 @@
 """Walks over the facts, and the paths that join a user's events through them."""
 
+import hsrec_geo.pyg  # noqa: F401
+
 from hsrec_geo.sampler.batch import PathBatch
 from hsrec_geo.sampler.events import EventGraph
 from hsrec_geo.sampler.facts import INTERACTS, NO_RELATION, FactGraph

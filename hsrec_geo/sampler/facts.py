@@ -8,6 +8,7 @@ from torch import Tensor
 from torch_geometric.data import HeteroData
 from torch_geometric.utils import cumsum
 
+from hsrec_geo.nn.growth import Growth
 from hsrec_geo.sampler.graphs import facts_of
 
 NO_RELATION = 0
@@ -95,3 +96,15 @@ class FactGraph(torch.nn.Module):
     def renumber(self, node: Tensor, grown: "FactGraph") -> Tensor:
         """The numbers that these nodes have once the graph has `grown` by new items."""
         return torch.where(node < self.num_items, node, node + grown.num_items - self.num_items)
+
+    def growth(self, grown: "FactGraph", frozen: bool) -> Growth:
+        """How this graph became `grown`."""
+        node = self.renumber(torch.arange(self.num_nodes, device=self.col.device), grown)
+        head, later = (torch.repeat_interleave(graph.rowptr.diff()) for graph in (self, grown))
+        gone = ~torch.isin(node[head] << 32 | node[self.col], later << 32 | grown.col)
+        # An entity that has become a new item took its facts with it, and none was lost.
+        moved = later[(grown.col >= self.num_items) & (grown.col < grown.num_items)]
+        items = node[: self.num_items]
+        return Growth(
+            frozen, node, items[~torch.isin(items, head[gone]) | torch.isin(items, moved)]
+        )

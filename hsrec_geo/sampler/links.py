@@ -1,12 +1,14 @@
 """Each item's short list of the nodes that describe it best."""
 
 import math
+from typing import Self
 
 import torch
 from torch import Tensor
 from torch_geometric.utils import cumsum, lexsort
 
 from hsrec_geo.nn.bag import place_in_run
+from hsrec_geo.nn.growth import Growth
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
 
@@ -58,6 +60,19 @@ class ItemLinks(torch.nn.Module):
         """The links ``[*, K]`` of items ``[*]``, with -1 for those that weigh nothing."""
         node = lookup(self.node, item)
         return node.masked_fill_(self.rarity.take(node) == 0, -1)
+
+    def grow(self, old: Self, growth: Growth) -> None:
+        """Without training, the old items keep their links, and the old nodes their weights."""
+        if not growth.frozen:
+            return
+        kept = growth.kept
+        self.node[kept], self.via[kept] = map(growth.renumber, (old.node[kept], old.via[kept]))
+        self.relation[kept], self.onward[kept] = old.relation[kept], old.onward[kept]
+        # A node that meant nothing before, such as a brand of one item, may now join two.
+        # One that meant nothing because all items had it must not begin to join old ones.
+        shared = old.node[old.node >= 0].bincount(minlength=len(old.rarity)) > 1
+        fixed = (old.rarity > 0) | shared
+        self.rarity[growth.node[fixed]] = old.rarity[fixed]
 
 
 def _reachable(facts: FactGraph, fan_out: int) -> Tensor:

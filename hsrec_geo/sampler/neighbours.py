@@ -1,10 +1,12 @@
 """Bounded neighbourhoods, for message passing."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
 
+from hsrec_geo.nn.growth import Growth
 from hsrec_geo.nn.shapes import locate
 from hsrec_geo.sampler.facts import FactGraph, inverse
 
@@ -66,6 +68,14 @@ class NeighbourSampler(torch.nn.Module):
             nodes = torch.cat([nodes, frontier])
         found = torch.cat(edges, dim=1)
         return Neighbourhood(nodes, locate(found[:2], nodes, self.facts.num_nodes), found[2])
+
+    def grow(self, old: Self, growth: Growth) -> None:
+        """Without training, the old nodes keep their neighbours."""
+        if growth.frozen:
+            entities = torch.arange(old.facts.num_items, len(old.node), device=old.node.device)
+            kept = torch.cat([growth.kept, entities])
+            self.node[growth.node[kept]] = growth.renumber(old.node[kept])
+            self.relation[growth.node[kept]] = old.relation[kept]
 
     def _draw(self, nodes: Tensor, start: Tensor | float) -> tuple[Tensor, Tensor]:
         """Neighbours ``[N, F]``, padded with -1, and the relations from them."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import pairwise, takewhile
+from typing import Self
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +11,8 @@ from torch import Tensor
 from torch_geometric.utils import cumsum
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.nn.shapes import shapes_are_fixed, worthwhile
+from hsrec_geo.nn.growth import Growth
+from hsrec_geo.nn.shapes import active_index, shapes_are_fixed
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler.batch import PathBatch
 from hsrec_geo.sampler.events import EventGraph
@@ -118,7 +120,7 @@ class PathSampler(torch.nn.Module):
         self, user: Tensor, item: Tensor, length: Tensor, time: Tensor | None = None
     ) -> PathBatch:
         width = item.size(1)
-        event = worthwhile(torch.arange(width, device=item.device) < length.unsqueeze(1))
+        event = active_index(torch.arange(width, device=item.device) < length.unsqueeze(1))
         user, before = lookup(user, event // width), None
         if self.events is not None and self.through_users:
             if time is None or time.shape != item.shape:
@@ -135,6 +137,13 @@ class PathSampler(torch.nn.Module):
 
         count = event.new_zeros(item.numel()).scatter_(0, event, keep.sum(0))
         return self._pack(user, nodes, relations, keep, count)
+
+    def grow(self, old: Self, growth: Growth) -> None:
+        """Without training, the old items keep their walks, and the old nodes their degrees."""
+        if growth.frozen:
+            self.walk_nodes[growth.kept] = growth.renumber(old.walk_nodes[growth.kept])
+            self.walk_relations[growth.kept] = old.walk_relations[growth.kept]
+            self.degree[growth.node[old.degree > 0]] = old.degree[old.degree > 0]
 
     def between(
         self, user: Tensor, item: Tensor, time: Tensor | int | None = None, max_length: int = 50
@@ -166,7 +175,7 @@ class PathSampler(torch.nn.Module):
         history, length = events.latest(user, before, max_length)
         last = length.unsqueeze(1)
         history = F.pad(history, (0, 1)).scatter_(1, last, item.unsqueeze(1))
-        offered = worthwhile(torch.arange(max_length + 1, device=user.device) <= last)
+        offered = active_index(torch.arange(max_length + 1, device=user.device) <= last)
         asked = torch.arange(len(user), device=user.device) * (max_length + 1) + length
         nodes, relations, keep = self._search(user, history, offered, asked, before)
         return self._pack(user, nodes, relations, keep, keep.sum(0))

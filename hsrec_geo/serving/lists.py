@@ -44,7 +44,8 @@ class ItemList:
         if self.user is None:
             return self.item[:0], self.item[:0]
         row = users.indices(self.user)
-        return np.divmod(np.unique((row * 2**32 + self.item)[row >= 0]), 2**32)
+        own = (row >= 0) & ~np.isin(self.item, self.shared)
+        return np.divmod(np.unique((row * 2**32 + self.item)[own]), 2**32)
 
     @cached_property
     def shared(self) -> np.ndarray:

@@ -13,13 +13,14 @@ import torch.nn.functional as F
 from hsrec_geo.errors import InputError, check_count
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import sample
+from hsrec_geo.loader import Query
 from hsrec_geo.models import VectorModel
 from hsrec_geo.ranking import EXCLUDED, top_k
 from hsrec_geo.ranking.ranker import CHUNK_SCORES
 from hsrec_geo.serving.lists import Ids, item_numbers
 from hsrec_geo.serving.output import parquet_begins, write_parquet
-from hsrec_geo.serving.query import Query, ask
 from hsrec_geo.serving.recommend import BLOCK_USERS, titles
+from hsrec_geo.serving.requests import ask
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.store.results import replacing
 
@@ -34,14 +35,13 @@ def item_vectors(trained: Trained) -> pd.DataFrame:
 def user_vectors(trained: Trained, query: Query) -> pd.DataFrame:
     """One row a user, indexed by their id. The last column is 1, to meet the bias."""
     model = _model(trained)
-    if query.empty.any():
-        raise InputError(f"no usable history, so no vector, for {sample(query.users[query.empty])}")
+    if (cold := query.cold).any():
+        raise InputError(f"no usable history, so no vector, for {sample(query[cold].ids)}")
     vectors = model.item_vectors().new_empty(len(query), model.item_vectors().size(1))
-    order = query.histories.length.argsort(stable=True)
-    for chunk in trained.ranker.chunks(query.histories):
-        batch = query.histories[order[chunk]].recent(model.config.max_length)
-        vectors[order[chunk]] = model.user_vectors(model.encode(batch)).squeeze(1)
-    return pd.DataFrame(vectors.cpu().numpy(), pd.Index(query.users, name="user"))
+    for rows in trained.ranker.chunks(query):
+        state = model.encode(query[rows].batch(model.config.max_length))
+        vectors[rows] = model.user_vectors(state).squeeze(1)
+    return pd.DataFrame(vectors.cpu().numpy(), pd.Index(query.ids, name="user"))
 
 
 def similar(trained: Trained, items: Ids, k: int) -> pd.DataFrame:
@@ -83,7 +83,7 @@ def export(trained: Trained, folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def _user_blocks(trained: Trained) -> Iterator[pd.DataFrame]:
-    everyone = ask(trained, None if trained.journal.has_events else [])
+    everyone = ask(trained, None if trained.histories.has_events else [])
     for first in range(0, max(1, len(everyone)), BLOCK_USERS):
         yield user_vectors(trained, everyone[first : first + BLOCK_USERS])
 

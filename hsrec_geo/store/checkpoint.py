@@ -16,10 +16,11 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.store.contents import cpu_copy
 from hsrec_geo.store.files import reporting, write_atomically
 from hsrec_geo.store.manifest import check_version, damaged
+from hsrec_geo.store.migrations import migrate_checkpoint
 
 CHECKPOINT_NAME = "checkpoint.safetensors"
 FORMAT = "hsrec-geo checkpoint"
-VERSION = 1
+VERSION = 2
 
 
 def save_checkpoint(path: str | os.PathLike[str], state: Any) -> None:
@@ -54,7 +55,7 @@ def load_checkpoint(path: str | os.PathLike[str]) -> Any:
     outline = header.get("outline", "")
     if _checksum(outline, tensors) != header.get("sha256"):
         raise damaged(file, "it does not match its checksum")
-    return _decode(json.loads(outline), tensors)
+    return migrate_checkpoint(_decode(json.loads(outline), tensors), int(header["format_version"]))
 
 
 def check_replaceable(file: Path) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.errors import check_count
+from hsrec_geo.evaluation import check_held_out
 from hsrec_geo.models import configure
-from hsrec_geo.serving.assessment import assessment, check_held_out, examinations
+from hsrec_geo.recommender import rank_split
 from hsrec_geo.study.comparison import Comparison, Run
 from hsrec_geo.study.lineup import line_up
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
@@ -84,5 +85,6 @@ def _plan(
 def _run(name: str, settings: dict[str, Any], split: Split, progress: bool) -> Run:
     logger.info("Training %s, seed %d", name, settings["seed"])
     trained = train_whole(name, settings, split, progress)
-    parts = examinations(trained, split)
-    return Run(assessment(trained, split, parts), parts["test"].by_user())
+    parts = rank_split(trained, split)
+    metrics = {name: part.metrics() for name, part in parts.items()}
+    return Run(trained.describe() | {"split": split.name} | metrics, parts["test"].by_user())

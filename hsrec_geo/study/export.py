@@ -7,8 +7,7 @@ from pathlib import Path
 from hsrec_geo.data.parts import EXPORT
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.stamp import Record
-from hsrec_geo.recommender import PathLike, Recommender
-from hsrec_geo.serving.assessment import describe, examinations
+from hsrec_geo.recommender import PathLike, Recommender, rank_split
 from hsrec_geo.serving.output import write_csv
 from hsrec_geo.store.results import IsOurs, check_result, replacing
 from hsrec_geo.study.tables import event_tables, negative_tables, parts, rank_tables
@@ -34,11 +33,11 @@ def export_evaluation(model: Recommender, split: Split, folder: PathLike) -> lis
             and is not as an earlier export left it.
     """
     check_export(folder)
-    data, examined, marks = split.data, examinations(model.trained, split), parts(split)
+    data, ranked, marks = split.data, rank_split(model.trained, split), parts(split)
     tables = {name: event_tables(data, marked.nonzero()[:, 0]) for name, marked in marks.items()}
     # Where there are no times, the order of the rows is the clock that all users share.
     tables["all"] = event_tables(data, data.interactions.time.argsort(stable=True))
-    tables |= {"negatives": negative_tables(data, examined), "ranks": rank_tables(data, examined)}
+    tables |= {"negatives": negative_tables(data, ranked), "ranks": rank_tables(data, ranked)}
 
     results = _results(folder)
     with replacing(results) as (*partials, manifest):
@@ -51,7 +50,7 @@ def export_evaluation(model: Recommender, split: Split, folder: PathLike) -> lis
             "sha256": checksums,
             "rest": int(marks["rest"].sum()),
         }
-        manifest.write_bytes(_manifest(folder).encode(describe(model.trained) | about))
+        manifest.write_bytes(_manifest(folder).encode(model.trained.describe() | about))
     return list(results)
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hsrec_geo.errors import InputError
-from hsrec_geo.models.settings import unknown
+from hsrec_geo.errors import InputError, unknown
 from hsrec_geo.study.runs import setting_names
 
 

@@ -32,7 +32,7 @@ def setting_names(name: str) -> list[str]:
 def check_settings(name: str, settings: Mapping[str, Any], split: Split) -> None:
     """Raises the `InputError` that training with these settings would, naming the model."""
     try:
-        config, split = models.configure(name, **settings).narrowed(split)
+        config, split = models.configure(name, **settings).filtered(split)
         histories = Histories.from_graph(split.data.graph, split.data.timed, split.train)
         choose_device(config.fitted(Statistics.of(histories)).device)
     except InputError as error:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.data import Corpus
-from hsrec_geo.evaluation import Examination
+from hsrec_geo.evaluation import Result
 from hsrec_geo.io.times import UNITS
 from hsrec_geo.transforms import Split, unseen
 
@@ -44,7 +44,7 @@ def event_tables(data: Corpus, index: Tensor) -> Iterator[pd.DataFrame]:
         yield table
 
 
-def negative_tables(data: Corpus, results: Mapping[str, Examination]) -> Iterator[pd.DataFrame]:
+def negative_tables(data: Corpus, results: Mapping[str, Result]) -> Iterator[pd.DataFrame]:
     """A row for each user and sampled item."""
     for part, result in results.items():
         size = _BLOCK_ROWS // result.negatives.size(1)
@@ -54,7 +54,7 @@ def negative_tables(data: Corpus, results: Mapping[str, Examination]) -> Iterato
             yield _pairs(data, user[:, None].expand_as(item)[drawn], item[drawn]).assign(part=part)
 
 
-def rank_tables(data: Corpus, results: Mapping[str, Examination]) -> Iterator[pd.DataFrame]:
+def rank_tables(data: Corpus, results: Mapping[str, Result]) -> Iterator[pd.DataFrame]:
     """A row for each target. One that the seen filter removed has no rank."""
     for part, result in results.items():
         cases = result.cases

@@ -22,7 +22,7 @@ def choose_device(name: str) -> torch.device:
 
 
 @contextmanager
-def fast_products(device: torch.device) -> Iterator[None]:
+def tf32_matmul(device: torch.device) -> Iterator[None]:
     """Lets a CUDA device multiply float32 matrices on its tensor cores, until the block ends."""
     if device.type != "cuda":
         yield

@@ -14,15 +14,15 @@ LOSSES = {
     "sampled-softmax": softmax_loss,
 }
 
-Contest = tuple[Tensor, Tensor, Tensor]
-"""The scores of the goals ``[B, L, G]`` and the negatives ``[B, L, N]``, and which to ignore."""
+Logits = tuple[Tensor, Tensor, Tensor]
+"""The scores of positives ``[B, L, G]`` and negatives ``[B, L, N]``, and which to ignore."""
 
 
 class Objective(torch.nn.Module):
     """Scores each next item against negatives, as the model's config asks.
 
     Items that serving would filter are no negatives: nothing is gained by learning to avoid them.
-    With `lookahead`, a later item of the window is a second goal against the same negatives.
+    With `lookahead`, a later item of the window is a second positive against the same negatives.
     """
 
     def __init__(self, model: Model, negatives: NegativeSampler) -> None:
@@ -33,27 +33,27 @@ class Objective(torch.nn.Module):
     def forward(self, lesson: Lesson) -> Tensor:
         config = self.model.config
         state = self.model.encode(lesson.batch)
-        goals, weights = [lesson.target], [lesson.counts.float()]
+        positives, weights = [lesson.target], [lesson.counts.float()]
         if config.lookahead:
             item, counts = lesson.later()
-            goals.append(item)
+            positives.append(item)
             weights.append(config.lookahead * counts)
-        contest = self._own_negatives if config.loss in ("bce", "bpr") else self._shared_negatives
-        positive, negative, ignore = contest(state, lesson, torch.stack(goals, dim=2))
+        logits = self._own_negatives if config.loss in ("bce", "bpr") else self._shared_negatives
+        positive, negative, ignore = logits(state, lesson, torch.stack(positives, dim=2))
         losses = LOSSES[config.loss](positive.movedim(2, 0), negative, ignore)
         total = (losses * torch.stack(weights)).sum() + (state.penalty * lesson.counts).sum()
         return total / lesson.counts.sum().clamp(min=1)
 
-    def _own_negatives(self, state: State, lesson: Lesson, goals: Tensor) -> Contest:
+    def _own_negatives(self, state: State, lesson: Lesson, positives: Tensor) -> Logits:
         target = lesson.target.unsqueeze(2)
         items = self.negatives.uniform(*lesson.target.shape, self.count)
-        scores = self.model.score(state, torch.cat([goals, items], dim=2))
+        scores = self.model.score(state, torch.cat([positives, items], dim=2))
         ignore = items == target
         if self.model.config.filter_seen:
             ignore |= self.negatives.chose(lesson.batch.user.view(-1, 1, 1), items)
         return scores[..., : -self.count], scores[..., -self.count :], ignore
 
-    def _shared_negatives(self, state: State, lesson: Lesson, goals: Tensor) -> Contest:
+    def _shared_negatives(self, state: State, lesson: Lesson, positives: Tensor) -> Logits:
         model, target = self.model, lesson.target.unsqueeze(2)
         items = self.negatives.items
         if model.config.loss == "softmax" and len(items) <= 2 * self.count:
@@ -68,4 +68,4 @@ class Objective(torch.nn.Module):
             ignore = lesson.first_seen(items, model.num_items).unsqueeze(1) <= ahead.unsqueeze(1)
         else:
             ignore = items.int() == target.int()
-        return model.score(state, goals), scores, ignore
+        return model.score(state, positives), scores, ignore

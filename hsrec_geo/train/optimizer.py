@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.models import Model
-from hsrec_geo.models.config import settled
+from hsrec_geo.models.config import required
 from hsrec_geo.nn.table import has_sparse_gradient
 from hsrec_geo.train.sparse import RowRMSprop
 
@@ -27,7 +27,7 @@ def make_optimizers(model: Model, epoch_steps: int) -> list[torch.optim.Optimize
     rest = [weight for weight in model.parameters() if all(weight is not t for t in tables)]
 
     def groups(sparse: bool) -> list[dict[str, Any]]:
-        pace, decay = settled(config.table_pace), settled(config.table_decay) / epoch_steps
+        pace, decay = required(config.table_pace), required(config.table_decay) / epoch_steps
         return [
             {
                 "params": [weight for weight in weights if has_sparse_gradient(weight) == sparse],

@@ -137,12 +137,10 @@ def _worker(
     result = None
     try:
         result = _read_work(question)(_join_group(device, all_used))
-    except (InputError, FloatingPointError, OSError) as error:
+    except (InputError, OSError) as error:
         result = error
-        # If another raised, the first would be ended before it has answered.
-        if not rank or (
-            torch.distributed.is_initialized() and isinstance(error, InputError | OSError)
-        ):
+        # Before the group has formed, all fail alike, and the first must live to answer.
+        if not rank or torch.distributed.is_initialized():
             raise
     finally:
         if result is not None and not rank:

@@ -6,7 +6,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from hsrec_geo.train.loop import Outcome
+from hsrec_geo.store import Outcome
 
 
 class _Console(Console):

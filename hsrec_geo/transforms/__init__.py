@@ -1,5 +1,7 @@
 """Filters, splits and controls: functions from a corpus to a corpus, or to a split of it."""
 
+import hsrec_geo.pyg  # noqa: F401
+
 from hsrec_geo.transforms.choice import split
 from hsrec_geo.transforms.entities import entity_core
 from hsrec_geo.transforms.entropy import entropy_filter, user_entropy

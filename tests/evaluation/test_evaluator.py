@@ -34,7 +34,7 @@ def test_ranks_agree_with_a_loop(
     assert (negatives < 0).any()
     assert len(cases.row) > len(cases)
 
-    full, sampled, table = [], [], ranker.scores(cases.histories).tolist()
+    full, sampled, table = [], [], ranker.scores(cases.query).tolist()
     for row, item in zip(cases.row.tolist(), cases.item.tolist(), strict=True):
         scores = table[row]
         rivals = [n for n in negatives[row].tolist() if n >= 0] + cases.item[
@@ -52,7 +52,7 @@ def test_the_evaluated_place_is_the_place_in_the_served_list(baskets, random_mod
     ranker = Ranker(random_model(name, baskets), filter_seen=True)
     cases, served = Cases.of(baskets, baskets.split("last-step").test), []
     for row in range(len(cases)):
-        _, place, item, _ = top_k(ranker.scores(cases.histories[row : row + 1]), 1000)
+        _, place, item, _ = top_k(ranker.scores(cases.query[row : row + 1]), 1000)
         places = dict(zip(item.tolist(), place.tolist(), strict=True))
         served += [places.get(item, math.inf) for item in cases.item[cases.row == row].tolist()]
     assert rank_targets(ranker, cases).full.tolist() == served

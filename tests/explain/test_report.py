@@ -30,6 +30,7 @@ def test_the_json_document(scored):
             "score": 4.0,
             "repeat": 0.5,
             "sequence": 2.0,
+            "terms": {"facts": 1.5, "repeat": 0.5, "sequence": 2.0},
             "fallback": False,
             "paths": [
                 {

@@ -89,5 +89,7 @@ def test_a_model_needs_a_fitted_config(typed_shop):
 
 
 def test_a_figure_from_few_users_gets_more_patience():
-    waits = [configure("hsrec").fitted(DATA, judges=users).patience for users in (2000, 4096)]
+    waits = [
+        configure("hsrec").fitted(DATA, validation_users=users).patience for users in (2000, 4096)
+    ]
     assert waits[0] > waits[1]

@@ -2,6 +2,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from hsrec_geo.loader import Query
 from hsrec_geo.ranking import EXCLUDED, Ranker
 from hsrec_geo.ranking import ranker as module
 
@@ -15,7 +16,7 @@ def test_the_filter_covers_targets_of_the_whole_history(
 ):
     model = random_model("sasrec", typed_shop, max_length=2, filter_seen=trained)
     histories = histories_of([[3, 1, 4, 5], [9]], targets=[[1, 1, 0, 1], [1]])
-    excluded = (Ranker(model, asked).scores(histories) == EXCLUDED).nonzero().tolist()
+    excluded = (Ranker(model, asked).scores(Query(histories)) == EXCLUDED).nonzero().tolist()
     assert excluded == ([[0, 1], [0, 3], [0, 5], [1, 9]] if filtered else [])
 
 
@@ -23,10 +24,13 @@ def test_the_filter_covers_targets_of_the_whole_history(
 def test_an_empty_history_gets_popularity(typed_shop, random_model, histories_of, name):
     ranker = Ranker(random_model(name, typed_shop, filter_seen=True))
     histories, events = histories_of([[], [3, 1], []]), typed_shop.interactions
-    scores, popularity = ranker.scores(histories), events.item[events.target].bincount(minlength=40)
+    scores, popularity = (
+        ranker.scores(Query(histories)),
+        events.item[events.target].bincount(minlength=40),
+    )
     assert scores[[0, 2]].tolist() == [popularity.tolist()] * 2
-    assert_close(scores[1:2], ranker.scores(histories[1:2]))
-    assert ranker.scores(histories[:1]).tolist() == [popularity.tolist()]
+    assert_close(scores[1:2], ranker.scores(Query(histories[1:2])))
+    assert ranker.scores(Query(histories[:1])).tolist() == [popularity.tolist()]
 
 
 @pytest.mark.parametrize("value", [torch.nan, torch.inf])
@@ -34,7 +38,7 @@ def test_a_score_that_is_no_number_is_an_error(typed_shop, random_model, histori
     model = random_model("sasrec", typed_shop, item_bias=True)
     model.bias.data[0] = value
     with pytest.raises(FloatingPointError, match="NaN or infinite"):
-        Ranker(model).scores(histories_of([[1, 2]]))
+        Ranker(model).scores(Query(histories_of([[1, 2]])))
 
 
 def test_scoring_draws_no_random_number_even_if_the_model_was_training(
@@ -42,7 +46,7 @@ def test_scoring_draws_no_random_number_even_if_the_model_was_training(
 ):
     model, state = random_model("hsrec", typed_shop, dropout=0.5).train(), torch.get_rng_state()
     ranker, histories = Ranker(model), histories_of([[1, 2, 3]])
-    assert torch.equal(ranker.scores(histories), ranker.scores(histories))
+    assert torch.equal(ranker.scores(Query(histories)), ranker.scores(Query(histories)))
     assert torch.equal(torch.get_rng_state(), state)
 
 
@@ -53,6 +57,6 @@ def test_chunks_cover_each_row_once(
     monkeypatch.setattr(module, "CHUNK_SCORES", most_scores)
     monkeypatch.setattr(module, "FEWEST_ROWS", 1)
     ranker, histories = Ranker(random_model("popular", typed_shop)), histories_of([[1]] * 7)
-    chunks = [histories.user[rows].tolist() for rows in ranker.chunks(histories)]
+    chunks = [histories.user[rows].tolist() for rows in ranker.chunks(Query(histories))]
     assert chunks == [part.tolist() for part in torch.arange(7).split(size)]
-    assert list(ranker.chunks(histories[:0])) == []
+    assert list(ranker.chunks(Query(histories[:0]))) == []

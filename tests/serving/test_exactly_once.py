@@ -131,8 +131,8 @@ def test_known_users_are_forgotten_wholly_and_unknown_ones_named(fit, events, tm
     stored = read_folder(tmp_path)
     assert warned() == ['Unknown, so not forgotten: "nobody"']
     assert "5" not in stored.tables["users"]["id"].to_pylist()
-    assert last * 10**9 not in stored.tensors["horizon/time"]
-    for name in ("users.weight", "known_users", "horizon/time", "horizon/ties"):
+    assert last * 10**9 not in stored.tensors["cutoff/time"]
+    for name in ("users.weight", "known_users", "cutoff/time", "cutoff/ties"):
         assert not stored.tensors[name][number].any()
 
 

@@ -83,7 +83,7 @@ def test_any_flipped_byte_or_cut_is_noticed(file):
     for i in range(len(whole)):
         for harmed in (whole[:i], whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :]):
             file.write_bytes(harmed)
-            with pytest.raises(InputError, match="damaged"):
+            with pytest.raises(InputError, match=r"damaged|newer"):
                 load_checkpoint(file)
 
 
@@ -91,7 +91,7 @@ def test_any_flipped_byte_or_cut_is_noticed(file):
     ("header", "message"),
     [
         (None, "not an hsrec-geo checkpoint"),
-        ({"format": "hsrec-geo checkpoint", "format_version": "2"}, "newer"),
+        ({"format": "hsrec-geo checkpoint", "format_version": "3"}, "newer"),
     ],
 )
 def test_a_foreign_or_newer_file_is_neither_read_nor_replaced(tmp_path, header, message):

@@ -13,7 +13,7 @@ from torch.testing import assert_close
 
 from hsrec_geo import Dataset
 from hsrec_geo.evaluation import evaluate
-from hsrec_geo.loader import Histories
+from hsrec_geo.loader import Histories, Query
 from hsrec_geo.models import MODELS
 from hsrec_geo.models.config import Loss
 from hsrec_geo.ranking import Ranker
@@ -26,7 +26,7 @@ QUICK = {"dim": 16, "dropout": 0, "learning_rate": 0.02, "batch_events": 64, "pa
 
 
 def served(model, data):
-    return Ranker(model, False).scores(Histories.from_graph(data.graph, data.timed))
+    return Ranker(model, False).scores(Query(Histories.from_graph(data.graph, data.timed)))
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
@@ -80,7 +80,7 @@ def test_held_out_items_reach_no_weight(train, typed_shop, name, tmp_path):
         model, _ = train(name, given, epochs=2, checkpoint=file)
         # Which epoch is kept is for validation to say, so it is the latest that must agree.
         latest = (
-            load_checkpoint(file)["loop"]["average"] if name in LEARNERS else model.state_dict()
+            load_checkpoint(file)["trainer"]["average"] if name in LEARNERS else model.state_dict()
         )
         found.append((model.config, latest))
     assert found[0][0] == found[1][0]
@@ -99,7 +99,7 @@ def test_a_resumed_run_is_bit_identical(train, typed_shop, name, tmp_path):
     assert resumed.epochs[0] == begun.epochs[0]
     assert [(e.loss, e.ndcg) for e in resumed.epochs] == [(e.loss, e.ndcg) for e in straight.epochs]
     assert_close(model.state_dict(), whole.state_dict(), **EXACT)
-    latest = [load_checkpoint(tmp_path / run)["loop"]["average"] for run in "ab"]
+    latest = [load_checkpoint(tmp_path / run)["trainer"]["average"] for run in "ab"]
     assert_close(*latest, **EXACT)
 
 

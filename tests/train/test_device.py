@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.train.device import choose_device, fast_products
+from hsrec_geo.train.device import choose_device, tf32_matmul
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,6 @@ def test_tensor_cores_are_used_and_the_users_own_choice_is_put_back(request, usu
     matmul = torch.backends.cuda.matmul
     request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
     matmul.fp32_precision = usual
-    with fast_products(torch.device("cuda")):
+    with tf32_matmul(torch.device("cuda")):
         assert matmul.fp32_precision == "tf32"
     assert matmul.fp32_precision == usual

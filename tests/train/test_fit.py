@@ -11,12 +11,12 @@ from hsrec_geo import Dataset
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import evaluate
-from hsrec_geo.loader import Histories
+from hsrec_geo.loader import Histories, Query
 from hsrec_geo.models import Domain, build
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import load_checkpoint
 from hsrec_geo.train import Objective, fit
-from hsrec_geo.train.loop import Loop
+from hsrec_geo.train.trainer import Trainer
 
 EXACT = {"atol": 0, "rtol": 0}
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -38,7 +38,7 @@ def judge(monkeypatch):
             judged.append({name: x.clone() for name, x in loop.average.model.state_dict().items()})
             return figures[len(judged) - 1]
 
-        monkeypatch.setattr(Loop, "validate", validate)
+        monkeypatch.setattr(Trainer, "validate", validate)
         return judged
 
     return judge
@@ -87,7 +87,7 @@ def test_the_kept_weights_range_from_the_latest_to_the_mean_of_all(train, split,
     for epochs in (1, 2, 3):
         settings = {"epochs": epochs, "average": average, "batch_events": 10**6}
         train("sasrec", split, checkpoint=file, resume=epochs > 1, **settings)
-        state = load_checkpoint(file)["loop"]
+        state = load_checkpoint(file)["trainer"]
         weights.append(state["model"]["nodes.weight"])
     assert_close(state["average"]["nodes.weight"], sum(weights) / 3 if average else weights[-1])
 
@@ -109,11 +109,11 @@ def test_ctrl_c_in_the_first_epoch_has_nothing_to_keep(train, split, monkeypatch
     assert torch.equal(torch.get_rng_state(), state)
 
 
-def test_a_loss_that_is_no_number_is_an_error(train, split, monkeypatch):
+def test_a_loss_that_is_no_number_ends_training(train, split, monkeypatch):
     forward = Objective.forward
     monkeypatch.setattr(Objective, "forward", lambda *given: forward(*given) * torch.nan)
-    with pytest.raises(FloatingPointError, match="learning_rate"):
-        train("sasrec", split)
+    outcome = train("sasrec", split)[1]
+    assert (outcome.diverged, outcome.epochs) == (True, [])
 
 
 def test_weights_that_the_last_step_spoils_are_not_kept(train, split, monkeypatch):
@@ -125,10 +125,8 @@ def test_weights_that_the_last_step_spoils_are_not_kept(train, split, monkeypatc
     losses, forward = [], Objective.forward
     monkeypatch.setattr(Objective, "forward", spoilt)
     unjudged = replace(split, valid=torch.zeros_like(split.valid))
-    with pytest.raises(FloatingPointError, match="in epoch 2") as caught:
-        train("sasrec", unjudged, epochs=2, batch_events=1000)
-    model, outcome = caught.value.best
-    assert outcome.best_epoch == 1
+    model, outcome = train("sasrec", unjudged, epochs=2, batch_events=1000)
+    assert (outcome.diverged, outcome.best_epoch) == (True, 1)
     assert all(weight.isfinite().all() for weight in model.parameters())
 
 
@@ -202,7 +200,9 @@ def test_a_new_item_is_recommended_to_those_who_like_its_brand(train):
     grown = data.extend(kg=facts[new], items=pd.DataFrame({"item": facts["head"][new]}))
     heir = build("hsrec", model.config, Domain.of(grown))
     heir.inherit(model, frozen=True)
-    scores = Ranker(heir, filter_seen=True).scores(Histories.from_graph(grown.graph, grown.timed))
+    scores = Ranker(heir, filter_seen=True).scores(
+        Query(Histories.from_graph(grown.graph, grown.timed))
+    )
     wanted = grown.items.indices([f"i{int(user) % 6}-8" for user in grown.users.ids()])
     # Three unseen items of the user's brand were known before.
     found = scores.topk(4).indices == torch.from_numpy(wanted).unsqueeze(1)
@@ -231,8 +231,8 @@ def test_fewer_users_judge_where_items_are_many_for_the_events(
     train, ring, monkeypatch, scores, judges
 ):
     module, asked = sys.modules[fit.__module__], []
-    monkeypatch.setattr(module, "FEWEST_JUDGES", 10)
+    monkeypatch.setattr(module, "FEWEST_USERS", 10)
     monkeypatch.setattr(module, "SCORES_AN_EVENT", scores)
-    monkeypatch.setattr(Loop, "validate", lambda loop: asked.append(len(loop.validation)))
+    monkeypatch.setattr(Trainer, "validate", lambda loop: asked.append(len(loop.validation)))
     train("sasrec", ring.split(), epochs=1)  # 240 training events, and 30 items
     assert asked == [judges]

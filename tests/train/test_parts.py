@@ -1,7 +1,7 @@
 import pytest
 from torch.testing import assert_close
 
-from hsrec_geo.train import loop
+from hsrec_geo.train import trainer
 from hsrec_geo.train.objective import Objective
 
 
@@ -20,7 +20,7 @@ def test_a_batch_read_in_parts_teaches_what_it_does_whole(
     whole, first = train("sasrec", typed_shop.split(), **settings)
     most = max(rows)
     rows.clear()
-    monkeypatch.setattr(loop, "PART_EVENTS", 50)
+    monkeypatch.setattr(trainer, "PART_EVENTS", 50)
     parted, second = train("sasrec", typed_shop.split(), **settings)
     assert max(rows) <= most / 3 + 1
     assert second.epochs[0].loss == pytest.approx(first.epochs[0].loss, rel=1e-4)

@@ -11,8 +11,8 @@ from hsrec_geo.models import Domain, build
 from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import load_checkpoint, save_checkpoint
-from hsrec_geo.train.loop import Loop
 from hsrec_geo.train.sparse import RowRMSprop
+from hsrec_geo.train.trainer import Trainer
 
 
 @pytest.mark.parametrize("shape", [(12,), (12, 3)])
@@ -39,7 +39,7 @@ def test_sparse_gradients_are_the_dense_ones(typed_shop, random_model):
         random_model("hsrec", typed_shop),
         Histories.from_graph(typed_shop.graph, True).recent(9),
     )
-    tables, found = [model.nodes.weight, model.bias, model.candidate_paths.gain], []
+    tables, found = [model.nodes.weight, model.bias, model.terms["facts"].paths.gain], []
     for chosen in (tables, []):
         with sparse_gradients(chosen):
             loss = model.score(model.encode(batch), torch.arange(9)).sin().sum()
@@ -70,7 +70,7 @@ def test_a_checkpoint_without_the_setting_resumes_dense(train, ring, tmp_path):
     split, file = ring.split(), tmp_path / "run"
     train("sasrec", split, checkpoint=file)
     state = load_checkpoint(file)
-    del state["identity"]["sparse_rows"], state["loop"]["row_optimizer"]
+    del state["identity"]["sparse_rows"], state["trainer"]["row_optimizer"]
     save_checkpoint(file, state)
     for epochs in (2, 3):
         resumed, _ = train(
@@ -83,7 +83,7 @@ def test_a_checkpoint_of_several_devices_says_why_one_cannot_resume_it(train, ri
     run = {"checkpoint": tmp_path / "run", "sparse_rows": 29}
     train("sasrec", ring.split(), **run)
     state = load_checkpoint(run["checkpoint"])
-    state["loop"]["row_optimizer"] = None
+    state["trainer"]["row_optimizer"] = None
     save_checkpoint(run["checkpoint"], state)
     with pytest.raises(InputError, match="as many devices"):
         train("sasrec", ring.split(), resume=True, **run)
@@ -100,7 +100,7 @@ def test_a_steps_work_does_not_grow_with_the_catalogue(ring, tiny_config):
             build("hsrec", config, Domain.of(data)),
             Cases.of(data, data.interactions.item < 0),
         )
-        loop = Loop(Fabric(accelerator="cpu"), model, histories, nobody)
+        loop = Trainer(Fabric(accelerator="cpu"), model, histories, nobody)
         torch.manual_seed(0)
         lesson = loop.loader.epoch()[0]
         with sparse_gradients(loop.large):

@@ -1,4 +1,4 @@
-"""From data to a model that serves: anew, or going on from an earlier one."""
+"""From data to a `Snapshot`: anew, or going on from an earlier one."""
 
 import logging
 from collections.abc import Mapping
@@ -8,37 +8,35 @@ from typing import Any
 from torch_geometric.data import HeteroData
 from torch_geometric.utils import scatter
 
-from hsrec_geo import models, train
+from hsrec_geo import models
 from hsrec_geo.data import Corpus, adopt_graph
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Report, Schema
-from hsrec_geo.models import Blueprint, Config
-from hsrec_geo.ranking import Ranker
-from hsrec_geo.serving.horizon import Horizon
-from hsrec_geo.serving.journal import Journal
-from hsrec_geo.serving.trained import Trained
-from hsrec_geo.train.diverged import keeping_best
+from hsrec_geo.models import Config, ModelSpec, TrainingConfig
+from hsrec_geo.store import Snapshot
+from hsrec_geo.train.fit import fit
 from hsrec_geo.transforms import Split, for_use, unseen
+from hsrec_geo.transforms.cutoff import TrainingCutoff
 from hsrec_geo.transforms.splits import validation_unit
 
 logger = logging.getLogger(__name__)
 
 _BLIND_EPOCHS = 20
 _PENALTIES = {"entropy_weight", "completion_weight", "completion_facts"}
-_ADJUSTABLE = {field.name for field in fields(Config)} - {"max_length"} | _PENALTIES
+_ADJUSTABLE = {field.name for field in fields(TrainingConfig)} | _PENALTIES
 """The settings that do not shape the weights."""
 
 
 def train_anew(
-    blueprint: Blueprint, settings: dict[str, Any], data: Corpus | Split | HeteroData, **run: Any
-) -> Trained:
+    spec: ModelSpec, settings: dict[str, Any], data: Corpus | Split | HeteroData, **run: Any
+) -> Snapshot:
     """Trains on all of a corpus, or on the training part of a split.
 
     Args:
-        blueprint: Which model.
+        spec: Which model.
         settings: Changes to its defaults.
         data: What to learn from.
-        **run: As for `train.fit`.
+        **run: As for `fit`.
     """
     if isinstance(data, HeteroData):
         data = adopt_graph(Corpus(), data)
@@ -47,18 +45,18 @@ def train_anew(
             f"fit takes a Dataset or a split of one, not {type(data).__name__}:"
             " read tables with Dataset.from_files or Dataset.from_frames"
         )
-    config = models.configure(blueprint, **settings)
+    config = models.configure(spec, **settings)
     split = data if isinstance(data, Split) else for_use(data, config.seed)
-    return _train(blueprint, settings, config, split, **run)
+    return _train(spec, settings, config, split, **run)
 
 
 def train_further(
-    old: Trained,
+    old: Snapshot,
     tables: Mapping[str, Any],
     reading: Mapping[str, Any],
     settings: dict[str, Any],
     **run: Any,
-) -> Trained:
+) -> Snapshot:
     """Goes on from a model's weights, on the events that it holds and on new ones.
 
     Args:
@@ -66,68 +64,64 @@ def train_further(
         tables: The arguments of `Corpus.extend`.
         reading: Options of `Dataset.from_files`, where these tables differ from the first.
         settings: Changes to how the model is trained.
-        **run: As for `train.fit`.
+        **run: As for `fit`.
     """
     config = _adjust(old, settings)
-    held = old.journal.folded()
+    held = old.corpus
     corpus = replace(held, schema=_reread(held.schema, reading)).extend(**tables)
     learned = int(old.model.popularity.sum())
-    anonymous = held.users.array[: len(old.horizon)].null_count == len(old.horizon)
+    anonymous = held.users.array[: len(old.cutoff)].null_count == len(old.cutoff)
     if anonymous and corpus.interactions.target.sum() < learned:
         raise InputError(
             f"this model learned from {learned:,} events but holds no histories, so it would"
             " unlearn them: give the old events together with the new"
         )
     settings = old.settings | {name: getattr(config, name) for name in settings}
-    split = _hold_back(corpus, old.horizon, config.seed)
-    return _train(old.blueprint, settings, config, split, start=old.model, **run)
+    split = _hold_back(corpus, old.cutoff, config.seed)
+    return _train(old.spec, settings, config, split, start=old.model, **run)
 
 
 def _train(
-    blueprint: Blueprint, settings: dict[str, Any], config: Config, split: Split, **run: Any
-) -> Trained:
-    def ready(result: tuple[models.Model, train.Outcome]) -> Trained:
-        model, outcome = result
-        # Without the test events, `recommend` returns the very lists that the test figures measure.
-        events = split.data.interactions
-        known = events.select(~unseen(events, split.test).numpy())
-        # The report may quote the ids of users, who could then never be forgotten.
-        journal = Journal(split.data.rebuild(known, report=Report()))
-        return Trained(blueprint, settings, Ranker(model), journal, Horizon.of(split), outcome)
-
+    spec: ModelSpec, settings: dict[str, Any], config: Config, split: Split, **run: Any
+) -> Snapshot:
     if not split.valid.any() and "epochs" not in settings and config.epochs > _BLIND_EPOCHS:
         config = replace(config, epochs=_BLIND_EPOCHS)
         logger.info("No event can validate, so training ends after %d epochs", _BLIND_EPOCHS)
-    with keeping_best(ready):
-        return ready(train.fit(blueprint, config, split, **run))
+    model, outcome = fit(spec, config, split, **run)
+    # Without the test events, `recommend` returns the very lists that the test metrics measure.
+    events = split.data.interactions
+    known = events.select(~unseen(events, split.test).numpy())
+    # The report may quote the ids of users, who could then never be forgotten.
+    corpus = split.data.rebuild(known, report=Report())
+    return Snapshot(spec, settings, model, corpus, TrainingCutoff.of(split), outcome)
 
 
-def _hold_back(corpus: Corpus, horizon: Horizon, seed: int) -> Split:
+def _hold_back(corpus: Corpus, cutoff: TrainingCutoff, seed: int) -> Split:
     """Like `for_use`, but judged only on events that the weights have not learned already.
 
     The users who were held back before are held back again, with a sample of the new ones.
     """
     sample, events = for_use(corpus, seed), corpus.interactions
     chosen = events.user[sample.valid].bincount(minlength=len(corpus.users)) > 0
-    if horizon.held_back.any():
-        chosen[: len(horizon)] = horizon.held_back
+    if cutoff.held_back.any():
+        chosen[: len(cutoff)] = cutoff.held_back
     unit = validation_unit(events)
     last = scatter(unit * events.target, events.user, reduce="max")[events.user]
-    valid = chosen[events.user] & events.target & (unit == last) & ~horizon.covers(events)
+    valid = chosen[events.user] & events.target & (unit == last) & ~cutoff.covers(events)
     late = valid.new_zeros(len(corpus.users)).index_fill_(0, events.user[valid], True)
     return replace(sample, train=~late[events.user] | (unit < last), valid=valid)
 
 
-def _adjust(old: Trained, settings: dict[str, Any]) -> Config:
+def _adjust(old: Snapshot, settings: dict[str, Any]) -> Config:
     """The model's config with these changes. Open training settings are chosen again."""
     fitted, asked = (
         asdict(old.model.config),
-        asdict(models.configure(old.blueprint, **old.settings)),
+        asdict(models.configure(old.spec, **old.settings)),
     )
     reopened = {name: None for name in _ADJUSTABLE & asked.keys() if asked[name] is None}
     reopened["epochs"] = asked["epochs"]
     reopened.pop("filter_seen", None)  # What users are offered must not change from week to week.
-    config = models.configure(old.blueprint, **(fitted | reopened | settings))
+    config = models.configure(old.spec, **(fitted | reopened | settings))
     fixed = {name: fitted[name] for name in settings.keys() - _ADJUSTABLE}
     for name in fixed:
         if getattr(config, name) not in (None, fitted[name]):

@@ -10,7 +10,7 @@ from torch import Tensor
 T = TypeVar("T")
 
 
-class Replay(Generic[T]):
+class CudaGraphStep(Generic[T]):
     """Calls a step as usual the first time that its input has some shapes, and then replays it.
 
     A step is about a thousand small kernels, which Python takes ten times as long to launch as the

@@ -1,9 +1,10 @@
 """The training loop."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, cast
 
 import torch
@@ -17,44 +18,24 @@ from hsrec_geo.models import Model
 from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.ranking import Ranker
+from hsrec_geo.store import EpochRecord, Outcome
+from hsrec_geo.train.checkpoint import Checkpoint
+from hsrec_geo.train.cuda_graph import CudaGraphStep
 from hsrec_geo.train.device import seeded
 from hsrec_geo.train.objective import Objective
 from hsrec_geo.train.optimizer import SWEEPS, Average, make_optimizers
-from hsrec_geo.train.replay import Replay
 from hsrec_geo.train.sparse import RowRMSprop
 
 if TYPE_CHECKING:
     from lightning_fabric import Fabric
 
+logger = logging.getLogger(__name__)
+
 PART_EVENTS, PART_SCORES = 2**12, 2**23
 """About the most events and scores that the CPU holds at once. No default batch has more."""
 
 
-@dataclass(frozen=True)
-class EpochRecord:
-    """One epoch: its mean loss, the validation NDCG@10 after it, if any, and their times."""
-
-    loss: float
-    ndcg: float | None
-    train_seconds: float
-    valid_seconds: float
-
-
-@dataclass
-class Outcome:
-    """How training went. `best_epoch` counts from 1; 0 is the model as it was before training."""
-
-    epochs: list[EpochRecord] = field(default_factory=list)
-    best_epoch: int = 0
-    interrupted: bool = False
-
-    @property
-    def train_seconds(self) -> float:
-        """The time spent training, without validation."""
-        return sum(epoch.train_seconds for epoch in self.epochs)
-
-
-class Loop:
+class Trainer:
     """Trains a model an epoch at a time, and remembers its best weights.
 
     It draws from the global generator, whose state is part of `state_dict`.
@@ -63,7 +44,7 @@ class Loop:
         fabric: Where to train.
         model: The model, with a fitted config.
         histories: The training events.
-        validation: The cases that judge an epoch. With none, the latest epoch is the best.
+        validation: The cases that score an epoch. With none, the latest epoch is the best.
     """
 
     def __init__(
@@ -93,7 +74,9 @@ class Loop:
         self.objective, *self.optimizers = fabric.setup(objective, *optimizers)
         self.rows = optimizers[-1] if isinstance(optimizers[-1], RowRMSprop) else None
         replay = self.fixed and config.cuda_graphs
-        self.replay: Replay[Lesson] | None = Replay(self.learn, fabric.device) if replay else None
+        self.replay: CudaGraphStep[Lesson] | None = (
+            CudaGraphStep(self.learn, fabric.device) if replay else None
+        )
         self.parts = 1 if on_gpu else self._count_parts()
         self.total = torch.zeros((), device=fabric.device)
         self.outcome = Outcome()
@@ -102,14 +85,43 @@ class Loop:
     def _count_parts(self) -> int:
         """In how many parts a batch is read, so that a large one takes no more memory."""
         events = self.loader.num_events / len(self.loader) / self.fabric.world_size
-        rivals = min(self.config.negatives or 1, self.model.num_items)
-        return math.ceil(max(events / PART_EVENTS, events * rivals / PART_SCORES, 1))
+        negatives = min(self.config.negatives or 1, self.model.num_items)
+        return math.ceil(max(events / PART_EVENTS, events * negatives / PART_SCORES, 1))
 
     @property
     def finished(self) -> bool:
         """Whether the epochs or the patience have run out."""
         done, config = len(self.outcome.epochs), self.config
         return done >= config.epochs or done - self.outcome.best_epoch >= (config.patience or 1)
+
+    def run(self, checkpoint: Checkpoint | None = None, progress: bool = False) -> None:
+        """Trains to the end, to divergence, or to a Ctrl-C that comes after the first epoch."""
+        from hsrec_geo.train.progress import ProgressBar  # Serving is spared the import of rich.
+
+        if checkpoint and checkpoint.state:
+            self.load_state_dict(checkpoint.state)
+        # Once it has freed a block this large, glibc keeps freed memory. Otherwise each step would
+        # spend up to a quarter of its time faulting the same pages in again.
+        torch.empty(2**25 - 2**16, dtype=torch.uint8)
+        first, before = self.fabric.is_global_zero, len(self.outcome.epochs)
+        try:
+            with ProgressBar(progress and first) as bar:
+                while not self.finished:
+                    self.run_epoch(bar.step)
+                    if checkpoint and first:
+                        just_begun = len(self.outcome.epochs) == before + 1 and not self.finished
+                        checkpoint.save(self.state_dict(), must=just_begun)
+                    bar.epoch(self.outcome)
+        except FloatingPointError:
+            self.outcome.diverged = True
+        except KeyboardInterrupt:
+            if not self.outcome.best_epoch:
+                raise
+            self.outcome.interrupted = True
+            if first:
+                logger.warning(
+                    "interrupted: keeping the model of epoch %d", self.outcome.best_epoch
+                )
 
     def run_epoch(self, on_step: Callable[[int, int], None]) -> EpochRecord:
         """Trains on every event once, then validates. `on_step` gets steps done and in all."""
@@ -211,8 +223,7 @@ class Loop:
             self.rows.load_state_dict(state["row_optimizer"])
         self.best, self.best_ndcg = state["best"], state["best_ndcg"]
         self.average.steps = state["steps"]
-        epochs = [EpochRecord(**epoch) for epoch in state["outcome"]["epochs"]]
-        self.outcome = Outcome(epochs, state["outcome"]["best_epoch"])
+        self.outcome = Outcome.of(state["outcome"])
         torch.set_rng_state(state["generator"])
         if state["gpu_generator"] is not None and self.fabric.device.type == "cuda":
             torch.cuda.set_rng_state(state["gpu_generator"], self.fabric.device)

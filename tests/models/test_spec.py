@@ -9,7 +9,7 @@ import torch
 from hsrec_geo import InputError, Recommender
 from hsrec_geo.cli import main
 from hsrec_geo.datasets import synthetic
-from hsrec_geo.models import Blueprint, EmbeddingConfig, SequenceModel, State
+from hsrec_geo.models import EmbeddingConfig, ModelSpec, SequenceModel, State
 from hsrec_geo.nn import take_last
 
 SOURCE = """
@@ -123,7 +123,7 @@ def test_settings_come_from_the_nearest_annotated_constructor():
         def __init__(self, config, domain):
             super().__init__(config, domain)
 
-    assert Blueprint.of(Untyped).config is EmbeddingConfig
+    assert ModelSpec.of(Untyped).config is EmbeddingConfig
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from hsrec_geo.loader import Histories, NegativeSampler, WindowLoader
 from hsrec_geo.models import MODELS
 from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.train import Objective
-from hsrec_geo.train.replay import Replay
+from hsrec_geo.train.cuda_graph import CudaGraphStep
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 CASES = [(name, {}) for name in MODELS if name != "popular"] + [
@@ -98,7 +98,7 @@ def test_a_replayed_step_sees_each_new_input():
         calls.append(given.factor)
         total.add_(given.values.sum() * given.factor)
 
-    replay = Replay(step, torch.device("cuda:0"))
+    replay = CudaGraphStep(step, torch.device("cuda:0"))
     inputs = [Input(torch.rand(size, device="cuda"), n) for size, n in [(3, 1), (5, 1), (3, 2)] * 4]
     for given in inputs:
         replay(given)

@@ -1,55 +1,30 @@
-"""Evaluating a model, on no split but one that it can be judged on fairly."""
-
-from dataclasses import asdict
-from typing import Any
+"""Refusing a split that a model cannot be judged on fairly."""
 
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
-from hsrec_geo.evaluation import Examination, examine
-from hsrec_geo.serving.trained import Trained
+from hsrec_geo.models import Model
 from hsrec_geo.transforms import Split, unseen
+from hsrec_geo.transforms.cutoff import TrainingCutoff
 
 
-def assess(trained: Trained, split: Split) -> dict[str, Any]:
-    """The model's validation and test figures, and how it was trained."""
-    return assessment(trained, split, examinations(trained, split))
+def check_fair(split: Split, model: Model, corpus: Corpus, cutoff: TrainingCutoff) -> None:
+    """Raises `InputError` unless the split holds out events that the model has not learned.
 
-
-def assessment(trained: Trained, split: Split, parts: dict[str, Examination]) -> dict[str, Any]:
-    """What `assess` returns, for a caller who already has the `examinations`."""
-    figures = {name: part.figures() for name, part in parts.items()}
-    return describe(trained) | {"split": split.name} | figures
-
-
-def examinations(trained: Trained, split: Split) -> dict[str, Examination]:
-    """The model's ranks of the `valid` and the `test` targets."""
+    Args:
+        split: What it is to be evaluated on.
+        model: The model.
+        corpus: What it was trained on.
+        cutoff: How much of that it learned.
+    """
     check_held_out(split)
-    _check_numbering(trained, split.data)
-    leaked = trained.horizon.covers(split.data.interactions) & (split.valid | split.test)
+    _check_numbering(corpus, len(cutoff), split.data)
+    leaked = cutoff.covers(split.data.interactions) & (split.valid | split.test)
     if leaked.any():
         raise InputError(
             f"the model was trained on {int(leaked.sum()):,} of this split's held-out events,"
             " so its figures would flatter it: fit it on the split itself"
         )
-    _check_learned(trained, split)
-    seed = trained.model.config.seed
-    return {
-        "valid": examine(trained.ranker, split.data, split.valid, seed),
-        "test": examine(trained.ranker, split.data, split.test, seed),
-    }
-
-
-def describe(trained: Trained) -> dict[str, Any]:
-    """How the model was trained, as values for JSON."""
-    outcome = trained.outcome
-    return {
-        "model": trained.name,
-        "settings": asdict(trained.model.config),
-        "epochs": len(outcome.epochs),
-        "best_epoch": outcome.best_epoch,
-        "interrupted": outcome.interrupted,
-        "train_seconds": outcome.train_seconds,
-    }
+    _check_learned(model, split)
 
 
 def check_held_out(split: Split) -> None:
@@ -65,20 +40,19 @@ def check_held_out(split: Split) -> None:
         )
 
 
-def _check_learned(trained: Trained, split: Split) -> None:
+def _check_learned(model: Model, split: Split) -> None:
     """Times cannot show a leak if the model read them otherwise, or not at all. Counts can."""
     events = split.data.interactions
     past = events.target & ~unseen(events, split.valid) & ~unseen(events, split.test)
     counts = events.item[past].bincount(minlength=len(split.data.items))
-    if excess := int((trained.model.popularity.cpu() - counts).clamp(min=0).sum()):
+    if excess := int((model.popularity.cpu() - counts).clamp(min=0).sum()):
         raise InputError(
             f"the model was trained on at least {excess:,} of this split's held-out events, or on"
             " other data, so its figures would flatter it: fit it on the split itself"
         )
 
 
-def _check_numbering(trained: Trained, data: Corpus) -> None:
-    own, count = trained.corpus, len(trained.horizon)
+def _check_numbering(own: Corpus, count: int, data: Corpus) -> None:
     users = zip(own.users.ids()[:count], data.users.ids(), strict=False)
     agree = {
         "items": own.items == data.items,

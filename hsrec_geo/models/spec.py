@@ -6,61 +6,78 @@ import os
 import sys
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any, TypeAlias, get_type_hints
 
 import torch
+from torch_geometric.nn.resolver import aggregation_resolver
 
-from hsrec_geo.errors import InputError
+from hsrec_geo.errors import InputError, unknown
 from hsrec_geo.models.base import Domain, Model
 from hsrec_geo.models.config import Config
 from hsrec_geo.models.registry import MODELS
-from hsrec_geo.models.settings import unknown
 from hsrec_geo.models.trial import size_lazy_layers, try_out
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class ModelSpec:
     """All that it takes to build a model, but for its settings and its data.
 
     Attributes:
         name: A key of `MODELS`, or ``module:Class``.
         model: Its class.
         config: The class of its settings.
-        encoder: The caller's own GNN, if any. Each model gets a copy.
+        modules: The caller's own `encoder` and `pooling`, if any. Each model gets copies.
     """
 
     name: str
     model: type[Model]
     config: type[Config]
-    encoder: torch.nn.Module | None = None
+    modules: dict[str, torch.nn.Module] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: "Named", encoder: torch.nn.Module | None = None) -> "Blueprint":
+    def of(cls, model: "Named", **modules: torch.nn.Module) -> "ModelSpec":
         """Finds a model. It imports ``module:Class``, so such a name must come from the caller."""
-        if isinstance(model, Blueprint):
-            return model if encoder is None else replace(model, encoder=encoder)
+        if isinstance(model, ModelSpec):
+            return replace(model, modules=model.modules | modules)
         if isinstance(model, str) and ":" not in model:
             if model not in MODELS:
                 raise unknown("model", model, list(MODELS))
-            return cls(model, *MODELS[model], encoder)
+            return cls(model, *MODELS[model], modules)
         found = _import(model) if isinstance(model, str) else model
         if not (isinstance(found, type) and issubclass(found, Model)):
             raise InputError(f"{model!r} is no subclass of hsrec_geo.models.Model")
         name = model if isinstance(model, str) else f"{found.__module__}:{found.__qualname__}"
-        return cls(name, found, _config_of(found), encoder)
+        return cls(name, found, _config_of(found), modules)
 
 
-Named: TypeAlias = str | type[Model] | Blueprint
-"""A key of `MODELS`, ``module:Class``, a subclass of `Model`, or a `Blueprint`."""
+Named: TypeAlias = str | type[Model] | ModelSpec
+"""A key of `MODELS`, ``module:Class``, a subclass of `Model`, or a `ModelSpec`."""
+
+
+def split_modules(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, torch.nn.Module]]:
+    """Takes the modules out of settings, which then say ``custom``.
+
+    An aggregation that PyG builds from its name alone becomes that name, and so loads by itself.
+    """
+    modules = {key: x for key, x in settings.items() if isinstance(x, torch.nn.Module)}
+    settings = settings | dict.fromkeys(modules, "custom")
+    if (pooling := modules.get("pooling")) is not None:
+        name = type(pooling).__name__
+        with suppress(RuntimeError, TypeError, ValueError):
+            stock = aggregation_resolver(name)
+            if type(stock) is type(pooling) and vars(stock) == vars(pooling):
+                settings["pooling"] = name.removesuffix("Aggregation").lower()
+                del modules["pooling"]
+    return settings, modules
 
 
 def configure(model: Named, /, **settings: Any) -> Config:
     """The model's defaults, changed by `settings`, whose values may be text."""
-    return Blueprint.of(model).config.parse(**settings)
+    return ModelSpec.of(model).config.parse(**settings)
 
 
 def build(model: Named, config: Config, domain: Domain, trial: bool = True) -> Model:
@@ -68,13 +85,11 @@ def build(model: Named, config: Config, domain: Domain, trial: bool = True) -> M
 
     With `trial`, a model of the caller's own must first pass `try_out`.
     """
-    blueprint = Blueprint.of(model)
-    parts: dict[str, Any] = {}
-    if blueprint.encoder is not None:
-        parts["encoder"] = copy.deepcopy(blueprint.encoder).cpu()
-    built = blueprint.model(config, domain, **parts)
+    spec = ModelSpec.of(model)
+    parts = {name: copy.deepcopy(module).cpu() for name, module in spec.modules.items()}
+    built = spec.model(config, domain, **parts)
     size_lazy_layers(built)
-    if trial and blueprint.name not in MODELS:
+    if trial and spec.name not in MODELS:
         try_out(built)
     return built
 

@@ -17,11 +17,14 @@ class HSRecPaperConfig(SASRecConfig):
     """The defaults are the paper's equations, in sizes of our choosing.
 
     Attributes:
+        event_paths: Whether the paper's branch of paths to past events is there at all.
         num_paths: Most paths that lead to one event.
         max_hops: Most edges in such a path, counting the one that leaves the user.
         num_walks: Walks drawn from each event to find them.
         path_dim: Size of a path's tokens, a quarter of which is the relation.
         entity_attention: Whether a path is read by attention. If not, it is its tokens' mean.
+        pooling: How an event's paths become one vector: the paper's `attention`, or the name of
+            one of PyG's aggregations, such as `mean`. In Python it may be any aggregation module.
         interaction_attention: Whether events' paths attend to each other before the fusion.
         user_embedding: Whether a path starts with the user's own vector, or with one for all.
         fusion: The paper's `concat`, or `residual`.
@@ -41,11 +44,13 @@ class HSRecPaperConfig(SASRecConfig):
         completion_facts: How many facts it scores in a step.
     """
 
+    event_paths: bool = True
     num_paths: int = bounded(2, 1, SETTINGS["num_paths"])
     max_hops: int = bounded(3, 3, SETTINGS["max_hops"])
     num_walks: int = bounded(4, 1, SETTINGS["num_walks"])
     path_dim: int = bounded(32, 4, SETTINGS["path_dim"])
     entity_attention: bool = True
+    pooling: str = "attention"
     interaction_attention: bool = True
     user_embedding: bool = True
     fusion: Literal["concat", "residual"] = "concat"

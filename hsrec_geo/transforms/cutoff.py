@@ -8,11 +8,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from hsrec_geo.data import Interactions
-from hsrec_geo.transforms import Split
+from hsrec_geo.transforms.splits import Split
 
 
 @dataclass(frozen=True)
-class Horizon:
+class TrainingCutoff:
     """Training takes a prefix of each history. Every tensor has one entry a user, ``[U]``.
 
     Attributes:
@@ -30,7 +30,7 @@ class Horizon:
 
     @classmethod
     def of(cls, split: Split) -> Self:
-        """The horizon of a model that was trained on `split`."""
+        """The cut-off of a model that was trained on `split`."""
         events, users = split.data.interactions, len(split.data.users)
         user, time = events.user[split.train], events.time[split.train]
         last = time.new_zeros(users).scatter_reduce_(0, user, time, "amax", include_self=False)

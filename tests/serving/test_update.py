@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 import torch
 
-from hsrec_geo import Dataset, InputError, Recommender, train
+from hsrec_geo import Dataset, InputError, Recommender
+from hsrec_geo.train import recipes
 
 LATER = 1_900_000_000
 
@@ -10,8 +11,8 @@ LATER = 1_900_000_000
 @pytest.fixture
 def splits(monkeypatch):
     """The splits that training is given."""
-    seen, fit = [], train.fit
-    monkeypatch.setattr(train, "fit", lambda *a, **k: seen.append(a[2]) or fit(*a, **k))
+    seen, fit = [], recipes.fit
+    monkeypatch.setattr(recipes, "fit", lambda *a, **k: seen.append(a[2]) or fit(*a, **k))
     return seen
 
 

@@ -9,7 +9,7 @@ from hsrec_geo.data import Corpus, Interactions
 from hsrec_geo.data.merging import DAY
 
 
-class Journal:
+class HistoryStore:
     """The histories of a corpus, and on top of them those that have grown since.
 
     A call costs as much as the histories that it touches. Any number of threads may read while one
@@ -68,7 +68,7 @@ class Journal:
         if receipt is not None:
             self._receipts[receipt] = None
 
-    def folded(self) -> Corpus:
+    def materialised(self) -> Corpus:
         """The corpus with all that was written since. New users follow the old."""
         if not self._grown:
             return self.corpus

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +19,7 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.io import Source, read_events
 from hsrec_geo.io.cells import TEXT, sample, to_ids
 from hsrec_geo.io.sources import is_table
-from hsrec_geo.loader import Histories
+from hsrec_geo.loader import Histories, Query
 from hsrec_geo.serving.lists import Ids, as_ids, warn_skipped
 from hsrec_geo.serving.trained import Trained
 
@@ -30,25 +30,6 @@ History: TypeAlias = Source | Mapping[Any, Iterable[Any]] | Iterable[Any]
 
 ANONYMOUS = "(anonymous)"
 """The user of a history that names none."""
-
-
-@dataclass(frozen=True)
-class Query:
-    """The users of a request, under their own ids ``[R]``, and their histories."""
-
-    users: np.ndarray
-    histories: Histories
-
-    def __len__(self) -> int:
-        return len(self.users)
-
-    def __getitem__(self, rows: slice) -> "Query":
-        return Query(self.users[rows], self.histories[rows])
-
-    @property
-    def empty(self) -> np.ndarray:
-        """``[R]``, whether nothing is known of a user, who then gets popular items."""
-        return (self.histories.length == 0).cpu().numpy()
 
 
 def ask(trained: Trained, users: Ids | None = None, history: History | None = None) -> Query:
@@ -63,44 +44,44 @@ def ask(trained: Trained, users: Ids | None = None, history: History | None = No
         return _everyone(trained)
     ids = None if users is None else as_ids(trained.corpus.users.spelled(as_ids(users)))
     if history is None:
-        events = trained.journal.read(ids or [])
+        events = trained.histories.read(ids or [])
     else:
         fresh, named = _read(trained, history)
         if fresh.user is None and ids is not None and len(ids) > 1:
             raise InputError("the history has no user column, so it can be that of only one user")
         ids = (named or [ANONYMOUS]) if ids is None else ids
-        held, new = trained.journal.read(ids), _encoded(trained, ids, fresh)
+        held, new = trained.histories.read(ids), _encoded(trained, ids, fresh)
         dated = trained.corpus.timed and fresh.time is not None
         events = merge_dated(held, new) if dated else observe_undated(held, new, once=True)
     ids = ids or []
     histories = _histories(trained, events, trained.corpus.users.indices(ids))
-    return Query(np.array(ids, object), histories)
+    return Query(histories, np.array(ids, object))
 
 
 def observe(trained: Trained, events: History, key: str | None = None) -> None:
     """Adds events to the histories that the model holds. One thread at a time may do so."""
-    journal, receipt = trained.journal, None if key is None else digest(str(key))
-    if receipt is not None and journal.has_receipt(receipt):
+    store, receipt = trained.histories, None if key is None else digest(str(key))
+    if receipt is not None and store.has_receipt(receipt):
         return
     fresh, users = _read(trained, events)
     if fresh.user is None:
         raise InputError('the events have no user column: call it "user"')
-    held = journal.read(users)
+    held = store.read(users)
     if trained.corpus.timed and fresh.time is not None:
         new = _encoded(trained, users, without_erased(fresh, trained.corpus.ledger))
-        grown = observe_dated(held, new, dates_only=journal.dates_only)
+        grown = observe_dated(held, new, dates_only=store.dates_only)
     else:
         grown = observe_undated(held, _encoded(trained, users, fresh), once=False)
-    journal.write(users, grown, receipt)
+    store.write(users, grown, receipt)
 
 
 def _everyone(trained: Trained) -> Query:
-    if not trained.journal.has_events:
+    if not trained.histories.has_events:
         raise InputError("this model holds no histories: give it some with --history")
-    corpus = trained.journal.folded()
+    corpus = trained.histories.materialised()
     histories = _histories(trained, corpus.interactions, np.arange(len(corpus.users)))
     active = histories.length > 0
-    return Query(corpus.users.ids(active.nonzero().squeeze(1).cpu()), histories[active])
+    return Query(histories, corpus.users.ids())[active]
 
 
 def _read(trained: Trained, history: Any) -> tuple[io.Events, list[str]]:
@@ -136,7 +117,7 @@ def _encoded(trained: Trained, users: list[str], fresh: io.Events) -> Interactio
 
 def _check_known(trained: Trained, users: list[str]) -> None:
     numbers = trained.corpus.users.indices(users)
-    strangers = np.array(users)[(numbers < 0) | (numbers >= len(trained.horizon))]
+    strangers = np.array(users)[(numbers < 0) | (numbers >= len(trained.cutoff))]
     cause = f"the model {trained.name} needs user ids: it reads no history"
     if len(strangers):
         raise InputError(
@@ -152,7 +133,7 @@ def _histories(trained: Trained, events: Interactions, numbers: np.ndarray) -> H
     ptr = torch.from_numpy(np.searchsorted(row, np.arange(len(numbers) + 1)))
     timed = np.full(len(numbers), trained.corpus.timed)
     timed[row[~is_dated(events.time.numpy())]] = False
-    user = np.where(numbers < len(trained.horizon), numbers, -1)
+    user = np.where(numbers < len(trained.cutoff), numbers, -1)
     columns = loader.Events(events.item, events.time, events.step, events.kind, events.target)
     histories = Histories(
         columns, torch.from_numpy(user), ptr[:-1], ptr[1:], torch.from_numpy(timed)

@@ -1,0 +1,91 @@
+"""The file from which a training can go on."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hsrec_geo.errors import InputError
+from hsrec_geo.loader import Histories
+from hsrec_geo.models import Config, Domain
+from hsrec_geo.store import load_checkpoint, save_checkpoint
+from hsrec_geo.store.checkpoint import check_replaceable
+from hsrec_geo.store.files import claimed, reporting
+from hsrec_geo.train.processes import is_main_process
+
+logger = logging.getLogger(__name__)
+
+_FREE = ("epochs", "patience", "device", "devices", "cuda_graphs", "compile")
+
+
+@dataclass
+class Checkpoint:
+    """A file that is written after each epoch.
+
+    Attributes:
+        file: Its name.
+        resume: Whether to go on from what it holds.
+        identity: What must stay the same for that: the data and the settings.
+        state: What it held of the `Trainer`, if training goes on.
+    """
+
+    file: Path
+    resume: bool
+    identity: dict[str, Any] = field(default_factory=dict)
+    state: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.resume and self.file.exists():
+            saved = load_checkpoint(self.file)
+            self.identity, self.state = saved["identity"], saved["trainer"]
+        elif self.resume:
+            logger.warning("%s does not exist, so training starts from the beginning", self.file)
+
+    def identify(self, name: str, config: Config, histories: Histories, domain: Domain) -> None:
+        """Notes what this run is, and refuses to resume another. When to stop may change."""
+        digest = hashlib.sha256()
+        features = [] if domain.features is None else [domain.features]
+        events = *vars(histories.events).values(), histories.end
+        for tensor in (*events, *domain.facts.buffers(), *features):
+            digest.update(tensor.cpu().contiguous().numpy().data)
+        settings = {k: v for k, v in asdict(config).items() if k not in _FREE}
+        held, self.identity = (
+            self.identity,
+            {"model": name, "data set": digest.hexdigest()} | settings,
+        )
+        if changed := [
+            key for key, value in self.identity.items() if held.get(key, value) != value
+        ]:
+            raise InputError(
+                f"{self.file} is from a run with another {', '.join(changed[:3])}: "
+                "resume with the same data and settings, or start afresh"
+            )
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Makes sure that the file can be written, and by this run alone."""
+        if not is_main_process():
+            yield
+            return
+        with claimed(self.file):
+            with reporting(self.file, "save a checkpoint"):
+                check_replaceable(self.file)
+            if self.file.exists() and not self.resume:
+                logger.warning(
+                    "%s is from an earlier run, and is replaced after the first epoch."
+                    " To go on from it instead, stop now and resume",
+                    self.file,
+                )
+            yield
+
+    def save(self, state: dict[str, Any], must: bool) -> None:
+        """A disk that is full from the start ends the run. One that fills up later does not."""
+        try:
+            save_checkpoint(self.file, {"identity": self.identity, "trainer": state})
+        except InputError as error:
+            if must:
+                raise
+            logger.warning("%s. Training goes on without it", error)
