@@ -12,6 +12,7 @@ from torch_geometric.data import HeteroData
 from hsrec_geo import datasets, transforms
 from hsrec_geo.data import Corpus, Features, Parts, adopt_graph, summarise
 from hsrec_geo.io import Schema, Source
+from hsrec_geo.io.cells import to_ids
 
 
 class Dataset(Corpus):
@@ -42,6 +43,9 @@ class Dataset(Corpus):
         order_column: str | None = None,
         type_column: str | None = None,
         quantity_column: str | None = None,
+        sequence_column: str | None = None,
+        status_column: str | None = None,
+        guest_ids: str | Sequence[str] | None = None,
         target: str | Sequence[str] | None = None,
         min_rating: float | None = None,
         date_format: str | None = None,
@@ -70,6 +74,9 @@ class Dataset(Corpus):
             order_column: Joins a user's rows into one step.
             type_column: View, purchase, return and so on.
             quantity_column: A row with a negative one is never a positive.
+            sequence_column: Orders the events of a session or a day, where times do not.
+            status_column: Says which orders were cancelled or refunded. Those are dropped.
+            guest_ids: The user ids that stand for guests, such as ``"0"``. ``""`` says none does.
             target: The event types that are predicted and that count as seen.
             min_rating: Drop the events that are rated lower.
             date_format: A ``strptime`` format, or the unit of a numeric time.
@@ -87,6 +94,9 @@ class Dataset(Corpus):
             order_column=order_column,
             type_column=type_column,
             quantity_column=quantity_column,
+            sequence_column=sequence_column,
+            status_column=status_column,
+            guest_ids=None if guest_ids is None else to_ids(guest_ids).to_pylist(),
             target=[target] if isinstance(target, str) else list(map(str, target or ())),
             min_rating=min_rating,
             date_format=date_format,

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from hsrec_geo import limits
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import flags, matches, sample
+from hsrec_geo.io.numbers import parse_numbers
 from hsrec_geo.io.report import Report
 
 _JOINS_ITEMS = re.compile(
@@ -18,8 +19,12 @@ _JOINS_ITEMS = re.compile(
     "|accessor|compatible|substitut|complement|replace",
     re.IGNORECASE,
 )
+_MEASURE = re.compile(
+    r"(count|number|size|year|age|rank|score|price|followers|born|genre|category)(_?id)?$", re.I
+)
 # Fewer matches than this among a relation's tails are namesakes: the city and the film "Chicago".
 _NAMESAKES = 0.1
+_ENOUGH = 5
 
 
 def is_number(ids: pa.Array) -> np.ndarray:
@@ -43,7 +48,7 @@ def align_by_links(
     """
     item = items.indices(links["item"])
     known = pa.table({"entity": links["entity"], "item": item}).filter(item >= 0)
-    limits.COPIED_FACTS.check(_copies(triples, known["entity"]), "the graph, with these --links,")
+    limits.COPIED_FACTS.check(_copies(triples, known["entity"]), "the graph, with these links,")
     for end in ("head", "tail"):
         linked = known.rename_columns([end, f"{end}_item"])
         triples = triples.join(linked, end, use_threads=False)
@@ -93,20 +98,52 @@ def align_by_id(
     doubtful = np.flatnonzero(tail >= 0)
     for number, group in pd.Series(doubtful).groupby(relation[doubtful], sort=False):
         name, rows = names[number], group.to_numpy()
-        if name in item_relations or _JOINS_ITEMS.search(name):
-            continue
         shared = tails.take(rows)
         numbers = is_number(shared).all()
+        joins = _JOINS_ITEMS.search(name) and not (numbers and _MEASURE.search(name))
+        if name in item_relations or joins:
+            continue
+        if numbers and _beyond_chance(tails.filter(relation == number).unique(), items):
+            continue
         # A relation whose heads lead nowhere can reach the catalogue only by its tails.
-        are_items = not anchored[number] or (
+        are_items = (not anchored[number] and not _MEASURE.search(name)) or (
             not numbers and len(shared) >= _NAMESAKES * sizes[number]
         )
         if not are_items:
             tail[rows] = -1
+        if numbers and not are_items:
+            head[_about(tails.filter(relation == number).unique(), heads, relation, items)] = -1
         if numbers or not are_items:
             report.note(
                 f'Tails of "{name}" have the ids of items ({sample(shared)}), and were taken for'
                 f" {'those items' if are_items else 'separate entities'}."
-                " To settle which ids are items, give --links"
+                " To settle which ids are items, give links="
             )
     return head, tail
+
+
+def _beyond_chance(tails: pa.Array, items: Vocabulary) -> bool:
+    """Whether far more numbers are items' ids than the gaps among those ids would allow."""
+    numbers, ids = (parse_numbers(x.filter(is_number(x))) for x in (tails, items.array))
+    low, high = numbers.min(), numbers.max()
+    chance = np.count_nonzero((ids >= low) & (ids <= high)) / (high - low + 1)
+    found = np.isin(numbers, ids)
+    return bool(found.sum() >= _ENOUGH and chance < 0.5 and found.mean() > (1 + chance) / 2)
+
+
+def _about(
+    entities: pa.Array, heads: pa.Array, relation: np.ndarray, items: Vocabulary
+) -> np.ndarray:
+    """Marks the facts of relations whose heads are just these entities, as directors' homes are."""
+    pairs = pa.table({"relation": relation, "head": heads}).group_by(["relation", "head"])
+    relations, distinct = (
+        column.combine_chunks()
+        for column in pairs.aggregate([]).select(["relation", "head"]).columns
+    )
+    sizes = np.bincount(relations)
+    among, listed = (
+        np.bincount(relations, x)
+        for x in (flags(pc.is_in(distinct, entities)), items.indices(distinct) >= 0)
+    )
+    same = (among >= _ENOUGH) & (among >= 0.9 * sizes) & (among >= 0.9 * len(entities))
+    return (same & (listed < 0.9 * np.maximum(sizes, len(items))))[relation]

@@ -23,7 +23,7 @@ from hsrec_geo.io.cells import TEXT, sample, to_ids
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
-from hsrec_geo.io.triples import NO_LINKS
+from hsrec_geo.io.triples import NO_LINKS, NO_TRIPLES
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +55,8 @@ class Corpus:
         report: What was dropped, and why.
         links: The user's table of items and the entities that they are, if one was given.
         ledger: Digests of what was added and of who was forgotten.
+        pinned: The facts that came as triples but look like those of the item table, by their ids.
+            No later row of that table takes them back.
     """
 
     graph: HeteroData = field(default_factory=_empty_graph)
@@ -71,6 +73,7 @@ class Corpus:
     links: pa.Table = field(default_factory=lambda: NO_LINKS)
     ledger: Ledger = field(default_factory=Ledger)
     texts: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+    pinned: pa.Table = field(default_factory=lambda: NO_TRIPLES)
 
     def __repr__(self) -> str:
         events = self.graph[INTERACT].num_edges
@@ -119,7 +122,7 @@ class Corpus:
             events: Who did what, and when. Events that are already held are not doubled. A given
                 split does not outlast new events.
             kg: Facts as triples: head, relation, tail. Or the folder of an OGB knowledge graph.
-            items: An item table, whose titles and availability replace those held.
+            items: An item table, whose rows replace what the items' earlier rows said.
             links: Items, and the entities of ``kg`` that they are.
             features: As for :meth:`with_features`, but the items that it lacks keep theirs.
         """
@@ -220,6 +223,8 @@ class Corpus:
             "facts": pa.table(vars(self.facts)),
             "links": self.links,
         } | self.ledger.to_tables()
+        if len(self.pinned):
+            tables["pinned"] = self.pinned
         if (features := self.features) is not None:
             tables["features"] = features_table(features, self.items)
         return meta, tables
@@ -251,6 +256,7 @@ class Corpus:
             report=Report(**meta["report"]),
             links=tables["links"],
             ledger=Ledger.from_tables(tables),
+            pinned=tables.get("pinned", NO_TRIPLES),
         )
         return corpus.with_features(tables["features"]) if "features" in tables else corpus
 

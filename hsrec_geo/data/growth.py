@@ -13,14 +13,17 @@ from hsrec_geo.data.features import Features, read_features
 from hsrec_geo.data.logs import add_events
 from hsrec_geo.data.outsized import outsized_ids
 from hsrec_geo.data.parts import Parts, check_parts, read_parts
+from hsrec_geo.data.revision import outdated, pin
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import flags, sample
 from hsrec_geo.io.events import Events, read_events
-from hsrec_geo.io.items import ItemTable, read_items
+from hsrec_geo.io.items import ItemTable, id_columns, open_items, read_items
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
+from hsrec_geo.io.table import Table
+from hsrec_geo.io.titles import commonest
 from hsrec_geo.io.triples import NO_TRIPLES, read_links, read_triples
 
 if TYPE_CHECKING:
@@ -41,25 +44,24 @@ def grow(
 ) -> C:
     """Does the work of :meth:`Corpus.extend`."""
     held_items, schema, report = len(corpus.items), corpus.schema, Report()
+    # The other tables come first, as their ids show which column of the events holds the items.
+    rows = None if items is None else open_items(items, schema, report)
+    triples = NO_TRIPLES if kg is None else read_triples(kg, schema.encoding, report)
+    linked = None if links is None else read_links(links, schema.encoding, report)
     log = table = None
     if events is not None:
-        log = (
-            read_parts(events, schema) if isinstance(events, Parts) else read_events(events, schema)
-        )
-        schema, report = log.schema, log.report
+        catalogue = {} if schema.settled else _catalogue(rows, triples, linked, schema)
+        if isinstance(events, Parts):
+            log = read_parts(events, schema, catalogue)
+        else:
+            log = read_events(events, schema, catalogue)
+        schema, report = log.schema, log.report + report
         pa.default_memory_pool().release_unused()  # NumPy cannot reuse what held the table.
-    if items is not None:
-        seen = corpus.items if log is None else corpus.items.extend(log.item)
-        table = read_items(items, schema, seen.array, report)
+    if rows is not None:
+        table = _read_items(replace(rows, report=report), corpus, log, schema, report)
         schema = table.schema
-        if not held_items and len(table.item) and (seen.indices(table.item) < 0).all():
-            raise InputError(
-                f"the item table matches no event. Its items are {sample(table.item)},"
-                f" but those of the events are {sample(seen.array)}"
-            )
     elif schema.available_column and not held_items:
-        raise InputError("--available-column names a column of the item table: give --items")
-    triples = NO_TRIPLES if kg is None else read_triples(kg, schema.encoding, report)
+        raise InputError("available_column= names a column of the item table: give items=")
     _announce(schema, corpus.schema)
 
     corpus = _add_items(corpus, log, table)
@@ -69,11 +71,34 @@ def grow(
         corpus = _add_features(corpus, features, report)
     if isinstance(events, Parts):
         report += check_parts(events, corpus)
-    if links is not None:
-        corpus = _add_links(corpus, read_links(links, schema.encoding, report), triples, report)
+    if linked is not None:
+        corpus = _add_links(corpus, linked, triples, report)
     if any(source is not None for source in (kg, items, links)) or len(corpus.items) > held_items:
         corpus = _add_facts(corpus, triples, table, held_items, report)
     return corpus.rebuild(schema=schema, report=corpus.report + report)
+
+
+def _catalogue(
+    rows: Table | None, triples: pa.Table, links: pa.Table | None, schema: Schema
+) -> dict[str, pa.Array]:
+    """The ids by which the item table knows the items, or else the links or the graph."""
+    if rows is not None:
+        return id_columns(rows, schema)
+    ids = triples["head"] if links is None else links["item"]
+    return {"item": ids.unique()} if len(ids) else {}
+
+
+def _read_items(
+    rows: Table, corpus: "Corpus", log: Events | None, schema: Schema, report: Report
+) -> ItemTable:
+    seen = corpus.items if log is None else corpus.items.extend(log.item)
+    table = read_items(rows, schema, seen.array, report)
+    if not len(corpus.items) and len(table.item) and (seen.indices(table.item) < 0).all():
+        raise InputError(
+            f"the item table matches no event. Its items are {sample(table.item)},"
+            f" but those of the events are {sample(seen.array)}"
+        )
+    return table
 
 
 def _announce(schema: Schema, before: Schema) -> None:
@@ -82,8 +107,10 @@ def _announce(schema: Schema, before: Schema) -> None:
         columns = (f'{role} "{name}"' for role, name in schema.columns.items() if name)
         time = f" (times: {schema.date_format})" if schema.date_format else ""
         logger.info("Event columns: %s%s", ", ".join(columns), time)
-        if schema.time_column is None:
-            logger.warning("No time column, so the order of rows counts. See --time-column")
+        if schema.time_column is None and not schema.sequence_column:
+            logger.warning(
+                "No column holds times, so the rows count as oldest first. See time_column="
+            )
     if schema.item_columns != before.item_columns:
         uses = (f'"{name}" {use}' for name, use in schema.item_columns.items())
         logger.info("Item columns: %s", ", ".join(uses))
@@ -98,11 +125,17 @@ def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
     available = np.concatenate([corpus.available, np.ones(added, bool)])
     if table is not None:
         index = items.indices(table.item)
-        if table.title is not None:
-            titled = flags(table.title.is_valid())
-            titles[index[titled]] = table.title.to_numpy(zero_copy_only=False)[titled]
+        for held, new in ((titles, table.title), (texts, table.text)):
+            if new is not None:
+                said = flags(new.is_valid()) | ~table.partial
+                held[index[said]] = new.to_numpy(zero_copy_only=False)[said]
         if table.available is not None:
-            available[index] = np.isin(index, index[table.available])
+            available[index] = table.available
+    if events is not None and events.title is not None:
+        item, title = commonest(events.item, events.title)
+        index = items.indices(item)
+        lacking = ~titles[index].astype(bool)
+        titles[index[lacking]] = title.to_numpy(zero_copy_only=False)[lacking]
     return corpus.rebuild(items=items, titles=titles, texts=texts, available=available)
 
 
@@ -134,6 +167,7 @@ def _add_facts(
     corpus: C, triples: pa.Table, table: ItemTable | None, held_items: int, report: Report
 ) -> C:
     triples, head, tail = _find_items(triples, corpus, report)
+    stated = len(triples)
     if table is not None:
         head = np.concatenate([head, corpus.items.indices(table.triples["head"])])
         tail = np.concatenate([tail, np.full(len(table.triples), -1)])
@@ -147,8 +181,13 @@ def _add_facts(
     new = Facts(head, Vocabulary(relations.values()).indices(triples["relation"]), tail)
     distinct = new.distinct()
     report.drop(len(new) - len(distinct), "facts", "a repeat, or from a node to itself")
-    facts = _promote(corpus, held_items) + distinct
-    return corpus.rebuild(facts=facts, entities=entities, relations=relations)
+    held, before = _promote(corpus, held_items), corpus.schema
+    schema = before if table is None else table.schema
+    corpus = replace(corpus, entities=entities, relations=relations, schema=schema)
+    corpus = replace(corpus, pinned=pin(corpus, held, new[np.arange(stated)], before))
+    if table is not None and len(held):
+        held = held[~outdated(corpus, held, table)]
+    return corpus.rebuild(facts=held + distinct)
 
 
 def _find_items(
@@ -157,11 +196,11 @@ def _find_items(
     """Returns the triples, and the item that each head and each tail is, or -1."""
     if len(corpus.links):
         triples, head, tail = align_by_links(triples, corpus.links, corpus.items)
-        advice = f"--links joins {sample(corpus.links['item'])} to {sample(corpus.links['entity'])}"
+        advice = f"links= joins {sample(corpus.links['item'])} to {sample(corpus.links['entity'])}"
     else:
         to_items = {corpus.relations[r] for _, r, end in fact_types(corpus.graph) if end == "item"}
         head, tail = align_by_id(triples, corpus.items, to_items, report)
-        advice = "Map one to the other with --links"
+        advice = "Map one to the other with links="
     if len(triples) and not corpus.relations and (head < 0).all() and (tail < 0).all():
         raise InputError(
             f"the graph matches no item. Its heads are {sample(triples['head'])}, but the items"

@@ -13,7 +13,7 @@ def outsized_ids(events: Interactions, users: Vocabulary, items: Vocabulary) -> 
     """Returns a warning for each such id."""
     return [
         f'User "{users.ids(user)}" holds {share:.0%} of all events.'
-        " If it stands for guests, leave its cells empty"
+        f' If it stands for guests, give guest_ids="{users.ids(user)}"'
         for user, share in _outsized(events.user.numpy(), _USER_SHARE)
     ] + [
         f'Item "{items.ids(item)}" holds {share:.0%} of all events. Is it postage, or a fee?'

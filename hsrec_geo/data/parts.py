@@ -11,6 +11,7 @@ from hsrec_geo.data.interactions import groups
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, to_arrow
+from hsrec_geo.io.columns import Catalogue
 from hsrec_geo.io.events import Events, read_events
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
@@ -59,9 +60,9 @@ class Parts(NamedTuple):
         return str(source) if is_path else f"the {self._fields[part]} table"
 
 
-def read_parts(parts: Parts, schema: Schema) -> Events:
+def read_parts(parts: Parts, schema: Schema, catalogue: Catalogue | None = None) -> Events:
     """Reads the tables as one, each event marked with its part. The first settles the schema."""
-    parts, first = parts.with_rest(), read_events(parts.train, schema)
+    parts, first = parts.with_rest(), read_events(parts.train, schema, catalogue)
     tables = {TRAIN: first}
     for part in (_HISTORY, VALID, TEST, REST):
         if (source := parts[part]) is not None:
@@ -70,7 +71,7 @@ def read_parts(parts: Parts, schema: Schema) -> Events:
 
     def column(events: Events, name: str) -> Any:
         if (values := getattr(events, name)) is not None:
-            return values
+            return to_arrow(values) if name == "order" else values
         return np.full(len(events), np.nan) if name == "rating" else pa.nulls(len(events), TEXT)
 
     joined: dict[str, Any] = {}

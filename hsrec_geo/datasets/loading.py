@@ -43,7 +43,7 @@ _FORMATS = {
 _FILTERS = ["require_facts", "min_count", "min_triples", "min_rating"]
 _OPTIONS = [*_FILTERS, *TABLES, "imdb", "features", "encoding"]
 # Only RecBole leaves the columns to whoever wrote the files.
-_RECBOLE_OPTIONS = ["target", "date_format", *(f"{role}_column" for role in EVENTS)]
+_RECBOLE_OPTIONS = ["target", "date_format", "guest_ids", *(f"{role}_column" for role in EVENTS)]
 
 
 def load(source: Folder, root: Folder | None, **reading: Any) -> tuple[Tables, dict[str, Any]]:

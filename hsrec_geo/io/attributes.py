@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import TEXT, as_text, composed, flags, is_placeholder, matches, trim
+from hsrec_geo.io.names import spaced
 from hsrec_geo.io.numbers import parse_numbers
 
 YES, NO = r"^(true|t|yes|y|1|1\.0|x)$", r"^(false|f|no|n|0|0\.0)$"
@@ -28,6 +29,19 @@ _CATEGORY_NAME = re.compile(
     "(brand|category|categorie|genre|author|artist|director|actor|department|aisle|vendor|tag)s?",
     re.IGNORECASE,
 )
+_LIST_NAME = re.compile(r"\b(tags|genres|categories|keywords|labels|topics|subjects|collections)$")
+_DESCRIPTION_NAME = re.compile(
+    r"((product|prod|item|short|long|full|detail) )?"
+    r"(desc(ription)?|body html|summary|plot|overview|synopsis|abstract)( html| text)?"
+)
+_BULLETS_NAME = re.compile(r"\b(features?|bullets?( points)?|highlights|tagline)$")
+_PICTURE_NAME = re.compile(r"image|img|photo|picture|thumb|poster|\b(url|link|permalink)s?$")
+_ADDRESS = r"^(https?:)?//|^/\S+$|^www\."
+_PICTURE = r"\.(jpe?g|png|gif|webp|avif|svg|tiff?)(\?\S*)?$"
+_HTML = r"</(p|div|li|span|b|strong)>|<br ?/?>"
+_FULL_NAME = r"^(?-i:\p{Lu})\S*( \S+){1,3}$"
+# These commas belong to a name. While cells are split, another character stands in for them.
+_INNER_COMMA, _STAND_IN = r"\\,()|,( (?:Jr|Sr|Inc|Ltd|LLC|PhD)\b)", "\x1f"
 
 
 @dataclass(frozen=True)
@@ -66,11 +80,13 @@ class Values:
             text = pc.replace_substring_regex(text, r"""^\[+['"]?|['"]?\]+$""", "")
             pattern = r"""['"]\]*, *\[*['"]""" if matches(self.text, "['\"]").any() else ","
         elif separator:
-            pattern = re.escape(separator)
+            pattern = "|".join(map(re.escape, separator.split("\n")))
+            if "," in separator:
+                text = pc.replace_substring_regex(text, _INNER_COMMA, _STAND_IN + r"\2")
         else:
             return self
         parts = Values.of(pc.split_pattern_regex(text, pattern))
-        return Values(self.row[parts.row], parts.text)
+        return Values(self.row[parts.row], pc.replace_substring(parts.text, _STAND_IN, ","))
 
 
 def count_values(values: Values, long: int) -> np.ndarray:
@@ -82,32 +98,57 @@ def count_values(values: Values, long: int) -> np.ndarray:
     return np.bincount(values.row, counts)
 
 
-def find_separator(values: Values) -> str | None:
-    """Returns what parts the values within a cell, if anything does."""
+def is_description(name: str) -> bool:
+    """Whether a column is called a description, or the like."""
+    return bool(_DESCRIPTION_NAME.fullmatch(spaced(name)))
+
+
+def is_prose(cells: Values, name: str) -> bool:
+    """Whether a column holds HTML or sentences. Under a name that says so, a few words will do."""
+    if not len(cells):
+        return False
+    if matches(cells.text, _HTML).mean() > 0.5:
+        return True
+    words = np.median(pc.count_substring(cells.text, " ").to_numpy())
+    if is_description(name):
+        return bool(words >= 2)
+    return bool(words >= _MOST_WORDS and matches(cells.text, r"\pL[.!?]$").mean() > 0.5)
+
+
+def find_separator(values: Values, name: str) -> str | None:
+    """Returns what parts the values within a cell, if anything does: a mark on each line."""
     if len(values) and matches(values.text, _LIST_LITERAL).mean() > _MOSTLY:
         return "[]"
-    for separator in ("|", " > "):
-        if flags(pc.match_substring(values.text, separator)).any():
-            return separator
-    if _is_numeric(values):
+    marks = [mark for mark in ("|", " > ") if pc.match_substring(values.text, mark).true_count]
+    if not marks and _is_numeric(values):
         return None
-    return next((mark for mark in ";," if _is_list(values, mark)), None)
+    # Paths may be listed with commas, but where bars part the values, a comma is one's own.
+    if "|" not in marks:
+        parts = values.split("\n".join(marks))
+        marks += [mark for mark in ";," if _is_list(parts, mark, name)][:1]
+    return "\n".join(marks) or None
 
 
-def _is_list(values: Values, mark: str) -> bool:
-    """Tells ``Action, Comedy`` from ``Lee, Ann``: in a list, a value may stand first or last."""
+def _is_list(values: Values, mark: str, name: str) -> bool:
+    """Tells ``Action, Comedy`` and ``Ann Lee, Bo Ray`` from ``Lee, Ann`` and ``Acme, Inc.``."""
     cells = values.text.unique()
     parts = Values(np.arange(len(cells)), cells).split(mark)
     first, last = np.diff(parts.row, prepend=-1) != 0, np.diff(parts.row, append=-1) != 0
     if (first & last).all():
         return False
     listed = parts[~(first & last)].text
+    # In a list, a value may stand first or last.
     loose = flags(pc.and_(pc.is_in(listed, parts[first].text), pc.is_in(listed, parts[last].text)))
-    return bool(loose.mean() >= _LEAST_LOOSE)
+    if loose.mean() >= _LEAST_LOOSE:
+        return True
+    several = cells.filter(pc.match_substring(cells, mark))
+    if matches(several, r", [^,]* (&|and) |&#?\w+;").mean() > 0.5:  # As in "Food, Drink & Tobacco".
+        return False
+    return bool(_LIST_NAME.search(spaced(name)) or matches(listed, _FULL_NAME).mean() > 0.8)
 
 
 def choose_use(name: str, values: Values, rows: int) -> str:
-    """Returns ``facts``, ``bins``, ``flag``, or ``left out`` with the reason."""
+    """Returns ``facts``, ``bins``, ``flag``, ``text``, or ``left out`` with the reason."""
     if not len(values):
         return "left out: no values"
     counts = pc.value_counts(values.text).field("counts").to_numpy()
@@ -115,6 +156,13 @@ def choose_use(name: str, values: Values, rows: int) -> str:
         return "left out: the same for all items"
     if _CATEGORY_NAME.fullmatch(name):
         return "facts"
+    addresses = matches(values.text, _ADDRESS).mean() > 0.5 and _PICTURE_NAME.search(spaced(name))
+    if (
+        addresses
+        or matches(values.text, _PICTURE).mean() > 0.5
+        or spaced(name).startswith("image ")
+    ):
+        return "left out: images or links"
     coded = _CODE_NAME.search(name)
     if not coded and (matches(values.text, YES) | matches(values.text, NO)).all():
         return "flag"
@@ -123,9 +171,10 @@ def choose_use(name: str, values: Values, rows: int) -> str:
         few = len(counts) <= _BINS and counts.max() > 1 and not matches(values.text, _DATE).any()
         return "facts" if few else "bins"
     if np.median(pc.count_substring(values.text, " ").to_numpy()) >= _MOST_WORDS:
-        return "left out: free text"
+        return "text"
     if counts[counts > 1].sum() < _LEAST_SHARED * len(values):
-        return "left out: one-off values"
+        described = is_description(name) or _BULLETS_NAME.search(spaced(name))
+        return "text" if described else "left out: one-off values"
     return "facts"
 
 

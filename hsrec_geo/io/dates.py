@@ -42,6 +42,16 @@ def nanoseconds(cells: pa.Array, zone: str | None = None) -> np.ndarray:
     return (counts.fill_null(NO_TIME) if counts.null_count else counts).to_numpy()
 
 
+def parse_iso(text: pa.Array) -> np.ndarray | None:
+    """Returns Unix nanoseconds if every cell is plain ISO 8601, which Arrow reads fast."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            # By way of microseconds: pyarrow 17 wraps a far date around if it parses nanoseconds.
+            text[:100].cast(pa.timestamp("us", zone))  # A cast that fails still tries every cell.
+            return nanoseconds(text.cast(pa.timestamp("us", zone)), zone)
+    return None
+
+
 def parse_dates(text: pa.Array, preferred: str | None) -> tuple[np.ndarray, str | None]:
     """Returns Unix nanoseconds, ``NO_TIME`` for what is no date, and the main format.
 
@@ -56,10 +66,8 @@ def parse_dates(text: pa.Array, preferred: str | None) -> tuple[np.ndarray, str 
         AmbiguousDatesError: If both readings fit every cell, and they differ.
     """
     preferred = preferred if preferred and "%" in preferred else None
-    for zone in () if preferred else (None, "UTC"):
-        with suppress(pa.ArrowInvalid):
-            # By way of microseconds: pyarrow 17 wraps a far date around if it parses nanoseconds.
-            return nanoseconds(text.cast(pa.timestamp("us", zone)), zone), ISO
+    if not preferred and (iso := parse_iso(text)) is not None:
+        return iso, ISO
 
     encoded = text.dictionary_encode()
     cells = pc.replace_substring_regex(encoded.dictionary, r"[\s\p{Zs}]+", " ")
@@ -121,7 +129,7 @@ def _parse(cells: pd.Series, formats: list[str]) -> tuple[np.ndarray, str | None
         try:
             dates = pd.to_datetime(cells.iloc[todo], format=layout, utc=True, errors="coerce")
         except (ValueError, re.error) as error:
-            raise InputError(f'--date-format "{layout}" is no date format: {error}') from None
+            raise InputError(f'date_format="{layout}" is no date format: {error}') from None
         # pandas reads "now" and "today" under any format.
         read = (dates.between(_FIRST, _LAST) & ~cells.iloc[todo].isin(["now", "today"])).to_numpy()
         time[todo[read]] = dates[read].dt.as_unit("ns").astype("int64")

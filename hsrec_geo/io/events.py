@@ -1,6 +1,5 @@
 """Reads a table of events: who did what, and when."""
 
-import unicodedata
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,17 +7,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import TEXT, flags, map_distinct, sample
-from hsrec_geo.io.columns import choose_columns
+from hsrec_geo.io.cells import TEXT, flags
+from hsrec_geo.io.columns import Catalogue, choose_columns
 from hsrec_geo.io.dates import NO_TIME
+from hsrec_geo.io.feedback import read_types
+from hsrec_geo.io.guests import check_identified, find_guests, name_guests
 from hsrec_geo.io.names import EVENTS, every_name
 from hsrec_geo.io.nested import unnest
 from hsrec_geo.io.numbers import read_numbers
-from hsrec_geo.io.ratings import parse_ratings
+from hsrec_geo.io.orders import outside_orders, read_cancelled, true_orders
+from hsrec_geo.io.probe import Probe, without
+from hsrec_geo.io.ratings import check_graded, parse_ratings
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.sequence import check_order, in_sequence, refine
 from hsrec_geo.io.sources import Source, read_table
 from hsrec_geo.io.table import Table
 from hsrec_geo.io.times import read_times
@@ -36,13 +39,14 @@ class Events:
         item: Item ids.
         user: User ids.
         time: Unix nanoseconds.
-        order: Order ids, null for an event outside any order.
+        order: Order ids, dictionary-encoded, and null for an event that is no line of an order.
         kind: Event types.
         rating: Ratings, NaN where there is none.
         target: Whether each event is predicted and counts as seen.
         schema: The columns and formats that were chosen.
         report: The rows that were dropped.
         part: Which table of a given split each event is from.
+        title: What each row calls its item.
     """
 
     item: pa.Array
@@ -55,6 +59,7 @@ class Events:
     schema: Schema
     report: Report
     part: np.ndarray | None = None
+    title: pa.Array | None = None
 
     def __len__(self) -> int:
         return len(self.item)
@@ -64,21 +69,29 @@ class Events:
         if not mask.any():
             return self
         self.report.drop(int(mask.sum()), "events", why, asked=asked)
-        kept: dict[str, Any] = {
-            name: column.filter(~mask) if isinstance(column, pa.Array) else column[~mask]
+        return self.take(np.flatnonzero(~mask))
+
+    def take(self, rows: np.ndarray) -> "Events":
+        """Returns the events at these positions."""
+        taken: dict[str, Any] = {
+            name: column.take(rows)
             for name, column in vars(self).items()
             if isinstance(column, pa.Array | np.ndarray)
         }
-        return replace(self, **kept)
+        return replace(self, **taken)
 
 
-def read_events(source: Source, schema: Schema | None = None) -> Events:
+def read_events(
+    source: Source, schema: Schema | None = None, catalogue: Catalogue | None = None
+) -> Events:
     """Reads events from a file or frame.
 
     Args:
         source: The table.
         schema: What the user asked for or, for a history to be served, the schema of the corpus.
             With the latter, only the item column is needed and the table may be empty.
+        catalogue: The ids that other tables give the items, by which the item column is told from
+            others like it.
     """
     schema, report = schema or Schema(), Report()
     header = every_name(EVENTS, *schema.columns.values())
@@ -86,96 +99,105 @@ def read_events(source: Source, schema: Schema | None = None) -> Events:
     table = unnest(table, schema.item_column)
     if not schema.settled and not len(table):
         raise InputError(f"{table.name} has no rows")
-    column = choose_columns(table, schema)
+    probe = Probe(table)
+    column = choose_columns(probe, schema, catalogue or {})
 
     # A row without an item is often no event at all, so its other cells are not held to a format.
     item = table.ids(column["item"])
     if item.null_count:
         report.drop(item.null_count, "events", "no item")
         table, item = table.filter(flags(item.is_valid())), item.drop_null()
+    events = _read_values(table, column, item, schema, report)
     ids = {role: table.ids(name) for role, name in column.items() if role in _ID_ROLES}
-    time, date_format = None, None
-    if "time" in column:
-        time, date_format = read_times(table, column["time"], schema)
-    kind, types = _read_types(table, column.get("type"), schema)
-    target = np.ones(len(table), bool)
-    if kind is not None:
-        target = flags(pc.is_in(kind, pa.array(types, TEXT)))
-    rating = None
-    if "rating" in column:
-        strict = schema.min_rating is not None
-        rating = read_numbers(table, column["rating"], parse_ratings, strict=strict)
+    if not schema.settled:
+        check_order(probe, column, schema, report)
+        if "rating" in column and schema.min_rating is None and not schema.rating_column:
+            check_graded(probe, column["rating"])
+        if schema.guest_ids is None and "user" in ids:
+            guests = find_guests(ids["user"], probe, column, report)
+            events = replace(events, schema=replace(events.schema, guest_ids=guests))
+    events = _with_ids(events, ids)
+    if events.user is not None and not schema.settled and not schema.user_column:
+        check_identified(events.user, probe, column)
 
-    first = not schema.settled
-    if first:
-        chosen: dict[str, Any] = {f"{role}_column": name for role, name in column.items()}
-        schema = replace(schema, **chosen, target=types, date_format=date_format, settled=True)
-    user = _name_guests(ids, report)
-    events = Events(item, user, time, ids.get("order"), kind, rating, target, schema, report)
-    if "quantity" in column:
-        returned = read_numbers(table, column["quantity"]) < 0
-        events = events.without(returned & target, "a negative quantity")
-    events = _drop_unusable(events)
-    if first and not events.target.any():
+    unusable = _unusable(table, column, events, schema)
+    if "sequence" in column and events.time is not None:
+        events = replace(events, time=refine(table, column["sequence"], events.time, ids))
+    elif "sequence" in column:
+        rows = in_sequence(table, column["sequence"], ids)
+        events, unusable = events.take(rows), {why: mask[rows] for why, mask in unusable.items()}
+    events = _drop(events, unusable)
+    if not schema.settled and not events.target.any():
         causes = ", ".join(f"{loss['why']} ({loss['count']:,})" for loss in report.dropped)
         raise InputError(f"{table.name} has no usable event. Dropped: {causes}")
     return events
 
 
-def _read_types(
-    table: Table, column: str | None, schema: Schema
-) -> tuple[pa.Array | None, list[str]]:
-    """Returns each event's type, and the types that are predicted."""
-    if column is None:
-        if schema.target and not schema.settled:
-            table.lacks("event type column for --target", "Name it with --type-column.")
-        return None, schema.target
-    # "Purchase" must not pass for another type than "purchase".
-    spelling = {_folded(name): name for name in schema.target}
-    kind = table.ids(column)
-    limits.EVENT_TYPES.check(len(kind.unique()), f'{table.name}: column "{column}"')
-    kind = map_distinct(kind, lambda name: spelling.get(_folded(name), name))
-    if schema.settled:
-        return kind, schema.target
-
-    found = kind.unique().drop_null().sort().to_pylist()
-    types = list(spelling.values()) or (found if len(found) == 1 else [])
-    holds = f"holds the event types {sample(found, 20)}" if found else "is empty"
-    listing = f'{table.name}: column "{column}" {holds}'
-    if not types:
-        raise InputError(
-            f"{listing}. Name those to predict with --target,"
-            ' or ignore the column with --type-column ""'
-        )
-    if absent := [name for name in types if name not in found]:
-        raise InputError(f"{listing}, but --target names {sample(absent)}")
-    return kind, types
+def _read_values(
+    table: Table, column: dict[str, str], item: pa.Array, schema: Schema, report: Report
+) -> Events:
+    """Returns events that still lack their users and orders."""
+    time = date_format = rating = None
+    if "time" in column:
+        time, date_format = read_times(table, column["time"], schema)
+    kind, types = read_types(table, column.get("type"), schema)
+    target = np.ones(len(table), bool)
+    if kind is not None:
+        target = flags(pc.is_in(kind, pa.array(types, TEXT)))
+    if "rating" in column:
+        strict = schema.min_rating is not None
+        rating = read_numbers(table, column["rating"], parse_ratings, strict=strict)
+    title = table.text(column["title"]) if "title" in column else None
+    if not schema.settled:
+        chosen: dict[str, Any] = {f"{role}_column": name for role, name in column.items()}
+        schema = replace(schema, **chosen, target=types, date_format=date_format, settled=True)
+    return Events(item, None, time, None, kind, rating, target, schema, report, title=title)
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+def _with_ids(events: Events, ids: dict[str, pa.Array]) -> Events:
+    """Adds users and orders, less the ids that only stand for the lack of one."""
+    ids, order = dict(ids), None
+    if "user" in ids and events.schema.guest_ids:
+        ids["user"] = without(ids["user"], pa.array(events.schema.guest_ids, TEXT))
+    if "order" in ids:
+        user = ids.get("user", ids.get("session"))
+        ids["order"] = true_orders(ids["order"], user, events.kind, events.time, events.report)
+        # A view or a return may carry the id of an order, but is none of its lines.
+        order = outside_orders(ids["order"], ~events.target)
+    return replace(events, user=name_guests(ids, events.report), order=order)
 
 
-def _name_guests(ids: dict[str, pa.Array], report: Report) -> pa.Array | None:
-    """Makes one user of each session or order that has none."""
-    user = ids.get("user", ids.get("session"))
-    for role in ("session", "order"):
-        if user is None or not user.null_count or role not in ids:
-            continue
-        guests = user.null_count
-        user = pc.coalesce(user, pc.utf8_replace_slice(ids[role], 0, 0, f"guest:{role}:"))
-        if named := guests - user.null_count:
-            report.note(f"Events without a user ({named:,}): each {role} became a user of its own")
-    return user
-
-
-def _drop_unusable(events: Events) -> Events:
-    for field, name in (("user", "user"), ("kind", "event type")):
-        column = getattr(events, field)
-        if column is not None and column.null_count:
-            events = events.without(flags(column.is_null()), f"no {name}")
+def _unusable(
+    table: Table, column: dict[str, str], events: Events, asked: Schema
+) -> dict[str, np.ndarray]:
+    """Marks the rows to drop, by the reason."""
+    masks = {}
+    if "quantity" in column:
+        masks["a negative quantity"] = (read_numbers(table, column["quantity"]) < 0) & events.target
+    if status := column.get("status"):
+        cancelled = read_cancelled(table, status, events.order) & events.target
+        masks['cancelled or refunded (status_column="" keeps them)'] = cancelled
+        if not asked.status_column and 2 * cancelled.sum() > events.target.sum():
+            table.refuse(
+                status,
+                cancelled,
+                f"and the like mark most events as undone. Drop them with status_column="
+                f'"{status}", or keep them with status_column=""',
+            )
+    for name, cells in (("user", events.user), ("event type", events.kind)):
+        if cells is not None and cells.null_count:
+            masks[f"no {name}"] = flags(cells.is_null())
     if events.time is not None:
-        events = events.without(events.time == NO_TIME, "no time")
+        masks["no time"] = events.time == NO_TIME
+    return masks
+
+
+def _drop(events: Events, masks: dict[str, np.ndarray]) -> Events:
+    gone = np.zeros(len(events), bool)
+    for why, mask in masks.items():
+        events.report.drop(int((mask & ~gone).sum()), "events", why)
+        gone |= mask
+    events = events.take(np.flatnonzero(~gone)) if gone.any() else events
     if events.rating is not None and (least := events.schema.min_rating) is not None:
         events = events.without(events.rating < least, f"rated below {least:g}", asked=True)
     return events

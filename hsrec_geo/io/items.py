@@ -1,7 +1,7 @@
 """Reads an ordinary item table as titles, availability and facts."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -9,109 +9,200 @@ import pyarrow.compute as pc
 
 from hsrec_geo import limits
 from hsrec_geo.io.attributes import (
-    NO,
-    YES,
     Values,
     choose_use,
     count_values,
     find_bins,
     find_separator,
+    is_description,
+    is_prose,
     to_bins,
     to_flags,
 )
-from hsrec_geo.io.cells import TEXT, flags, is_placeholder, matches, sample
-from hsrec_geo.io.names import ITEMS, every_name, plain, recognise
-from hsrec_geo.io.numbers import parse_numbers
+from hsrec_geo.io.availability import choose_availability, is_named, read_verdicts
+from hsrec_geo.io.cells import TEXT, flags, is_placeholder, sample
+from hsrec_geo.io.ids import bare
+from hsrec_geo.io.names import ITEM_IDS, ITEMS, every_name, plain, qualified, ranked, recognise
+from hsrec_geo.io.probe import codes, single_values
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source, read_table
 from hsrec_geo.io.table import Table
+from hsrec_geo.io.titles import join_texts
 from hsrec_geo.io.triples import NO_TRIPLES
+from hsrec_geo.io.variants import current_rows, inherit
 
-_ON_SALE = r"^(available|active|in.?stock|published|live|enabled|on.?sale)$"
-_OFF_SALE = (
-    r"^(unavailable|not.available|inactive|out.?of.?stock|sold.?out|discontinued|archived|draft"
-    r"|deleted|disabled|retired)$"
-)
+_TEXT_USES = ("text", "left out: free text")
 
 
 @dataclass(frozen=True)
 class ItemTable:
-    """What an item table says.
+    """What an item table says. A field is ``None`` where it has no such column.
 
     Attributes:
-        item: The id in each row.
-        title: The title in each row, if there is such a column.
-        available: Whether each row may be recommended, if a column was named for it.
-        triples: The facts, whose heads are items and whose tails read ``column:value``.
+        item: The distinct ids.
         schema: The schema, with the use of each column.
+        partial: Marks the variants whose product is not in the table. Their empty cells stand
+            for the product's, and so take nothing back.
+        title: Each item's title.
+        text: Each item's description.
+        available: Whether each item may be recommended.
+        triples: The facts, whose heads are items and whose tails read ``column:value``.
+        relations: The columns that make facts.
     """
 
     item: pa.Array
-    title: pa.Array | None
-    available: np.ndarray | None
-    triples: pa.Table
     schema: Schema
+    partial: np.ndarray
+    title: pa.Array | None = None
+    text: pa.Array | None = None
+    available: np.ndarray | None = None
+    triples: pa.Table = field(default_factory=lambda: NO_TRIPLES)
+    relations: frozenset[str] = frozenset()
 
 
-def read_items(source: Source, schema: Schema, known: pa.Array, report: Report) -> ItemTable:
+def open_items(source: Source, schema: Schema, report: Report) -> Table:
+    """Opens an item table, for :func:`id_columns` and :func:`read_items`."""
+    header = every_name(ITEMS, schema.item_column, schema.available_column, *schema.item_columns)
+    return read_table(source, "the item table", header, schema.encoding, report)
+
+
+def id_columns(table: Table, schema: Schema) -> dict[str, pa.Array]:
+    """Returns the columns that may hold the items' ids, the likeliest first."""
+    before = [plain(column) for column, use in schema.item_columns.items() if use == "id"]
+    usual = (*before, plain(schema.item_column or "item"), *ITEMS["item"])
+    named = ranked(table.columns, usual) if table.headed else []
+    further = qualified(table.columns, ITEM_IDS) + ranked(table.columns, ("handle", "slug"))
+    if not (found := (named or table.columns[:1]) + further):
+        table.lacks("item column", 'Call it "item".')
+    return {column: single_values(table, column) for column in found}
+
+
+def read_items(table: Table, schema: Schema, known: pa.Array, report: Report) -> ItemTable:
     """Reads an item table. A column that an earlier table had is used as it was then.
 
     Args:
-        source: The table.
+        table: What :func:`open_items` returned.
         schema: What the user asked for, and what was chosen for earlier tables.
         known: The items so far, by which the id column is told from others like it.
-        report: Takes the columns and cells that make no facts.
+        report: Takes the rows, columns and cells that make no facts.
     """
-    schema = deepcopy(schema)
-    header = every_name(ITEMS, schema.item_column, schema.available_column, *schema.item_columns)
-    table = read_table(source, "the item table", header, schema.encoding, report)
-    special = _special_columns(table, schema, known)
-    item = table.ids(special["id"])
+    schema, known = deepcopy(schema), bare(known)
+    id_ = _choose_id(table, schema, known)
+    item = table.ids(id_)
     if not len(table):
         report.note(f"{table.name} has no rows")
-        return ItemTable(item, None, None, NO_TRIPLES, schema)
+        return ItemTable(item, schema, np.zeros(0, bool))
+    others = [column for column in table.columns if column != id_]
+    relation = dict(zip(others, _relations(table, others, schema), strict=True))
+    title = _choose_title(table, relation, schema)
+    table, parent, partial = inherit(table, id_, title)
+    listed = flags(item.is_valid())
     report.drop(item.null_count, "items", f"no id in {table.name}")
-    table, item = table.filter(flags(item.is_valid())), item.drop_null()
+    stock = _choose_stock(table, {c: name for c, name in relation.items() if c != title}, schema)
+    verdicts = [read_verdicts(table, column, parent, listed) for column in stock]
 
-    schema.item_columns.update({column: use for use, column in special.items()})
-    facts = [NO_TRIPLES]
-    columns = [column for column in table.columns if column not in special.values()]
-    for column, relation in zip(columns, _relations(table, columns, schema), strict=True):
-        values = _read_values(table, column, relation, schema, report)
-        tails = pc.utf8_replace_slice(values.text, 0, 0, f"{relation}:")
-        relations = pa.repeat(pa.scalar(relation, TEXT), len(values))
+    keep = listed.copy()
+    keep[listed] = current_rows(table.filter(listed), id_, item.drop_null(), title, stock)
+    why = f"a later row of {table.name} is about the same item"
+    report.drop(int((listed & ~keep).sum()), "rows", why)
+    table, item = table.filter(keep), item.filter(keep)
+    number, distinct = codes(item), item.unique()
+
+    def any_row(mask: np.ndarray) -> np.ndarray:
+        return np.bincount(number, mask[keep], len(distinct)) > 0
+
+    # One variant on sale is enough, but every column must agree.
+    available = np.all([any_row(said > 0) | ~any_row(said < 0) for said in verdicts], axis=0)
+    if (
+        stock
+        and len(distinct) > 1
+        and not (schema.item_columns or schema.available_column or available.any())
+    ):
+        advice = 'Name the right column with available_column=, or none with available_column=""'
+        table.lacks(f"item that is available by {sample(stock)}", advice)
+    schema.item_columns[id_] = "id"
+    schema.item_columns.update({title: "title"} if title else {})
+    schema.item_columns.update({relation[column]: "availability" for column in stock})
+    rest = {column: name for column, name in relation.items() if column not in (title, *stock)}
+    triples, texts = _read_facts(table, item, rest, schema, report)
+    return ItemTable(
+        distinct,
+        schema,
+        any_row(partial),
+        None if title is None else _last_value(table.text(title), number, len(distinct)),
+        join_texts(texts, number, len(distinct)) if texts else None,
+        available if stock else None,
+        triples,
+        frozenset(schema.relations.intersection(rest.values())),
+    )
+
+
+def _choose_id(table: Table, schema: Schema, known: pa.Array) -> str:
+    """Takes the column that lists the most known items. In a later table, all may be new."""
+    columns = id_columns(table, schema)
+    if before := [column for column in columns if schema.item_columns.get(column) == "id"]:
+        others = {column for column in schema.item_columns if column not in before}
+        columns = {column: ids for column, ids in columns.items() if column not in others}
+    return max(columns, key=lambda column: pc.is_in(known, bare(columns[column])).true_count)
+
+
+def _choose_title(table: Table, relation: dict[str, str], schema: Schema) -> str | None:
+    before = tuple(plain(column) for column, use in schema.item_columns.items() if use == "title")
+    others = list(relation)
+    if title := recognise(others, before + ITEMS["title"]):
+        return title
+    if not table.headed:
+        found = others[:1]
+    else:
+        new = [] if before else [c for c in others if relation[c] not in schema.item_columns]
+        found = [
+            column
+            for column in new
+            if plain(column).endswith("title") and "seo" not in plain(column)
+        ]
+        found += [
+            c for c in new if is_description(c) and not is_prose(Values.of(table.column(c)), "")
+        ]
+    return next((c for c in found if len(single_values(table, c).unique()) > len(table) / 2), None)
+
+
+def _choose_stock(table: Table, relation: dict[str, str], schema: Schema) -> list[str]:
+    """Returns the columns that say what is available: the one asked for, or else all that do."""
+    uses, asked = schema.item_columns, schema.available_column
+    if asked and (column := recognise(relation, (plain(asked),))):
+        return [column]
+    known = {plain(name) for name, use in uses.items() if use == "availability"}
+    if asked and plain(asked) not in known:
+        table.lacks(f'column "{asked}"', "Check available_column=")
+    if asked == "":
+        return []
+    new = [column for column, name in relation.items() if name not in uses]
+    return [c for c in relation if plain(c) in known] + choose_availability(table, new, not uses)
+
+
+def _last_value(text: pa.Array, item: np.ndarray, size: int) -> pa.Array:
+    """Returns, for each item, the last of its cells that is not empty."""
+    last, rows = np.full(size, -1), np.flatnonzero(flags(text.is_valid()))
+    np.maximum.at(last, item[rows], rows)
+    return text.take(pa.array(last, mask=last < 0))
+
+
+def _read_facts(
+    table: Table, item: pa.Array, relation: dict[str, str], schema: Schema, report: Report
+) -> tuple[pa.Table, list[Values]]:
+    """Returns the facts of these columns, and those of them that are descriptions."""
+    facts, texts = [NO_TRIPLES], []
+    for column, name in relation.items():
+        cells = Values.of(table.column(column))
+        table.check(limits.CELL_VALUES, column, count_values(cells, limits.CELL_VALUES.most))
+        values = _read_values(cells, len(table), name, schema, report)
+        if schema.item_columns[name] in _TEXT_USES:
+            texts.append(cells[~is_placeholder(cells.text)])
+        tails = pc.utf8_replace_slice(values.text, 0, 0, f"{name}:")
+        relations = pa.repeat(pa.scalar(name, TEXT), len(values))
         facts.append(pa.table([item.take(values.row), relations, tails], NO_TRIPLES.column_names))
-
-    title = available = None
-    if "title" in special:
-        title = table.text(special["title"])
-    if "availability" in special:
-        available = _read_availability(table, special["availability"])
-    return ItemTable(item, title, available, pa.concat_tables(facts), schema)
-
-
-def _special_columns(table: Table, schema: Schema, known: pa.Array) -> dict[str, str]:
-    """Finds the columns for ``id``, ``title`` and ``availability``."""
-    before = {use: (plain(column),) for column, use in schema.item_columns.items()}
-    usual = (*before.get("id", ()), plain(schema.item_column or "item"), *ITEMS["item"])
-    named = filter(None, (recognise(table.columns, (name,)) for name in usual))
-    candidates = list(dict.fromkeys(named)) if table.headed else []
-    if not (candidates := candidates or table.columns[:1]):
-        table.lacks("item column", 'Call it "item".')
-    special = {"id": max(candidates, key=lambda c: pc.is_in(table.text(c), known).true_count)}
-
-    others = [column for column in table.columns if column != special["id"]]
-    if title := recognise(others, before.get("title", ()) + ITEMS["title"]):
-        special["title"] = title
-    elif not table.headed and others and len(table.text(others[0]).unique()) > len(table) / 2:
-        special["title"] = others[0]
-    if name := schema.available_column:
-        if column := recognise(others, (plain(name),)):
-            special["availability"] = column
-        elif "availability" not in before:
-            table.lacks(f'column "{name}"', "Check --available-column.")
-    return special
+    return pa.concat_tables(facts), texts
 
 
 def _relations(table: Table, columns: list[str], schema: Schema) -> list[str]:
@@ -121,25 +212,25 @@ def _relations(table: Table, columns: list[str], schema: Schema) -> list[str]:
     return [name if name in schema.item_columns else spelling[plain(name)] for name in names]
 
 
-def _read_values(table: Table, column: str, name: str, schema: Schema, report: Report) -> Values:
+def _read_values(cells: Values, rows: int, name: str, schema: Schema, report: Report) -> Values:
     """Returns the tails of a column's facts. A new column's choices go into ``schema``."""
-    values = Values.of(table.column(column))
-    table.check(limits.CELL_VALUES, column, count_values(values, limits.CELL_VALUES.most))
     use = schema.item_columns.get(name)
+    if use is None and is_prose(cells, name):
+        use = schema.item_columns[name] = "text"
     undecided = use in (None, "facts") and name not in schema.separators
-    if undecided and (separator := find_separator(values)):
+    if undecided and (separator := find_separator(cells, name)):
         schema.separators[name] = separator
-    values = values.split(schema.separators.get(name))
+    values = cells.split(schema.separators.get(name))
     placeholder = is_placeholder(values.text)
     placeholders, values = values[placeholder], values[~placeholder]
 
     if use is None:
-        use = schema.item_columns[name] = _use_by_name(name) or choose_use(name, values, len(table))
+        use = schema.item_columns[name] = _use_by_name(name) or choose_use(name, values, rows)
         if use == "bins":
             schema.bins[name] = find_bins(values)
         if use.startswith("left out"):
             report.drop(1, "columns", f'"{name}" of the item table is {use}')
-    if use not in ("facts", "bins", "flag"):
+    if name not in schema.relations:
         return values[np.zeros(len(values), bool)]
     report.drop(
         len(placeholders), "cells", f'placeholders in "{name}" ({sample(placeholders.text)})'
@@ -154,19 +245,8 @@ def _read_values(table: Table, column: str, name: str, schema: Schema, report: R
 def _use_by_name(name: str) -> str | None:
     if name.startswith("Unnamed: "):
         return "left out: no name"
-    if plain(name) in ITEMS["available"] + ITEMS["unavailable"]:
-        return "left out: see --available-column"
-    return None
-
-
-def _read_availability(table: Table, column: str) -> np.ndarray:
-    """Reads yes or no, a count in stock, or a status. An empty cell bars nothing."""
-    text = table.text(column)
-    count = parse_numbers(text)
-    yes, no = matches(text, YES) | (count > 0), matches(text, NO) | (count <= 0)
-    if plain(column) in ITEMS["unavailable"]:
-        yes, no = no, yes
-    yes, no = yes | matches(text, _ON_SALE), no | matches(text, _OFF_SALE)
-    if (unclear := flags(text.is_valid()) & ~(yes | no | is_placeholder(text))).any():
-        table.refuse(column, unclear, "is neither yes nor no, as --available-column needs")
-    return ~no
+    return (
+        "left out: stock is no fact"
+        if is_named(name) or plain(name) in ITEMS["available"]
+        else None
+    )

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from hsrec_geo.io.names import EVENTS
 
+_ROLES = tuple(dict.fromkeys(("user", "item", "time", "rating", "order", "type", *EVENTS)))
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -20,6 +22,10 @@ class Schema:
         type_column: View, purchase, return and so on.
         quantity_column: A row with a negative one is never a positive.
         session_column: Stands in for the user in rows that have none.
+        sequence_column: Orders the events of a session or a day, where times do not.
+        status_column: Says which orders were cancelled or refunded.
+        title_column: Names the items, where no item table does.
+        guest_ids: The user ids that stand for guests.
         target: The event types that are predicted and that count as seen.
         min_rating: Events rated lower are dropped.
         date_format: A ``strptime`` format, ``ISO8601``, or the unit of a number (``s``, ``ms``,
@@ -27,7 +33,8 @@ class Schema:
         encoding: That of all the text files, if it is not UTF-8.
         available_column: The column of the item table that says what may be recommended.
         item_columns: How each column of the item table is used.
-        separators: What parts the values of a cell, by column of the item table.
+        separators: What parts the values of a cell, by column of the item table. Several
+            marks stand on a line each.
         bins: The inner edges of the bins, by numeric column of the item table.
         settled: Whether the choices were made on an earlier table. They are then preferences,
             so that a later table may name its columns and write its times in another usual way.
@@ -50,9 +57,18 @@ class Schema:
     separators: dict[str, str] = field(default_factory=dict)
     bins: dict[str, list[float]] = field(default_factory=dict)
     settled: bool = False
+    sequence_column: str | None = None
+    status_column: str | None = None
+    title_column: str | None = None
+    guest_ids: list[str] | None = None
 
     @property
     def columns(self) -> dict[str, str]:
         """The columns of the events table that are set, by role. An empty name means "none"."""
-        names = {role: getattr(self, f"{role}_column") for role in EVENTS}
+        names = {role: getattr(self, f"{role}_column") for role in _ROLES}
         return {role: name for role, name in names.items() if name is not None}
+
+    @property
+    def relations(self) -> set[str]:
+        """The columns of the item table that make facts."""
+        return {name for name, use in self.item_columns.items() if use in ("facts", "bins", "flag")}

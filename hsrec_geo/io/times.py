@@ -2,44 +2,122 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import TEXT, as_text, flags, is_placeholder, matches
-from hsrec_geo.io.dates import NO_TIME, AmbiguousDatesError, nanoseconds, parse_dates
+from hsrec_geo.io.dates import (
+    ISO,
+    NO_TIME,
+    AmbiguousDatesError,
+    nanoseconds,
+    parse_dates,
+    parse_iso,
+)
 from hsrec_geo.io.names import plain, recognise
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.table import Table
 
-_SECOND, _DAY = 10**9, 86_400 * 10**9
-UNITS = {"s": _SECOND, "ms": 10**6, "us": 10**3, "ns": 1, "days": _DAY, "excel": _DAY}
+_SECOND, DAY = 10**9, 86_400 * 10**9
+UNITS = {"s": _SECOND, "ms": 10**6, "us": 10**3, "ns": 1, "days": DAY, "excel": DAY}
+CLOCK = r"^\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$"
 
 _EXCEL_1970, _EXCEL_2100 = 25_569, 73_051
-_YEAR_1990 = 631_152_000 * _SECOND
-_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?$"
+_YEAR_1990, _YEAR_2040 = 631_152_000 * _SECOND, 2_208_988_800 * _SECOND
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d([0-2]\d([0-5]\d(\d\d|\d{5})?)?)?)?$"
+_COMPACT_FORMATS = {6: "%Y%m", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 17: "%Y%m%d%H%M%S%f"}
 _GROUPED = r"^\d{1,3}([,.'\p{Zs}]\d{3}){2,}$"
-_CLOCK = r"^\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$"
+# Version numbers, such as 1.2.10, would pass for dates with short years.
+_WRITTEN_DATE = r"\b(19|20)\d\d(\D|$|\d{4}T)|^\d\d?[-/ ]\w+[-/ ]\d\d\b|^(\d\d\.){2}\d\d\b"
+
+# Arrow knows the periods in a Parquet file only once pandas has shown it some.
+_PERIOD = pa.array(pd.period_range("2000", periods=0, freq="D")).type.extension_name
 
 
 def read_times(table: Table, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
     """Returns a column as Unix nanoseconds, ``NO_TIME`` for its gaps, and its format or unit."""
+    time, date_format = _read(table, column, schema)
+    # Among recent times, the very start of 1970 is how a database says "none".
+    if not time.all() and np.median(time[:: len(time) // 1000 + 1]) > _YEAR_1990:
+        time = np.where(time == 0, NO_TIME, time)
+    return time, date_format
+
+
+def peek_times(table: Table, column: str) -> np.ndarray:
+    """Reads any column as far as it holds dates, or Unix times of our age. It refuses nothing."""
+    nothing, cells = np.full(len(table), NO_TIME), _fetch(table, column)
+    if pa.types.is_nested(cells.type):
+        return nothing
+    text = _tidy(_whole_dates(table, column, table.to_text(column, cells), Schema()))
+    present = flags(text.is_valid())
+    if not present.any():
+        return nothing
+    if (numbers := _split_numbers(text)) is None:
+        written = matches(text, _WRITTEN_DATE)
+        if written.sum() < present.sum() / 2:
+            return nothing
+        try:
+            return parse_dates(text, None)[0]
+        except AmbiguousDatesError as doubt:
+            return parse_dates(text, doubt.day_first)[0]
+    whole, fraction = numbers
+    present = present & (whole != 0)
+    if not present.any():
+        return nothing
+    if _are_dates(whole[present], Schema()):
+        text = as_text(pa.array(whole, mask=~present))
+        return parse_dates(text, _COMPACT_FORMATS.get(len(str(whole[present][0]))))[0]
+    unit = _choose_unit(whole[present], "date" in plain(column), Schema())
+    time = (whole - _EXCEL_1970 * (unit == "excel")) * UNITS[unit]
+    if fraction is not None:
+        time += (fraction * UNITS[unit]).astype(np.int64)
+    return np.where(present & (time > _YEAR_1990) & (time < _YEAR_2040), time, NO_TIME)
+
+
+def are_days(time: np.ndarray) -> bool:
+    """Whether times are only dates: midnights, in one zone's summer or winter."""
+    known = time[time != NO_TIME]
+    hours = np.unique(known % DAY)
+    return 0 < len(hours) <= 2 and not (hours % (DAY // 96)).any()
+
+
+def _fetch(table: Table, column: str) -> pa.Array:
+    """Returns a column, with the start of each of pandas' periods in place of its number."""
     cells = table.column(column)
+    if getattr(cells.type, "extension_name", None) == _PERIOD:
+        return pa.array(pa.chunked_array([cells]).to_pandas().dt.start_time)
+    return cells
+
+
+def _read(table: Table, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
+    cells = _fetch(table, column)
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         with suppress(pa.ArrowInvalid):
             return nanoseconds(cells), None
-    if not pa.types.is_integer(cells.type):
-        cells = _with_clock(table, column, table.to_text(column, cells))
+    if not pa.types.is_integer(cells.type) or plain(column) == "day":
+        cells = _whole_dates(table, column, table.to_text(column, cells), schema)
     numbers = _split_numbers(cells)
     if numbers is None:
+        if schema.date_format in (None, ISO) and (time := parse_iso(as_text(cells))) is not None:
+            return time, ISO
         cells = _tidy(as_text(cells))
         numbers = _split_numbers(cells)
     present = flags(cells.is_valid())
     if not present.any():
         return np.full(len(cells), NO_TIME), None
-    if numbers is not None and not _are_dates(numbers[0][present], schema):
+    if numbers is None:
+        return _read_dates(table, column, as_text(cells), schema)
+    dated = present & (numbers[0] != 0)
+    if not (dated.any() and _are_dates(numbers[0][dated], schema)):
         return _read_counts(table, column, *numbers, present, schema)
+    if schema.settled or not schema.date_format:
+        cells = pa.array(numbers[0], mask=~dated)
+        compact = _COMPACT_FORMATS.get(len(str(numbers[0][dated.argmax()])))
+        schema = replace(schema, date_format=compact)
     return _read_dates(table, column, as_text(cells), schema)
 
 
@@ -49,11 +127,16 @@ def unit_of(counts: np.ndarray) -> str:
     return next((unit for unit in ("s", "ms", "us") if largest * UNITS[unit] < 2**63), "ns")
 
 
-def _with_clock(table: Table, column: str, text: pa.Array) -> pa.Array:
-    """Joins a column's text with its other half, if date and clock time have a column each."""
+def _whole_dates(table: Table, column: str, text: pa.Array, schema: Schema) -> pa.Array:
+    """Joins a date with its clock time, or a day with its year and month, from other columns."""
+    if plain(column) == "day" and schema.date_format not in UNITS:
+        year, month = (recognise(table.columns, (name,)) for name in ("year", "month"))
+        if year and month and matches(text.drop_null(), r"^\d\d?$").all():
+            parts = (pc.utf8_lpad(part, 2, "0") for part in (table.text(month), text))
+            return pc.binary_join_element_wise(table.text(year), *parts, pa.scalar("-", TEXT))
     if half := re.fullmatch("(.*?)(date|time)", plain(column)):
         date, clock = (recognise(table.columns, (half[1] + word,)) for word in ("date", "time"))
-        if date and clock and matches(hours := table.text(clock), _CLOCK).any():
+        if date and clock and matches((hours := table.text(clock)).drop_null()[:100], CLOCK).any():
             days = table.text(date)
             return pc.coalesce(pc.binary_join_element_wise(days, hours, pa.scalar(" ", TEXT)), days)
     return text
@@ -89,9 +172,13 @@ def _are_dates(counts: np.ndarray, schema: Schema) -> bool:
     """Tells numbers such as 20240131 from counts of seconds."""
     if schema.date_format and not schema.settled:
         return schema.date_format not in UNITS
-    if len(str(counts[0])) not in (8, 14):
+    digits = len(str(counts[0]))
+    # Where the first table counted, so does a later one, unless that would be absurd.
+    if digits not in (8, 14) and (digits not in _COMPACT_FORMATS or schema.date_format in UNITS):
         return False
-    return bool(matches(as_text(pa.array(counts)), _COMPACT_DATE).all())
+    if not re.match(_COMPACT_DATE, str(counts[0])) or len(str(counts.max())) != digits:
+        return False
+    return bool(matches(as_text(pa.array(counts).unique()), _COMPACT_DATE).all())
 
 
 def _read_counts(
@@ -107,15 +194,18 @@ def _read_counts(
         whole = whole - _EXCEL_1970
     limit = (2**63 - 1) // UNITS[unit] - 1
     if (too_large := np.abs(whole) > limit).any():
-        table.refuse(column, too_large, f"is out of range for --date-format {unit}")
+        table.refuse(column, too_large, f'is out of range for date_format="{unit}"')
     time = whole * UNITS[unit]
     if unit in ("ms", "us", "ns") and not schema.date_format:
         _check_one_unit(table, column, whole, present)
     if fraction is not None:
         # A spreadsheet's fraction of a day is exact only to about a second.
-        tick = _SECOND if UNITS[unit] == _DAY else 1
+        tick = _SECOND if UNITS[unit] == DAY else 1
         time += np.rint(fraction * (UNITS[unit] // tick)).astype(np.int64) * tick
     time[~present] = NO_TIME
+    written = schema.date_format and schema.date_format not in UNITS
+    if written and (early := present & (time > 0) & (time < _YEAR_1990 // 10)).any():
+        table.refuse(column, early, "is not a date, as the earlier times were. See date_format=")
     return time, unit
 
 
@@ -149,15 +239,15 @@ def _read_dates(
         table.refuse(
             column,
             doubt.differ,
-            f'may have the day or the month first. Settle it with --date-format "{doubt.day_first}"'
+            f'may have the day or the month first. Settle it with date_format="{doubt.day_first}"'
             f' or "{doubt.month_first}"',
         )
     bad = (time == NO_TIME) & flags(text.is_valid())
     if asked and date_format != asked:
-        table.refuse(column, flags(text.is_valid()), f'does not fit --date-format "{asked}"')
+        table.refuse(column, flags(text.is_valid()), f'does not fit date_format="{asked}"')
     if bad.any():
         counts = matches(text, r"^-?[\d.]+$")
         if counts.mean() > 0.5 and (bad & ~counts).any():
             table.refuse(column, bad & ~counts, "is not a number, as the other times are")
-        table.refuse(column, bad, "is not a date. See --date-format and --time-column")
+        table.refuse(column, bad, "is not a date. See date_format= and time_column=")
     return time, date_format

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,7 +50,7 @@ def test_user_item_and_entity_7_stay_apart_and_the_doubt_is_reported():
     assert data.graph.num_nodes == 4
     (note,) = data.report.notes
     assert '"director"' in note
-    assert "--links" in note
+    assert "links=" in note
 
 
 def test_numbers_are_items_where_the_relation_shows_it():
@@ -80,7 +82,7 @@ def test_no_graph_at_all():
 
 @pytest.mark.parametrize("table", [None, links("B01 m.2")])
 def test_a_graph_that_matches_no_item_shows_both_sides(table):
-    with pytest.raises(InputError, match=r'matches no item.*"m\.1".*"B01".*--links'):
+    with pytest.raises(InputError, match=r'matches no item.*"m\.1".*"B01".*links='):
         Dataset.from_frames(events("B01"), kg("m.1 by m.9"), links=table)
 
 
@@ -127,3 +129,19 @@ def test_links_are_remembered():
     data = Dataset.from_frames(events("1"), kg("m1 by x", "m2 by x"), links=links("1 m1", "2 m2"))
     later = data.extend(events("2", "3"), kg("m1 in y", "3 by x"))
     assert stated(later) == ["[1] by x", "[1] in y", "[2] by x", "[3] by x"]
+
+
+def test_numbers_are_items_where_chance_cannot_explain_it():
+    ids = [str(number) for number in range(1000, 9000, 1000)]
+    facts = kg(
+        *(f"{a} goes_with {b}" for a, b in itertools.pairwise(ids)),
+        "1000 follower_count 2000",
+    )
+    found = stated(Dataset.from_frames(events(*ids), facts))
+    assert found[:2] == ["[1000] follower_count 2000", "[1000] goes_with [2000]"]
+
+
+def test_what_is_said_of_director_3_is_not_said_of_film_3():
+    films = [f"{film} director {film % 6}" for film in range(20)]
+    facts = kg(*films, *(f"{director} lives_in Rome" for director in range(6)))
+    assert "3 lives_in Rome" in stated(Dataset.from_frames(events(*map(str, range(20))), facts))

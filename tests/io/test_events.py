@@ -61,7 +61,7 @@ def test_without_times_the_rows_count(caplog):
     assert not data.timed
     assert items_of(data) == ["y", "z", "x"]
     assert data.interactions.time.tolist() == [1, 0, 2]
-    assert "--time-column" in caplog.text
+    assert "time_column=" in caplog.text
 
 
 @pytest.mark.parametrize("time", [{"time": [10, 11, 12, 13, 14]}, {}])
@@ -101,11 +101,11 @@ def test_other_columns_are_named_by_flags(write):
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        ("who item", {}, 'columns are "who", "item". Name it with --user-column'),
-        ("user what", {}, "--item-column"),
-        ("user item", {"time_column": "when"}, 'no column "when".*--time-column'),
-        ("user item", {"min_rating": 3}, "--rating-column"),
-        ("user item", {"target": ["buy"]}, "--type-column"),
+        ("who item", {}, 'columns are "who", "item". Name it with user_column='),
+        ("user what", {}, "item_column="),
+        ("user item", {"time_column": "when"}, 'no column "when".*time_column='),
+        ("user item", {"min_rating": 3}, "rating_column="),
+        ("user item", {"target": ["buy"]}, "type_column="),
         ("user item rating", {"min_rating": 3}, r"no usable event.*rated below 3 \(1\)"),
     ],
 )
@@ -140,9 +140,9 @@ def test_only_whole_labels_are_sentiments():
 
 
 def test_event_types_need_a_target(write):
-    with pytest.raises(InputError, match=r'"purchase", "return", "view".*--target'):
+    with pytest.raises(InputError, match=r'"purchase", "return", "view".*target='):
         Dataset.from_files(write(SHOP))
-    with pytest.raises(InputError, match='--target names "buy"'):
+    with pytest.raises(InputError, match='target= names "buy"'):
         Dataset.from_files(write(SHOP), target="buy")
     assert Dataset.from_frames(table(user=[1], item=2, event="buy")).interactions.target.all()
 

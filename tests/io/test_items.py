@@ -35,11 +35,12 @@ def test_a_film_table(write):
         "movieId": "id",
         "title": "title",
         "genres": "facts",
-        "plot": "left out: free text",
+        "plot": "text",
         "url": "left out: one-off values",
         "Language": "left out: the same for all items",
     }
-    assert [loss["what"] for loss in data.report.dropped] == ["cells", *["columns"] * 3]
+    assert [loss["what"] for loss in data.report.dropped] == ["cells", *["columns"] * 2]
+    assert data.texts[1] == "A boy wakes up one morning in the body of a man"
 
 
 def test_movielens_layout(write):
@@ -147,13 +148,63 @@ def test_availability_is_updated_by_a_later_table():
     assert later.extend(items=pd.DataFrame({"item": ["0"]})).available.tolist() == [False, True]
 
 
-def test_availability_is_never_guessed():
-    data = load(in_stock=[True, True, False])
-    assert data.available.all()
-    assert "--available-column" in data.report.dropped[0]["why"]
+def test_a_named_availability_column_must_be_readable():
     with pytest.raises(InputError, match='row 2: status "soon" is neither yes nor no'):
         load({"available_column": "status"}, status=["active", "soon"])
     with pytest.raises(InputError, match='no column "state"'):
         load({"available_column": "state"}, status=["active"])
-    with pytest.raises(InputError, match="give --items"):
+    with pytest.raises(InputError, match="give items="):
         Dataset.from_frames(EVENTS, available_column="status")
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("in_stock", [True, False, None]),
+        ("In stock?", ["1", "0", "backorder"]),
+        ("Variant Inventory Qty", [12, 0, 3]),
+        ("is_deleted", ["no", "yes", "no"]),
+        ("discontinued_at", [None, "2024-01-05", None]),
+        ("product_state", ["active", "draft", "active"]),
+        ("Lager", ["in stock", "sold out", "preorder"]),
+    ],
+)
+def test_availability_is_found_unless_it_is_turned_off(column, cells):
+    assert load(**{column: cells}).available.tolist() == [True, False, True]
+    assert load({"available_column": ""}, **{column: cells}).available.all()
+
+
+def test_every_column_of_availability_must_agree():
+    data = load(published=[1, -1, 1, 1], in_stock=[1, 1, 0, 1], stock=[5, 5, 0, 0])
+    assert data.available.tolist() == [True, False, False, True]
+
+
+def test_what_only_looks_like_availability():
+    data = load(published=[1999, 2005], status=["Released", "Rumored"], stock=[0, 0], live=[1, 0])
+    assert data.available.all()
+    with pytest.raises(InputError, match=r'"clearance" is neither yes nor no.*available_column=""'):
+        load(status=["discontinued", "clearance"])
+    with pytest.raises(InputError, match="no item that is available"):
+        load(active=[0, 0])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "first"),
+    [
+        ("authors", ["Ann Lee, Bo Ray, Jr.", "Cy Poe"], ["Ann Lee", "Bo Ray, Jr."]),
+        ("authors", ["Lee, Ann", "Poe, Cy Allan"], ["Lee, Ann"]),
+        ("tags", ["summer, cotton", "winter, wool"], ["cotton", "summer"]),
+        ("categories", ["Home > Mugs, Gifts", "Office"], ["Gifts", "Home", "Mugs"]),
+        ("category", ["Home > Mugs|Gifts", "Office"], ["Gifts", "Home", "Mugs"]),
+        ("categories", ["Food, Drink & Tobacco > Tea", "Office"], ["Food, Drink & Tobacco", "Tea"]),
+    ],
+)
+def test_cells_are_parted_as_a_person_would(column, cells, first):
+    assert values(load(**{column: cells}), column)[0] == first
+
+
+def test_addresses_of_images_are_no_facts():
+    data = load(
+        cover=["a/none.png"] * 2 + ["b.JPG?v=2"], thumb=["https://x.example/1"] * 2 + [None]
+    )
+    assert not data.relations

@@ -86,7 +86,7 @@ def test_a_date_and_a_clock_column_are_joined():
 
 def test_day_and_month_are_never_guessed():
     cells = ["01/01/2024", "01/02/2024"]
-    with pytest.raises(InputError, match=r'row 2: date "01/02/2024".*--date-format "%d/%m/%Y"'):
+    with pytest.raises(InputError, match=r'row 2: date "01/02/2024".*date_format="%d/%m/%Y"'):
         read(cells)
     assert read(cells, date_format="%d/%m/%Y").time[1] == at(2024, 2, 1)
     assert read(cells, date_format="%m/%d/%Y").time[1] == at(2024, 1, 2)
@@ -124,7 +124,7 @@ def test_events_without_a_time_are_reported(known):
         (["5", "6", "soon"], {}, 'row 3: date "soon" is not a number'),
         ([1706745600000, 1706745600000, 1706745600], {}, "row 3: .* another unit"),
         ([1706745600000], {"date_format": "s"}, "out of range"),
-        (["2024-01-30"], {"date_format": "%d/%m/%Y"}, "does not fit --date-format"),
+        (["2024-01-30"], {"date_format": "%d/%m/%Y"}, "does not fit date_format="),
         (["2024-01-30"], {"date_format": "%Q"}, "is no date format"),
     ],
 )

@@ -1,0 +1,75 @@
+"""Takes back the facts that an item's earlier row stated, and none that came as triples."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hsrec_geo.data.facts import Facts
+from hsrec_geo.data.vocabulary import Vocabulary
+from hsrec_geo.io.cells import TEXT, flags
+from hsrec_geo.io.items import ItemTable
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.triples import NO_TRIPLES
+
+if TYPE_CHECKING:
+    from hsrec_geo.data.corpus import Corpus
+
+
+def pin(corpus: "Corpus", held: Facts, stated: Facts, before: Schema) -> pa.Table:
+    """Returns :attr:`Corpus.pinned`, with the triples that now look like facts of the item table.
+
+    Args:
+        corpus: Has the ids of all the facts, and the schema as it is now.
+        held: The facts so far.
+        stated: Those that have just come as triples.
+        before: The schema so far. A relation that was no column of it came as triples too.
+    """
+    columns = corpus.schema.relations
+    facts = held[_like_cells(held, corpus, columns - before.relations)]
+    facts += stated[_like_cells(stated, corpus, columns)]
+    if not len(facts):
+        return corpus.pinned
+    items, entities = corpus.items.array, corpus.entities.array
+    nodes = pa.concat_arrays([entities[::-1], items])
+    head, tail = (nodes.take(end + len(entities)) for end in (facts.head, facts.tail))
+    relation = pa.array(corpus.relations.values(), TEXT).take(facts.relation)
+    both = pa.concat_tables(
+        [corpus.pinned, pa.table([head, relation, tail], NO_TRIPLES.column_names)]
+    )
+    return both.group_by(both.column_names, use_threads=False).aggregate([])
+
+
+def outdated(corpus: "Corpus", held: Facts, table: ItemTable) -> np.ndarray:
+    """Marks the held facts for which the table has new cells."""
+    relations, items = Vocabulary(corpus.relations.values()), corpus.items
+
+    def cells(head: np.ndarray, relation: np.ndarray) -> np.ndarray:
+        return head * len(relations) + relation
+
+    def keys(facts: Facts) -> np.ndarray:
+        return facts.head << 32 | ~facts.tail
+
+    own, new = cells(held.head, held.relation), table.triples
+    restated = np.isin(held.head, items.indices(table.item.filter(~table.partial)))
+    restated |= np.isin(own, cells(items.indices(new["head"]), relations.indices(new["relation"])))
+    head, relation, tail = corpus.pinned.columns
+    pinned = Facts(items.indices(head), relations.indices(relation), ~corpus.entities.indices(tail))
+    return (
+        restated & _like_cells(held, corpus, table.relations) & ~np.isin(keys(held), keys(pinned))
+    )
+
+
+def _like_cells(facts: Facts, corpus: "Corpus", columns: Collection[str]) -> np.ndarray:
+    """Marks the facts that these columns could have stated, whose tails read ``column:value``."""
+    like = np.zeros(len(facts), bool)
+    for number, name in enumerate(corpus.relations.values()):
+        if name in columns and len(
+            own := np.flatnonzero((facts.relation == number) & (facts.tail < 0))
+        ):
+            like[own] = flags(
+                pc.starts_with(corpus.entities.array.take(~facts.tail[own]), f"{name}:")
+            )
+    return like

@@ -1,0 +1,116 @@
+"""Finds and reads the columns of an item table that say what may be recommended."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from hsrec_geo.io.attributes import NO, YES
+from hsrec_geo.io.cells import is_placeholder, matches
+from hsrec_geo.io.names import spaced
+from hsrec_geo.io.numbers import parse_numbers
+from hsrec_geo.io.probe import single_values
+from hsrec_geo.io.table import Table
+
+_ON_SALE = (
+    r"(^|/)(available|active|in.?stock|publish(ed)?|live|enabled|on.?sale|visible|low.?stock"
+    r"|limited.?(stock|availability)|(on.?)?(back|pre).?order(ed)?)$"
+)
+_OFF_SALE = (
+    r"(^|/)(unavailable|(not|no.longer).available|inactive|out.?of.?stock|sold.?out|discontinued"
+    r"|archived|draft|deleted|disabled|retired|unpublished|delisted|hidden|trash|end.of.life)$"
+)
+_OWNER = r"((is|product|item|variant|currently) ?)*"
+_STOCKED = re.compile(
+    _OWNER + r"(availab(le|ility)|in ?stock|stock status)( (for sale|online|status))?"
+)
+_SHOWN = re.compile(
+    _OWNER + r"(active|enabled|published|visible|for sale|(sell|purchas|order)able)"
+)
+_BARRED = re.compile(
+    _OWNER + r"(discontinued|unavailable|not available|out ?of ?stock|sold ?out|deleted|archived"
+    r"|disabled|inactive|hidden|retired|draft|delisted)( at| on| date)?"
+)
+_AMOUNT = r"(qty|quantity|units|level|count|total|current|available)"
+_COUNT = re.compile(
+    rf"{_OWNER}({_AMOUNT} )?(in )?(stock|inventory|on hand)( {_AMOUNT}| on hand)?"
+    rf"|{_AMOUNT} available|available {_AMOUNT}"
+)
+_STATUS = re.compile(r"status|state|life ?cycle")
+_OVERSOLD = re.compile(r"inventory policy|back ?order")
+
+
+def is_named(column: str) -> bool:
+    """Whether a column's name says that it is about stock, whatever it holds."""
+    return any(name.fullmatch(spaced(column)) for name in (_STOCKED, _COUNT))
+
+
+def choose_availability(table: Table, columns: list[str], first: bool) -> list[str]:
+    """Returns those of the columns whose names or values say what is on sale.
+
+    Args:
+        table: The item table.
+        columns: Those that have no other use.
+        first: Whether the table is the whole catalogue, which cannot all be sold out.
+    """
+    found = [column for column in columns if _tells(table, column)]
+    # A count of zero says less than a shop's own verdict, and nothing if stock is not tracked.
+    stated = any(_STOCKED.fullmatch(spaced(column)) for column in found)
+    for column in [column for column in found if _is_count(column)]:
+        if stated or (first and not (parse_numbers(single_values(table, column)) > 0).any()):
+            found.remove(column)
+    return found
+
+
+def _tells(table: Table, column: str) -> bool:
+    name, values = spaced(column), single_values(table, column).unique().drop_null()
+    if is_named(column):
+        return True
+    if _SHOWN.fullmatch(name) or _BARRED.fullmatch(name):
+        # Under "published" may stand a year.
+        return bool(_verdicts(values, name).all() and not (abs(parse_numbers(values)) > 1).any())
+    if len(values) > 20:
+        return False
+    on, off = matches(values, _ON_SALE), matches(values, _OFF_SALE)
+    known = len(values) > 0 and (on | off).all()
+    return (
+        bool(off.any() or known) if _STATUS.search(name) else bool(known and on.any() and off.any())
+    )
+
+
+def _is_count(column: str) -> bool:
+    return bool(_COUNT.fullmatch(spaced(column)) and not _STOCKED.fullmatch(spaced(column)))
+
+
+def _verdicts(text: pa.Array, name: str) -> np.ndarray:
+    """Returns 1 for a cell that says "on sale", -1 for one that says "not", and 0 for the rest."""
+    count = parse_numbers(text)
+    yes, no = matches(text, YES) | (count > 0), matches(text, NO) | (count <= 0)
+    if _BARRED.fullmatch(name):
+        yes, no = no, yes | matches(text, r"\b(19|20)\d\d\b")
+    return np.select([no | matches(text, _OFF_SALE), yes | matches(text, _ON_SALE)], [-1, 1])
+
+
+def read_verdicts(table: Table, column: str, parent: np.ndarray, listed: np.ndarray) -> np.ndarray:
+    """Reads yes or no, a count in stock, or a status, as 1 or -1. An empty cell is 0.
+
+    Args:
+        table: The item table.
+        column: One of its columns.
+        parent: The row of each row's parent, without which it is not on sale, or else its own.
+        listed: Marks the rows that are items.
+    """
+    encoded = table.text(column).dictionary_encode()
+    said = _verdicts(encoded.dictionary, spaced(column))
+    unclear = (said == 0) & ~is_placeholder(encoded.dictionary)
+    number = encoded.indices.fill_null(-1).to_numpy()
+    if (bad := np.append(unclear, False)[number] & listed).any():
+        advice = 'Name the right column with available_column=, or none with available_column=""'
+        table.refuse(column, bad, f"is neither yes nor no. {advice}")
+    verdict = np.append(said, 0)[number]
+    if not _is_count(column):
+        return np.where(verdict[parent] < 0, -1, verdict)
+    for other in table.columns:
+        if _OVERSOLD.search(spaced(other)):
+            verdict[matches(single_values(table, other), f"{YES}|^(continue|notify)$")] = 1
+    return verdict

@@ -1,0 +1,150 @@
+"""Finds and reads the column that says what kind of feedback each row is."""
+
+import re
+import unicodedata
+
+import pyarrow as pa
+
+from hsrec_geo import limits
+from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import TEXT, map_distinct, sample
+from hsrec_geo.io.names import EVENTS, plain, ranked, spaced
+from hsrec_geo.io.probe import Probe, single_values
+from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.table import Table
+
+_VERBS = (
+    "(page)?view|click|purchase|buy|bought|order|cart|checkout|like|love|hate|skip|play|watch|read"
+    "|listen|share|save|fav(ou?rite)?|wish(list)?|bookmark|impression|hide|dismiss|ignore|thumb"
+    "|(up|down)?vote|rate|review|comment|follow|download|convert|interest|seen|shown|sale|pv"
+    "|kauf|klick|ansicht|achat|clic|vue|compra|vista"
+)
+_VERB = rf"(un|dis)?({_VERBS})(s|d|e[sd]|ped|ing)?"
+_FEEDBACK = re.compile(rf"\b{_VERB}\b|^(up|down)$")
+_UNDONE = re.compile(r"return|refund|cancel")
+_FLAG_NAME = re.compile(rf"(is |was |has |did )?(not )?{_VERB}")
+_LABEL_NAME = re.compile(r"(is|was|has|did)?(label|click(ed)?|target|y)")
+_NOUNS = (
+    "feedback|reaction|response|verb|signal|vote|swipe|outcome|engagement|interaction|action"
+    "|behaviou?r|activity|event|kind|thumbs?|label|preference|opinion"
+)
+_TYPE_NAME = re.compile(rf"(user |type of )?({_NOUNS})( ({_NOUNS}|type|name|code|value))?")
+_CONTEXT_NAME = re.compile(
+    r"\b(device|platform|channel|source|medium|referr?er|page|screen|placement|section|store|method"
+    r"|category|genre|title|campaign|query|url)\b"
+)
+_TRUTH = dict.fromkeys(("1", "1.0", "true", "yes"), "1") | dict.fromkeys(
+    ("0", "0.0", "false", "no"), "0"
+)
+_MOST_TYPES, _MOST_CODES = 50, 5
+
+
+def choose_type(
+    probe: Probe, free: list[str], chosen: dict[str, str], target: list[str]
+) -> str | None:
+    """Returns the column of event types, by its name, its values or the types to predict."""
+    usual = [column for column in ranked(free, EVENTS["type"]) if not probe.is_empty(column)]
+    few = [c for c in free if c not in usual and 0 < len(probe.values(c)) <= _MOST_TYPES]
+    wanted = set(map(_folded, target))
+
+    def holds_target(column: str) -> bool:
+        return bool(wanted.intersection(map(_folded, probe.values(column).to_pylist())))
+
+    # A column called "type" may be that of the product.
+    usual = [
+        column
+        for column in usual
+        if holds_target(column)
+        or _feedback_share(probe, column)
+        or not probe.describes(column, chosen["item"])
+    ]
+    found = [column for column in few if _is_feedback(probe, column, chosen)]
+    found.sort(key=lambda column: not _LABEL_NAME.fullmatch(plain(column)))
+    # Any column of numbers may hold a 1.
+    worded = few if any(not name.isdecimal() for name in wanted) else []
+    varied = [column for column in usual if len(probe.values(column)) > 1]
+    return next(
+        iter([*filter(holds_target, usual + found + worded), *varied, *found, *usual]), None
+    )
+
+
+def _is_feedback(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
+    name, values = spaced(column), probe.values(column)
+    if _CONTEXT_NAME.search(name) or plain(column) in EVENTS["order"] + EVENTS["quantity"]:
+        return False
+    if _is_label(probe.table, column, values.to_pylist()):
+        return True
+    if probe.filled(column) < 0.5:
+        return False
+    share = _feedback_share(probe, column)
+    if len(values) == 1:  # Purchases may be too rare for a sample.
+        return share > 0 and len(single_values(probe.whole, column).unique().drop_null()) > 1
+    if share < 1 and probe.describes(column, chosen["item"]):
+        return False
+    if _FLAG_NAME.fullmatch(name) and set(map(_folded, values.to_pylist())) == {"0", "1"}:
+        return True
+    if _TYPE_NAME.fullmatch(name):
+        most = _MOST_CODES if probe.share(column, r"^[-\d.]+$") == 1 else _MOST_TYPES
+        return share > 0 or len(values) <= min(most, len(probe.table) / 2)
+    return share > 0.5 or (share == 0.5 and not probe.describes(column, chosen.get("user")))
+
+
+def _feedback_share(probe: Probe, column: str) -> float:
+    """Of a column's short values, other than returns, the share that name an act of a user."""
+    values = [spaced(value) for value in probe.values(column)[:_MOST_TYPES].to_pylist()]
+    acts = [
+        bool(_FEEDBACK.search(value)) and value.count(" ") < 4
+        for value in values
+        if not _UNDONE.search(value)
+    ]
+    return sum(acts) / max(len(acts), 1)
+
+
+def _is_label(table: Table, column: str, values: list[str]) -> bool:
+    """Whether a column says yes for a positive, and no for a negative."""
+    truth = set(map(_folded, values))
+    named = _LABEL_NAME.fullmatch(plain(column)) or (
+        not table.headed and column == "3" and len(truth) > 1
+    )
+    return bool(named) and "1" in truth and truth <= {"1", "0", "-1"}
+
+
+def read_types(
+    table: Table, column: str | None, schema: Schema
+) -> tuple[pa.Array | None, list[str]]:
+    """Returns each event's type, and the types that are predicted."""
+    if column is None:
+        if schema.target and not schema.settled:
+            table.lacks("event type column for target=", "Name it with type_column=")
+        return None, schema.target
+    # "Purchase" must not pass for another type than "purchase".
+    spelling = {_folded(name): name for name in schema.target}
+    kind = table.ids(column)
+    found = kind.unique().drop_null()
+    limits.EVENT_TYPES.check(len(found), f'{table.name}: column "{column}"')
+    if not (spelling or schema.settled) and _is_label(table, column, found.to_pylist()):
+        spelling = {"1": "1", "0": "0"}
+        types = ["1"]
+    else:
+        types = list(spelling.values())
+    kind = map_distinct(kind, lambda name: spelling.get(_folded(name), name))
+    if schema.settled:
+        return kind, schema.target
+
+    names = sorted({spelling.get(_folded(name), name) for name in found.to_pylist()})
+    types = types or (names if len(names) == 1 else [])
+    holds = f"holds the event types {sample(pa.array(names, TEXT), 20)}" if names else "is empty"
+    listing = f'{table.name}: column "{column}" {holds}'
+    if not types:
+        raise InputError(
+            f"{listing}. Name those to predict with target=, or ignore the column with"
+            ' type_column=""'
+        )
+    if absent := [name for name in types if name not in names]:
+        raise InputError(f"{listing}, but target= names {sample(absent)}")
+    return kind, types
+
+
+def _folded(name: str) -> str:
+    folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return _TRUTH.get(folded, folded)

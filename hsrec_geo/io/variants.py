@@ -1,0 +1,154 @@
+"""Rows of an item table that belong together: variants of a product, or revisions of an item."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hsrec_geo.io.attributes import NO, YES, Values
+from hsrec_geo.io.cells import flags, matches
+from hsrec_geo.io.ids import bare
+from hsrec_geo.io.names import ITEMS, qualified, ranked, spaced
+from hsrec_geo.io.numbers import parse_numbers
+from hsrec_geo.io.probe import codes, single_values
+from hsrec_geo.io.table import Table
+from hsrec_geo.io.times import peek_times
+
+_PARENT = re.compile(r"(post |product |item )?parent( (product|item))?( ?(id|sku|asin|code))?")
+_PRODUCT = re.compile(r"(url )?(handle|slug)|(parent|product|style|(item )?group)( (id|code|no))?")
+_VARIANT = re.compile(
+    r"\b(size|colou?r|option ?\d*|variant( (id|name|title))?$|sku|warehouse|store|location|seller"
+    r"|lang(uage)?|locale|region|country|currency|edition|format|attribute|key|property)\b"
+)
+_REVISED = re.compile(r"updat|modif|chang|version|revis|valid from|as of|snapshot|effective|export")
+_MAKER = re.compile(r"brand|vendor|manufacturer|maker|publisher")
+
+
+def inherit(table: Table, id_: str, title: str | None) -> tuple[Table, np.ndarray, np.ndarray]:
+    """Fills the empty cells of variants from the row of their product.
+
+    Returns:
+        The table; the row that each row names as its parent, or else its own; and a mask of the
+        rows whose parent is not in the table.
+    """
+    own = np.arange(len(table))
+    for column in table.columns:
+        if column != id_ and _PARENT.fullmatch(spaced(column)):
+            named, row = _named_parents(table, column)
+            parent = np.where(row < 0, own, row)
+            orphans = named & (row < 0)
+            if (parent != own).any() or spaced(column) == "parent":
+                return _filled(table, parent, id_, partly=True), parent, orphans
+    first = own if title is None else _titled_rows(table, id_, title)
+    return _filled(table, first, id_, partly=False), own, np.zeros(len(table), bool)
+
+
+def _named_parents(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """Marks the rows that name a parent, by any of its ids, and finds its row, or -1."""
+    names = bare(pc.replace_substring_regex(single_values(table, column), "^id:", ""))
+    row = np.full(len(table), -1)
+    others = [other for other in table.columns if other != column]
+    for other in ranked(others, ITEMS["item"]) + qualified(others, ITEMS["item"]):
+        found = pc.index_in(names, bare(single_values(table, other)), skip_nulls=True)
+        row = np.where(row < 0, found.fill_null(-1).to_numpy(), row)
+    return flags(pc.not_equal(names, "0")), row
+
+
+def _titled_rows(table: Table, id_: str, title: str) -> np.ndarray:
+    """Finds each row's product where only a product's first row has a title, as in Shopify."""
+    own, titled = np.arange(len(table)), flags(single_values(table, title).is_valid())
+    for column in [] if titled.all() else table.columns:
+        if column in (id_, title) or not _PRODUCT.fullmatch(spaced(column)):
+            continue
+        product = codes(single_values(table, column))
+        if (product >= 0).all() and len(np.unique(product[titled])) == titled.sum():
+            row = np.full(len(table), -1)
+            row[product[titled]] = own[titled]
+            return np.where(row[product] < 0, own, row[product])
+    return own
+
+
+def _filled(table: Table, source: np.ndarray, id_: str, *, partly: bool) -> Table:
+    """Copies cells from the source rows. Unless ``partly``, only where no variant has its own."""
+    own = np.arange(len(table))
+    if (source == own).all():
+        return table
+    ids = {id_, *ranked(table.columns, ITEMS["item"])}
+    columns = []
+    for name in table.columns:
+        cells = table.column(name)
+        empty = ~np.isin(own, Values.of(cells).row)
+        copies = name not in ids and (partly or empty[source != own].all())
+        columns.append(cells.take(np.where(empty, source, own)) if copies else cells)
+    return replace(table, cells=pa.table(columns, table.columns))
+
+
+def current_rows(
+    table: Table, id_: str, item: pa.Array, title: str | None, single: list[str]
+) -> np.ndarray:
+    """Marks the rows that still hold: all of an item's, unless later ones revise the earlier.
+
+    Rows that differ in a size or a store are variants. Rows that differ only in what an item may
+    have several of, such as a genre, list those.
+
+    Args:
+        table: The item table.
+        id_: Its column of ids.
+        item: The id in each row.
+        title: Its column of titles.
+        single: Further columns in which an item can have only one value.
+    """
+    keep, key = np.ones(len(table), bool), codes(item)
+    if key.max(initial=-1) + 1 == len(key):
+        return keep
+    text = {column: single_values(table, column) for column in table.columns if column != id_}
+    cells = pd.DataFrame({column: codes(text[column]) for column in text}, range(len(key))).replace(
+        -1, np.nan
+    )
+    varied = cells.groupby(key).nunique().gt(1)
+    variants = [
+        c
+        for c in text
+        if _VARIANT.search(spaced(c)) and varied[c].any() and not _is_amount(text[c], c)
+    ]
+    group = cells.fillna(-1).groupby([key, *variants]).ngroup().to_numpy()
+    differs = cells.groupby(group).nunique().gt(1)
+    changed = [column for column in text if differs[column].any()]
+    dated = [
+        c for c in changed if (peek_times(table, c) > 0).mean() > 0.9 or _REVISED.search(spaced(c))
+    ]
+    stamps = [column for column in dated if _REVISED.search(spaced(column))]
+
+    naming = [column for column in changed if column == title or _MAKER.search(spaced(column))]
+    single = [c for c in changed if c not in dated and (c in single or _is_amount(text[c], c))]
+    lists = differs[[c for c in changed if c not in (*dated, *naming, *single)]].any(axis=1)
+    revised = differs[naming + single].any(axis=1)
+    listing = (lists & ~revised).sum() > revised.sum() or (
+        not naming and lists.sum() > max(len(lists) / 2, 2)
+    )
+    if not stamps and (listing or not revised.any()):
+        return keep
+    age = np.arange(len(table)) if not dated else _age(table, (stamps or dated)[0])
+    return age == pd.Series(age).groupby(group).transform("max").to_numpy()
+
+
+def _is_amount(text: pa.Array, column: str) -> bool:
+    """Whether a column holds a price, a count or a flag, of which an item has one."""
+    values = text.unique().drop_null()
+    coded = re.search(
+        r"\b(id|code|no|size|sku|store|warehouse|seller|option ?\d*|value)\b", spaced(column)
+    )
+    return not coded and bool(
+        (np.isfinite(parse_numbers(values)) | matches(values, f"{YES}|{NO}")).all()
+    )
+
+
+def _age(table: Table, column: str) -> np.ndarray:
+    """Returns numbers that rise with a column's times or versions, or else with the rows."""
+    if ((time := peek_times(table, column)) > 0).any():
+        return time
+    version = parse_numbers(single_values(table, column))
+    return np.nan_to_num(version, nan=-1) if np.isfinite(version).any() else np.arange(len(table))
