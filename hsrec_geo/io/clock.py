@@ -43,7 +43,8 @@ def choose_time(probe: Probe, free: list[str], chosen: dict[str, str], first: bo
     real = [column for column in usual if read[column]] + [
         column
         for column in others
-        if read[column] > max(_MOSTLY * probe.filled(column), 0.5) * len(probe.table)
+        if read[column]
+        and read[column] > max(_MOSTLY * probe.filled(column), 0.5) * len(probe.table)
         and (len(probe.values(column)) > 1 or not first or _DATE_NAME.search(spaced(column)))
     ]
     real = [column for column in real if 2 * read[column] >= max(map(read.__getitem__, real))]

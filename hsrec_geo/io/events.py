@@ -91,9 +91,23 @@ def read_events(
         schema: What the user asked for or, for a history to be served, the schema of the corpus.
             With the latter, only the item column is needed and the table may be empty.
         catalogue: The ids that other tables give the items, by which the item column is told from
-            others like it.
+            others like it. Without even an empty one, as for a request, no titles are read.
     """
     schema, report = schema or Schema(), Report()
+    name, events, ids, unusable = _read_rows(source, schema, catalogue, report)
+    if not schema.settled:
+        pa.default_memory_pool().release_unused()  # Numbering the orders takes the table's room.
+    events = _drop(_with_ids(events, ids), unusable)
+    if not schema.settled and not events.target.any():
+        causes = ", ".join(f"{loss['why']} ({loss['count']:,})" for loss in report.dropped)
+        raise InputError(f"{name} has no usable event. Dropped: {causes}")
+    return events
+
+
+def _read_rows(
+    source: Source, schema: Schema, catalogue: Catalogue | None, report: Report
+) -> tuple[str, Events, dict[str, pa.Array], dict[str, np.ndarray]]:
+    """Returns the table's name, its events, their ids by role, and rows to drop by reason."""
     header = every_name(EVENTS, *schema.columns.values())
     table = read_table(source, "the events table", header, schema.encoding, report)
     table = unnest(table, schema.item_column)
@@ -108,29 +122,37 @@ def read_events(
         report.drop(item.null_count, "events", "no item")
         table, item = table.filter(flags(item.is_valid())), item.drop_null()
     events = _read_values(table, column, item, schema, report)
-    ids = {role: table.ids(name) for role, name in column.items() if role in _ID_ROLES}
     if not schema.settled:
-        check_order(probe, column, schema, report)
-        if "rating" in column and schema.min_rating is None and not schema.rating_column:
-            check_graded(probe, column["rating"])
-        if schema.guest_ids is None and "user" in ids:
-            guests = find_guests(ids["user"], probe, column, report)
-            events = replace(events, schema=replace(events.schema, guest_ids=guests))
-    events = _with_ids(events, ids)
-    if events.user is not None and not schema.settled and not schema.user_column:
-        check_identified(events.user, probe, column)
+        pa.default_memory_pool().release_unused()
+    ids = {role: table.ids(name) for role, name in column.items() if role in _ID_ROLES}
+    if catalogue is not None and "title" in column:
+        events = replace(events, title=table.text(column["title"]))
+    if not schema.settled:
+        events = _checked(events, ids, probe, column, schema)
 
-    unusable = _unusable(table, column, events, schema)
+    unusable = _undone(table, column, events.target, ids.get("order"), schema)
     if "sequence" in column and events.time is not None:
         events = replace(events, time=refine(table, column["sequence"], events.time, ids))
     elif "sequence" in column:
         rows = in_sequence(table, column["sequence"], ids)
-        events, unusable = events.take(rows), {why: mask[rows] for why, mask in unusable.items()}
-    events = _drop(events, unusable)
-    if not schema.settled and not events.target.any():
-        causes = ", ".join(f"{loss['why']} ({loss['count']:,})" for loss in report.dropped)
-        raise InputError(f"{table.name} has no usable event. Dropped: {causes}")
-    return events
+        events, ids = events.take(rows), {role: cells.take(rows) for role, cells in ids.items()}
+        unusable = {why: mask[rows] for why, mask in unusable.items()}
+    return table.name, events, ids, unusable
+
+
+def _checked(
+    events: Events, ids: dict[str, pa.Array], probe: Probe, column: dict[str, str], asked: Schema
+) -> Events:
+    """Raises the doubts that a first table leaves, and settles which ids stand for guests."""
+    check_order(probe, column, asked, events.report)
+    if "rating" in column and asked.min_rating is None and not asked.rating_column:
+        check_graded(probe, column["rating"])
+    if "user" in ids and not asked.user_column:
+        check_identified(ids, probe, column)
+    if "user" not in ids or asked.guest_ids is not None:
+        return events
+    guests = find_guests(ids["user"], probe, column, events.report)
+    return replace(events, schema=replace(events.schema, guest_ids=guests))
 
 
 def _read_values(
@@ -147,11 +169,10 @@ def _read_values(
     if "rating" in column:
         strict = schema.min_rating is not None
         rating = read_numbers(table, column["rating"], parse_ratings, strict=strict)
-    title = table.text(column["title"]) if "title" in column else None
     if not schema.settled:
         chosen: dict[str, Any] = {f"{role}_column": name for role, name in column.items()}
         schema = replace(schema, **chosen, target=types, date_format=date_format, settled=True)
-    return Events(item, None, time, None, kind, rating, target, schema, report, title=title)
+    return Events(item, None, time, None, kind, rating, target, schema, report)
 
 
 def _with_ids(events: Events, ids: dict[str, pa.Array]) -> Events:
@@ -167,32 +188,29 @@ def _with_ids(events: Events, ids: dict[str, pa.Array]) -> Events:
     return replace(events, user=name_guests(ids, events.report), order=order)
 
 
-def _unusable(
-    table: Table, column: dict[str, str], events: Events, asked: Schema
+def _undone(
+    table: Table, column: dict[str, str], target: np.ndarray, order: pa.Array | None, asked: Schema
 ) -> dict[str, np.ndarray]:
-    """Marks the rows to drop, by the reason."""
+    """Marks the targets that were returned or cancelled, by the reason."""
     masks = {}
     if "quantity" in column:
-        masks["a negative quantity"] = (read_numbers(table, column["quantity"]) < 0) & events.target
+        masks["a negative quantity"] = (read_numbers(table, column["quantity"]) < 0) & target
     if status := column.get("status"):
-        cancelled = read_cancelled(table, status, events.order) & events.target
+        cancelled = read_cancelled(table, status, order) & target
         masks['cancelled or refunded (status_column="" keeps them)'] = cancelled
-        if not asked.status_column and 2 * cancelled.sum() > events.target.sum():
-            table.refuse(
-                status,
-                cancelled,
-                f"and the like mark most events as undone. Drop them with status_column="
-                f'"{status}", or keep them with status_column=""',
-            )
-    for name, cells in (("user", events.user), ("event type", events.kind)):
-        if cells is not None and cells.null_count:
-            masks[f"no {name}"] = flags(cells.is_null())
-    if events.time is not None:
-        masks["no time"] = events.time == NO_TIME
+        if not asked.status_column and 2 * cancelled.sum() > target.sum():
+            advice = f'Drop them with status_column="{status}", or keep them with status_column=""'
+            table.refuse(status, cancelled, f"and the like undo most events. {advice}")
     return masks
 
 
 def _drop(events: Events, masks: dict[str, np.ndarray]) -> Events:
+    """Drops the events under the masks, those that lack a value, and those rated too low."""
+    for name, cells in (("user", events.user), ("event type", events.kind)):
+        if cells is not None and cells.null_count:
+            masks = masks | {f"no {name}": flags(cells.is_null())}
+    if events.time is not None:
+        masks = masks | {"no time": events.time == NO_TIME}
     gone = np.zeros(len(events), bool)
     for why, mask in masks.items():
         events.report.drop(int((mask & ~gone).sum()), "events", why)

@@ -78,9 +78,10 @@ def name_guests(ids: dict[str, pa.Array], report: Report) -> pa.Array | None:
     return user
 
 
-def check_identified(user: pa.Array, probe: Probe, column: dict[str, str]) -> None:
+def check_identified(ids: dict[str, pa.Array], probe: Probe, column: dict[str, str]) -> None:
     """Refuses to drop most events for lack of a user, where another column tells users apart."""
-    if 2 * user.null_count <= len(user) or "user" not in column:
+    user = pc.coalesce(*ids.values()) if ids["user"].null_count else ids["user"]
+    if 2 * user.null_count <= len(user):
         return
     unknown = flags(probe.text(column["user"]).is_null())
     for other in probe.table.columns:

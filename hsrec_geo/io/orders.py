@@ -54,6 +54,8 @@ def true_orders(
     if len(encoded.dictionary) == len(order) - order.null_count:
         return encoded
     number = codes(encoded)
+    if time is not None and not (user and user.null_count) and not _lasts(number, time, 1).any():
+        return encoded  # No event would move, and no guest be named.
     false = _placeholders(encoded, user)
     if time is not None:
         false |= _too_long(number, time, [key for key in (user, kind) if key is not None])
@@ -94,22 +96,23 @@ def _placeholders(order: pa.DictionaryArray, user: pa.Array | None) -> np.ndarra
 
 def _too_long(number: np.ndarray, time: np.ndarray, keys: list[pa.Array]) -> np.ndarray:
     """Marks the rows whose order lasts too long, even among the rows with the same keys."""
-    long = _lasts(number, time)
+    long = _lasts(number, time, DAY)
     if long.any() and keys:
         group = number[long].astype(np.int64)
         for key in keys:
             group = codes(pa.array(group << 32 | (codes(key.filter(long)) + 1))).astype(np.int64)
-        long[long] = _lasts(group, time[long])
+        long[long] = _lasts(group, time[long], DAY)
     return long
 
 
-def _lasts(group: np.ndarray, time: np.ndarray) -> np.ndarray:
+def _lasts(group: np.ndarray, time: np.ndarray, span: int) -> np.ndarray:
+    """Marks the rows of the groups whose times lie at least so far apart."""
     # Rows outside any group, whose number is -1, fall into one more at the end.
     limits = np.iinfo(np.int64)
     first, last = np.full(group.max() + 2, limits.max - DAY), np.full(group.max() + 2, limits.min)
     np.minimum.at(first, group, np.where(time == limits.min, limits.max, time))
     np.maximum.at(last, group, time)
-    return (last >= first + DAY)[group] & (group >= 0)
+    return (last >= first + span)[group] & (group >= 0)
 
 
 def choose_status(probe: Probe, free: list[str], chosen: dict[str, str]) -> str | None:
@@ -135,8 +138,8 @@ def read_cancelled(table: Table, column: str, order: pa.Array | None) -> np.ndar
         cancelled |= matches(single_values(table, other), _IS_SET)
     if order is not None and status.null_count and column not in marking:
         # An export may give the status on the first line of an order only.
-        number = codes(order)
-        cancelled |= flags(status.is_null()) & np.isin(number, number[cancelled]) & (number >= 0)
+        first = np.maximum.accumulate(np.arange(len(table)) * flags(status.is_valid()))
+        cancelled |= cancelled[first] & flags(pc.equal(order, order.take(first)))
     return cancelled
 
 

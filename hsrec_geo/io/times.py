@@ -52,7 +52,10 @@ def peek_times(table: Table, column: str) -> np.ndarray:
     nothing, cells = np.full(len(table), NO_TIME), _fetch(table, column)
     if pa.types.is_nested(cells.type):
         return nothing
-    text = _tidy(_whole_dates(table, column, table.to_text(column, cells), Schema()))
+    text = _whole_dates(table, column, table.to_text(column, cells), Schema())
+    if not re.search(r"\d{4}|\d\W\w+\W\d\d", "\t\t".join(text.drop_null()[:100].to_pylist())):
+        return nothing
+    text = _tidy(text)
     present = flags(text.is_valid())
     if not present.any():
         return nothing
