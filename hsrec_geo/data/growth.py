@@ -56,7 +56,6 @@ def grow(
         else:
             log = read_events(events, schema, catalogue)
         schema, report = log.schema, log.report + report
-        pa.default_memory_pool().release_unused()  # NumPy cannot reuse what held the table.
     if rows is not None:
         table = _read_items(replace(rows, report=report), corpus, log, schema, report)
         schema = table.schema
@@ -66,6 +65,7 @@ def grow(
 
     corpus = _add_items(corpus, log, table)
     if log is not None:
+        pa.default_memory_pool().release_unused()  # NumPy cannot reuse what held the table.
         corpus = _add_events(corpus, log)
     if features is not None:
         corpus = _add_features(corpus, features, report)

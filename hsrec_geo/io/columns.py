@@ -51,7 +51,11 @@ def choose_columns(probe: Probe, schema: Schema, catalogue: Catalogue) -> dict[s
 
     search = _Search(probe, schema, catalogue, chosen)
     for role in roles:
-        if role not in chosen and (column := search.find(role)):
+        if (
+            role not in chosen
+            and (search.free or role == "order")
+            and (column := search.find(role))
+        ):
             chosen[role] = column
         if role == "item":
             _check_item(table, schema, chosen)

@@ -1,6 +1,7 @@
 """How a user's tables are read."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from hsrec_geo.io.names import EVENTS
 
@@ -62,7 +63,7 @@ class Schema:
     title_column: str | None = None
     guest_ids: list[str] | None = None
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, str]:
         """The columns of the events table that are set, by role. An empty name means "none"."""
         names = {role: getattr(self, f"{role}_column") for role in _ROLES}

@@ -58,7 +58,13 @@ class Table:
         position = self._positions[name]
         if not isinstance(self.cells, pd.DataFrame):
             return to_arrow(self.cells.column(position))
-        return to_arrow(self.cells[self.cells.columns[position]])
+        series = self.cells[self.cells.columns[position]]
+        # Arrow takes far longer to find its way into a series than to convert a short one.
+        if isinstance(series.dtype, np.dtype):
+            return to_arrow(series.to_numpy())
+        return to_arrow(
+            pa.array(series.array) if isinstance(series.dtype, pd.StringDtype) else series
+        )
 
     def text(self, name: str) -> pa.Array:
         """Returns a column as trimmed text, with null for empty cells."""
