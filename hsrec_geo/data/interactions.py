@@ -72,7 +72,8 @@ class Interactions:
         order = np.lexsort((columns["time"], columns["user"]))
         columns = {name: column[order] for name, column in columns.items()}
         user, time = columns["user"], columns["time"]
-        columns["step"] = np.zeros(len(order), np.int64)
+        del order  # This is where loading needs the most memory.
+        columns["step"] = np.zeros(len(user), np.int64)
         np.cumsum((user[1:] != user[:-1]) | (time[1:] != time[:-1]), out=columns["step"][1:])
         return cls(**{name: torch.from_numpy(column) for name, column in columns.items()})
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import as_text, flags, is_rounded, sample, to_arrow, to_ids, trim
+from hsrec_geo.io.cells import TEXT, as_text, flags, is_rounded, sample, to_arrow, to_ids, trim
 from hsrec_geo.io.ids import as_integers, find_marks, is_abridged
 from hsrec_geo.io.report import Report
 
@@ -58,7 +58,7 @@ class Table:
         position = self._positions[name]
         if not isinstance(self.cells, pd.DataFrame):
             return to_arrow(self.cells.column(position))
-        series = self.cells[self.cells.columns[position]]
+        series = self.cells.iloc[:, position]
         # Arrow takes far longer to find its way into a series than to convert a short one.
         if isinstance(series.dtype, np.dtype):
             return to_arrow(series.to_numpy())
@@ -76,7 +76,9 @@ class Table:
         A mark such as ``NULL`` is an empty cell, and is reported. ``17.0`` is ``17`` if the whole
         column is written so.
         """
-        ids = self.written_ids(name)
+        if pa.types.is_integer((cells := self.column(name)).type):
+            return cells.cast(TEXT)
+        ids = self._written(name, cells)
         if (abridged := is_abridged(ids)).any():
             self.refuse(name, abridged, "has lost digits, as in a spreadsheet: export ids as text")
         if len(marks := find_marks(ids)):
@@ -90,7 +92,9 @@ class Table:
 
     def written_ids(self, name: str) -> pa.Array:
         """Returns a column of ids as written, to look up among ids that are held."""
-        cells = self.column(name)
+        return self._written(name, self.column(name))
+
+    def _written(self, name: str, cells: pa.Array) -> pa.Array:
         if (rounded := is_rounded(cells)).any():
             self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
         ids = self.to_text(name, cells if pa.types.is_nested(cells.type) else to_ids(cells))
