@@ -210,21 +210,13 @@ class _Search:
         return choose_sequence(self.probe, self.free, self.chosen)
 
     def _numbers(self, role: str) -> str | None:
-        named = ranked(self.free, EVENTS[role])
-        named += [
-            column
-            for column in qualified(self.free, EVENTS[role], bare=True)
-            if self._is_own(column)
-        ]
-        for column in named:
+        usual = ranked(self.free, EVENTS[role])
+        others = filter(self._is_own, qualified(self.free, EVENTS[role], bare=True))
+        for column in (*usual, *others):
             if np.isfinite(parse_ratings(self.probe.values(column))).any():
                 return column
-        # Reading them names the cell that is no number.
-        return (
-            next(iter(named), None)
-            if role == "rating" and self.schema.min_rating is not None
-            else None
-        )
+        # A rating may be lacking or unreadable, unless min_rating needs it.
+        return usual[0] if usual and (role == "rating" or not self.probe.filled(usual[0])) else None
 
     def _is_own(self, column: str) -> bool:
         """Tells ``Book-Rating`` and ``item_quantity`` from ``average_rating`` and ``stock_qty``."""
