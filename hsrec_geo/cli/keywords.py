@@ -5,6 +5,7 @@ import re
 from hsrec_geo.cli.options import HELD_OUT, LOADING, READING, TABLES, flag
 
 _SAME = [*TABLES, *HELD_OUT, *READING, *LOADING, "split", "candidates", "allow", "deny", "user"]
+_SAME += ["history", "model", "resume"]
 _FLAGS = {name: flag(name) for name in _SAME} | {"histories": "--history", "users": "--user"}
 # Quoted text is the user's own, and so is a folder such as ``split=train/``.
 _KEYWORD = re.compile(
@@ -26,4 +27,5 @@ def as_flags(message: str) -> str:
 def _as_flag(found: re.Match[str]) -> str:
     if not found["name"]:
         return found[0]
-    return " ".join(filter(None, (_FLAGS[found["name"]], found["value"])))
+    value = re.sub(r'^"(\w[\w:.-]*)"$', r"\1", found["value"] or "")
+    return f"{_FLAGS[found['name']]} {value}".rstrip()

@@ -22,13 +22,14 @@ _OFF_SALE = (
 )
 _OWNER = r"((is|product|item|variant|currently) ?)*"
 _STOCKED = re.compile(
-    _OWNER + r"(availab(le|ility)|in ?stock|stock status)( (for sale|online|status))?"
+    _OWNER + r"(availab(le|ility)|(in|has) ?stock|stock status)( (for sale|online|status))?"
 )
 _SHOWN = re.compile(
     _OWNER + r"(active|enabled|published|visible|for sale|(sell|purchas|order)able)"
 )
 _BARRED = re.compile(
-    _OWNER + r"(discontinued|unavailable|not available|out ?of ?stock|sold ?out|deleted|archived"
+    _OWNER
+    + r"(discontinued|unavailable|not available|out ?of ?stock|oos|sold ?out|deleted|archived"
     r"|disabled|inactive|hidden|retired|draft|delisted)( at| on| date)?"
 )
 _AMOUNT = r"(qty|quantity|units|level|count|total|current|available)"
@@ -69,6 +70,8 @@ def _tells(table: Table, column: str) -> bool:
     if _SHOWN.fullmatch(name) or _BARRED.fullmatch(name):
         # Under "published" may stand a year.
         return bool(_verdicts(values, name).all() and not (abs(parse_numbers(values)) > 1).any())
+    if _is_count(column):  # It may be the size of a pack, which is never zero.
+        return bool((parse_numbers(values) == 0).any())
     if len(values) > 20:
         return False
     on, off = matches(values, _ON_SALE), matches(values, _OFF_SALE)
@@ -79,7 +82,10 @@ def _tells(table: Table, column: str) -> bool:
 
 
 def _is_count(column: str) -> bool:
-    return bool(_COUNT.fullmatch(spaced(column)) and not _STOCKED.fullmatch(spaced(column)))
+    name = spaced(column)
+    return name in ("qty", "quantity") or bool(
+        _COUNT.fullmatch(name) and not _STOCKED.fullmatch(name)
+    )
 
 
 def _verdicts(text: pa.Array, name: str) -> np.ndarray:

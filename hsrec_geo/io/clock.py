@@ -1,14 +1,17 @@
 """Finds the column that says when each event happened."""
 
 import re
+from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import sample
 from hsrec_geo.io.dates import NO_TIME
-from hsrec_geo.io.names import EVENTS, ranked, spaced
-from hsrec_geo.io.probe import Probe
+from hsrec_geo.io.names import EVENTS, SPAN_NAME, plain, ranked, spaced
+from hsrec_geo.io.numbers import parse_numbers
+from hsrec_geo.io.probe import ENOUGH, Probe
 from hsrec_geo.io.times import DAY, are_days, peek_times
 
 _DATE_NAME = re.compile(r"date|timestamp|ed ?at$")
@@ -20,7 +23,11 @@ _NEVER = re.compile(
 _LATER = re.compile(
     r"update|modif|ship|deliver|fulfil|cancel|refund|return|export|ingest|\bload|sync|\bdue"
 )
-_MOSTLY = 0.9
+_TIME_NAME = re.compile(r"(\b(date|ts|dt|when)|time(stamp)?|ed ?at)$")
+_WRITTEN = (
+    r"^.{0,15}((19|20)\d\d\D.{0,12}\d:\d\d|\d:\d\d.{0,12} (19|20)\d\d"
+    r"|\d{4}(?-i:\p{Lo}) ?\d\d?\pL ?\d).{0,15}$"
+)
 
 
 def choose_time(probe: Probe, free: list[str], chosen: dict[str, str], first: bool) -> str | None:
@@ -38,36 +45,65 @@ def choose_time(probe: Probe, free: list[str], chosen: dict[str, str], first: bo
     usual = [column for column in ranked(free, EVENTS["time"]) if not probe.is_empty(column)]
     others = [c for c in free if c not in usual and not _NEVER.search(spaced(c))]
     times = {column: peek_times(probe.table, column) for column in usual + others}
-    read = {column: np.count_nonzero(time != NO_TIME) for column, time in times.items()}
-    # A partition's date, or that of the export, is the same in every row.
-    real = [column for column in usual if read[column]] + [
-        column
-        for column in others
-        if read[column]
-        and read[column] > max(_MOSTLY * probe.filled(column), 0.5) * len(probe.table)
-        and (len(probe.values(column)) > 1 or not first or _DATE_NAME.search(spaced(column)))
-    ]
-    real = [column for column in real if 2 * read[column] >= max(map(read.__getitem__, real))]
+    real = _holding_times(probe, times, usual, first)
     keys = chosen.get("user"), chosen["item"]
     own = [column for column in real if not any(probe.describes(column, key) for key in keys)]
     likely = [column for column in own if not _LATER.search(spaced(column))]
 
     if named := [column for column in (own if likely else real) if column in usual]:
         return _finest(named[0], likely, times)
-    counts = usual or [c for c in others if _COUNT_NAME.search(spaced(c)) and _counts(probe, c)]
-    if not likely and counts and (usual or not real):
-        return _only(probe, counts)
+    if not likely and (usual or not real):
+        return _without_dates(probe, usual, others, chosen, first)
     if len(likely) == 1 and _DATE_NAME.search(spaced(likely[0])):
         return likely[0]
-    own = list(dict.fromkeys(_finest(column, likely, times) for column in own))
-    if real and not own and not _is_one_visit(probe, real, chosen):
+    if not own and not _is_one_visit(probe, real, chosen):
         _ask(probe, real, "each user or item has only one time in")
-    return _only(probe, own or real) if real else None
+    return _only(probe, list(dict.fromkeys(_finest(c, likely, times) for c in own)) or real)
 
 
-def _counts(probe: Probe, column: str) -> bool:
-    """Whether a column that is named like a time may be one. Reading it will tell."""
-    return probe.share(column, r"\d\d|[2-9]") > 0 and not _LATER.search(spaced(column))
+def _holding_times(
+    probe: Probe, times: dict[str, np.ndarray], usual: list[str], first: bool
+) -> list[str]:
+    """Returns the columns that hold times. Under an unusual name, nearly every cell must."""
+    read = {column: int((time != NO_TIME).sum()) for column, time in times.items()}
+
+    def holds(column: str) -> bool:
+        mostly = read[column] > max(0.9 * probe.filled(column), 0.5) * len(probe.table)
+        # A partition's date, or that of the export, is the same in every row.
+        varies = len(probe.values(column)) > 1 or not first or _DATE_NAME.search(spaced(column))
+        return mostly and bool(varies)
+
+    found = [column for column in times if read[column] and (column in usual or holds(column))]
+    return [column for column in found if 2 * read[column] >= max(read[c] for c in found)]
+
+
+def _without_dates(
+    probe: Probe, usual: list[str], others: list[str], chosen: dict[str, str], first: bool
+) -> str | None:
+    """Chooses among small numbers, which only give an order, and dates that need a format."""
+    if usual:
+        if first and plain(usual[0]) == "time" and _are_durations(probe, usual[0], chosen):
+            _ask(probe, usual[:1], "there seem to be durations in")
+        return usual[0]
+    others = [column for column in others if not _LATER.search(spaced(column))]
+    named = [c for c in others if _TIME_NAME.search(spaced(c)) and probe.share(c, r"\d\d|[2-9]")]
+    if sure := [column for column in named if _COUNT_NAME.search(spaced(column))]:
+        return _only(probe, sure)
+    if first and (written := [column for column in others if probe.share(column, _WRITTEN) > 0.9]):
+        return _only(probe, written)
+    named = [column for column in named if not SPAN_NAME.search(spaced(column))]
+    if named and first:
+        _ask(probe, named, "there are no dates, but perhaps times in")
+    return _only(probe, named) if named else None
+
+
+def _are_durations(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
+    """Whether a column holds fractions that go up and down within a user's rows."""
+    if probe.share(column, r"^\d+[.,]\d*[1-9]") < 0.5 or "user" not in chosen:
+        return False
+    numbers = pd.Series(parse_numbers(probe.text(column)))
+    steps = numbers.groupby(probe.codes(chosen["user"])).diff().dropna()
+    return len(steps) >= ENOUGH and 0.1 < (steps > 0).mean() < 0.9
 
 
 def _is_one_visit(probe: Probe, columns: list[str], chosen: dict[str, str]) -> bool:
@@ -94,12 +130,12 @@ def _finest(column: str, others: list[str], times: dict[str, np.ndarray]) -> str
 
 
 def _only(probe: Probe, columns: list[str]) -> str:
-    if len(columns) > 1 and not ranked(columns, EVENTS["time"]):
+    if len(columns) > 1:
         _ask(probe, columns, "there are times in")
     return columns[0]
 
 
-def _ask(probe: Probe, columns: list[str], doubt: str) -> None:
+def _ask(probe: Probe, columns: list[str], doubt: str) -> NoReturn:
     raise InputError(
         f"{probe.whole.name}: {doubt} {sample(columns)}. Name the time of the events with"
         ' time_column=, or go by the order of the rows with time_column=""'

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+import numpy as np
 import pyarrow as pa
 
 from hsrec_geo import limits
@@ -10,6 +11,7 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import TEXT, map_distinct, sample
 from hsrec_geo.io.names import EVENTS, plain, ranked, spaced
 from hsrec_geo.io.probe import Probe, single_values
+from hsrec_geo.io.ratings import parse_ratings
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.table import Table
 
@@ -20,7 +22,7 @@ _VERBS = (
     "|kauf|klick|ansicht|achat|clic|vue|compra|vista"
 )
 _VERB = rf"(un|dis)?({_VERBS})(s|d|e[sd]|ped|ing)?"
-_FEEDBACK = re.compile(rf"\b{_VERB}\b|^(up|down)$")
+_FEEDBACK = re.compile(rf"\b{_VERB}\b|^(up|down|positive|negative)$")
 _UNDONE = re.compile(r"return|refund|cancel")
 _FLAG_NAME = re.compile(rf"(is |was |has |did )?(not )?{_VERB}")
 _LABEL_NAME = re.compile(r"(is|was|has|did)?(label|click(ed)?|target|y)")
@@ -31,7 +33,7 @@ _NOUNS = (
 _TYPE_NAME = re.compile(rf"(user |type of )?({_NOUNS})( ({_NOUNS}|type|name|code|value))?")
 _CONTEXT_NAME = re.compile(
     r"\b(device|platform|channel|source|medium|referr?er|page|screen|placement|section|store|method"
-    r"|category|genre|title|campaign|query|url)\b"
+    r"|payment|shipping|delivery|sort|category|genre|title|campaign|query|url)\b"
 )
 _TRUTH = dict.fromkeys(("1", "1.0", "true", "yes"), "1") | dict.fromkeys(
     ("0", "0.0", "false", "no"), "0"
@@ -70,18 +72,22 @@ def choose_type(
 
 def _is_feedback(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
     name, values = spaced(column), probe.values(column)
-    if _CONTEXT_NAME.search(name) or plain(column) in EVENTS["order"] + EVENTS["quantity"]:
+    rating = plain(column) in EVENTS["rating"] and np.isfinite(parse_ratings(values)).any()
+    if (
+        rating
+        or _CONTEXT_NAME.search(name)
+        or plain(column) in EVENTS["order"] + EVENTS["quantity"]
+    ):
         return False
     if _is_label(probe.table, column, values.to_pylist()):
         return True
-    if probe.filled(column) < 0.5:
-        return False
     share = _feedback_share(probe, column)
+    if probe.filled(column) < 0.5 or (share < 1 and probe.describes(column, chosen["item"])):
+        return False
     if len(values) == 1:  # Purchases may be too rare for a sample.
         return share > 0 and len(single_values(probe.whole, column).unique().drop_null()) > 1
-    if share < 1 and probe.describes(column, chosen["item"]):
-        return False
-    if _FLAG_NAME.fullmatch(name) and set(map(_folded, values.to_pylist())) == {"0", "1"}:
+    truth = set(map(_folded, values.to_pylist()))
+    if truth == {"-1", "1"} or (_FLAG_NAME.fullmatch(name) and truth == {"0", "1"}):
         return True
     if _TYPE_NAME.fullmatch(name):
         most = _MOST_CODES if probe.share(column, r"^[-\d.]+$") == 1 else _MOST_TYPES
@@ -90,10 +96,10 @@ def _is_feedback(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
 
 
 def _feedback_share(probe: Probe, column: str) -> float:
-    """Of a column's short values, other than returns, the share that name an act of a user."""
+    """Of a column's values, other than returns, the share that name an act of a user."""
     values = [spaced(value) for value in probe.values(column)[:_MOST_TYPES].to_pylist()]
     acts = [
-        bool(_FEEDBACK.search(value)) and value.count(" ") < 4
+        bool(_FEEDBACK.search(value if value.count(" ") < 2 else value.split()[-1]))
         for value in values
         if not _UNDONE.search(value)
     ]

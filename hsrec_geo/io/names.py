@@ -8,6 +8,11 @@ from functools import lru_cache
 Names = Mapping[str, tuple[str, ...]]
 """For each role that a column can play, its names as :func:`plain` spells them, best first."""
 
+SPAN_NAME = re.compile(
+    r"dur|dwell|spent|length|watch|play|read|view|listen|run|total|wait|lead|response|session|life"
+)
+"""Marks the name of a length of time, as :func:`spaced` spells it."""
+
 _ID = re.compile(r"(id|no|number|code|key|sku|asin|isbn|email)$")
 
 

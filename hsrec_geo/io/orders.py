@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import flags, matches, sample
 from hsrec_geo.io.names import EVENTS, plain, qualified, ranked
-from hsrec_geo.io.probe import Probe, codes, single_values
+from hsrec_geo.io.probe import ENOUGH, Probe, codes, single_values
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.table import Table
 from hsrec_geo.io.times import DAY
@@ -54,9 +54,11 @@ def true_orders(
     if len(encoded.dictionary) == len(order) - order.null_count:
         return encoded
     number = codes(encoded)
-    if time is not None and not (user and user.null_count) and not _lasts(number, time, 1).any():
-        return encoded  # No event would move, and no guest be named.
-    false = _placeholders(encoded, user)
+    # An id whose lines all have one time moves no event.
+    false = number >= 0 if time is None else _lasts(number, time, 1)
+    if not false.any():
+        return encoded
+    false &= _placeholders(encoded, user)
     if time is not None:
         false |= _too_long(number, time, [key for key in (user, kind) if key is not None])
     if false.any():
@@ -75,7 +77,7 @@ def outside_orders(order: pa.DictionaryArray, mask: np.ndarray) -> pa.Dictionary
 
 
 def _placeholders(order: pa.DictionaryArray, user: pa.Array | None) -> np.ndarray:
-    """Marks the rows of the few ids that many users share. Each guest's row may be another's."""
+    """Marks the rows of the few ids that many users share."""
     number = codes(order)
     rows = np.flatnonzero(number >= 0)
     rows = rows[:: len(rows) // _SAMPLE_ROWS + 1]
@@ -89,7 +91,9 @@ def _placeholders(order: pa.DictionaryArray, user: pa.Array | None) -> np.ndarra
         shared = shared[:0]
     sizes = np.bincount(number[rows])
     top, spelled = sizes.argmax(), order.dictionary[sizes.argmax()].as_py()
-    if re.fullmatch(r"0+|-1", spelled) and sizes[top] > 3 * np.delete(sizes, top).max(initial=1):
+    # Guests cannot be told apart, so an id that only they share shows by its size.
+    lead = sizes[top] / np.delete(sizes, top).max(initial=1)
+    if (lead > 3 and re.fullmatch(r"0+|-1", spelled)) or (lead > 10 and len(ids) > ENOUGH):
         shared = np.append(shared, top)
     return np.isin(number, shared)
 

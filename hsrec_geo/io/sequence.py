@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import matches
 from hsrec_geo.io.dates import NO_TIME
-from hsrec_geo.io.names import EVENTS, plain, spaced
+from hsrec_geo.io.names import EVENTS, SPAN_NAME, plain, spaced
 from hsrec_geo.io.numbers import parse_numbers, read_numbers
 from hsrec_geo.io.probe import ENOUGH, Probe, codes
 from hsrec_geo.io.report import Report
@@ -25,7 +25,6 @@ _NAME = re.compile(
     r"|(click|event|hit|view|action|order) (order|number|num|no|nr)"
 )
 _CLOCK_NAME = re.compile(r"time|clock|hour|zeit|heure|hora")
-_SPAN_NAME = re.compile(r"dur|dwell|spent|length|watch|play|run|total")
 _ROW_ID_NAME = re.compile(r"(event|row|log|interaction|click)?id")
 _MICROSECOND, _SESSION = 10**3, 10**11
 _NEARLY_ALL = 0.98
@@ -44,7 +43,7 @@ def choose_sequence(probe: Probe, free: list[str], chosen: dict[str, str]) -> st
     group = rows.groupby(keys).ngroup()
     for column in free:
         name = spaced(column)
-        hours = "time" in chosen and _CLOCK_NAME.search(name) and not _SPAN_NAME.search(name)
+        hours = "time" in chosen and _CLOCK_NAME.search(name) and not SPAN_NAME.search(name)
         if hours and probe.share(column, CLOCK) > 0.9:
             return column
         if probe.filled(column) < 1 or probe.share(column, r"^\d{1,10}(\.\d+)?$") < 1:

@@ -63,6 +63,7 @@ def peek_times(table: Table, column: str) -> np.ndarray:
         written = matches(text, _WRITTEN_DATE)
         if written.sum() < present.sum() / 2:
             return nothing
+        text = pc.if_else(written, text, None)
         try:
             return parse_dates(text, None)[0]
         except AmbiguousDatesError as doubt:
@@ -101,6 +102,8 @@ def _read(table: Table, column: str, schema: Schema) -> tuple[np.ndarray, str | 
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         with suppress(pa.ArrowInvalid):
             return nanoseconds(cells), None
+    if pa.types.is_duration(cells.type):
+        return cells.cast(pa.duration("ns")).cast(pa.int64()).fill_null(NO_TIME).to_numpy(), None
     if not pa.types.is_integer(cells.type) or plain(column) == "day":
         cells = _whole_dates(table, column, table.to_text(column, cells), schema)
     numbers = _split_numbers(cells)
@@ -206,10 +209,22 @@ def _read_counts(
         tick = _SECOND if UNITS[unit] == DAY else 1
         time += np.rint(fraction * (UNITS[unit] // tick)).astype(np.int64) * tick
     time[~present] = NO_TIME
+    digits = whole[present][:1000]
+    if unit == "s" and not schema.date_format and _are_packed(digits, column):
+        advice = 'Give its date_format=, such as "%d%m%Y", or date_format="s" if it counts seconds'
+        table.refuse(column, present, f"may be a date without separators. {advice}")
     written = schema.date_format and schema.date_format not in UNITS
     if written and (early := present & (time > 0) & (time < _YEAR_1990 // 10)).any():
         table.refuse(column, early, "is not a date, as the earlier times were. See date_format=")
     return time, unit
+
+
+def _are_packed(counts: np.ndarray, column: str) -> bool:
+    """Whether numbers that would fall in the 1970s are rather dates such as 31012024 or 240131."""
+    if counts.min() < 10_000 or counts.max() >= 10**8:
+        return False
+    year = counts % 10_000
+    return "date" in plain(column) or bool(((counts > 10**6) & (year > 1990) & (year < 2040)).all())
 
 
 def _choose_unit(counts: np.ndarray, may_be_days: bool, schema: Schema) -> str:

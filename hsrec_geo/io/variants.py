@@ -24,6 +24,7 @@ _VARIANT = re.compile(
     r"|lang(uage)?|locale|region|country|currency|edition|format|attribute|key|property)\b"
 )
 _REVISED = re.compile(r"updat|modif|chang|version|revis|valid from|as of|snapshot|effective|export")
+_CODE = re.compile(r"\b(id|code|no|size|sku|store|warehouse|seller|option ?\d*|value)\b")
 _MAKER = re.compile(r"brand|vendor|manufacturer|maker|publisher")
 
 
@@ -105,45 +106,38 @@ def current_rows(
     if key.max(initial=-1) + 1 == len(key):
         return keep
     text = {column: single_values(table, column) for column in table.columns if column != id_}
-    cells = pd.DataFrame({column: codes(text[column]) for column in text}, range(len(key))).replace(
-        -1, np.nan
-    )
-    varied = cells.groupby(key).nunique().gt(1)
-    variants = [
-        c
-        for c in text
-        if _VARIANT.search(spaced(c)) and varied[c].any() and not _is_amount(text[c], c)
-    ]
-    group = cells.fillna(-1).groupby([key, *variants]).ngroup().to_numpy()
-    differs = cells.groupby(group).nunique().gt(1)
-    changed = [column for column in text if differs[column].any()]
-    dated = [
-        c for c in changed if (peek_times(table, c) > 0).mean() > 0.9 or _REVISED.search(spaced(c))
-    ]
-    stamps = [column for column in dated if _REVISED.search(spaced(column))]
+    cells = pd.DataFrame({column: codes(text[column]) for column in text}, range(len(key)))
+    varied = _differences(cells, key).columns
+    variants = [c for c in varied if _VARIANT.search(spaced(c)) and not _is_amount(text[c], c)]
+    group = cells.groupby([key, *variants]).ngroup().to_numpy()
+    differs = _differences(cells, group)
+    changed = differs.columns.tolist()
 
+    stamps = [column for column in changed if _REVISED.search(spaced(column))]
+    dated = stamps + [c for c in changed if (peek_times(table, c) > 0).mean() > 0.9]
     naming = [column for column in changed if column == title or _MAKER.search(spaced(column))]
-    single = [c for c in changed if c not in dated and (c in single or _is_amount(text[c], c))]
-    lists = differs[[c for c in changed if c not in (*dated, *naming, *single)]].any(axis=1)
-    revised = differs[naming + single].any(axis=1)
-    listing = (lists & ~revised).sum() > revised.sum() or (
-        not naming and lists.sum() > max(len(lists) / 2, 2)
-    )
-    if not stamps and (listing or not revised.any()):
+    amounts = [c for c in changed if c not in dated and (c in single or _is_amount(text[c], c))]
+    revised = differs[naming + amounts].any(axis=1)
+    lists = differs.drop(columns=dated + naming + amounts).any(axis=1)
+    # Where most items have rows that differ in a word, as in a flavour, those are variants too.
+    usual = not naming and lists.sum() > max(len(lists) / 2, 2)
+    if not stamps and (usual or revised.sum() <= (lists & ~revised).sum()):
         return keep
-    age = np.arange(len(table)) if not dated else _age(table, (stamps or dated)[0])
+    age = _age(table, dated[0]) if dated else np.arange(len(table))
     return age == pd.Series(age).groupby(group).transform("max").to_numpy()
+
+
+def _differences(cells: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
+    """Marks, by group, the columns in which its rows differ. Empty cells differ from none."""
+    differs = cells.where(cells >= 0).groupby(group).nunique() > 1
+    return differs.loc[:, differs.any()]
 
 
 def _is_amount(text: pa.Array, column: str) -> bool:
     """Whether a column holds a price, a count or a flag, of which an item has one."""
     values = text.unique().drop_null()
-    coded = re.search(
-        r"\b(id|code|no|size|sku|store|warehouse|seller|option ?\d*|value)\b", spaced(column)
-    )
-    return not coded and bool(
-        (np.isfinite(parse_numbers(values)) | matches(values, f"{YES}|{NO}")).all()
-    )
+    numeric = np.isfinite(parse_numbers(values)) | matches(values, f"{YES}|{NO}")
+    return bool(numeric.all() and not _CODE.search(spaced(column)))
 
 
 def _age(table: Table, column: str) -> np.ndarray:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from hsrec_geo import Dataset, InputError
-from hsrec_geo.io import read_events
+from hsrec_geo.io import Schema, read_events
 
 
 def nanoseconds(times):
@@ -98,3 +98,22 @@ def test_without_a_header_small_numbers_are_no_times(log, write):
     assert read(rating=4, hours=hours, at=seconds).time_column == "5"
     assert read(at=seconds, rating=4).time_column == "3"
     assert read(place=log.index + 11).time_column == "3"
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"), [("stamp", "%d/%b/%Y:%H:%M:%S"), ("date", "%y%m%d"), ("ts", "%d%m%Y")]
+)
+def test_dates_in_a_strange_layout_ask_for_it(log, name, layout):
+    cells = log.pop("timestamp").dt.strftime(layout)
+    with pytest.raises(InputError, match="date_format="):
+        read_events(log.assign(**{name: cells}))
+    events = read_events(log.assign(**{name: cells}), Schema(date_format=layout))
+    assert events.time.tolist() == nanoseconds(pd.to_datetime(cells, format=layout))
+
+
+def test_small_numbers_may_be_times_or_durations(log):
+    log, numbers = log.drop(columns="timestamp"), np.random.default_rng(0).random(72) * 99
+    for name in ("click_time", "time"):
+        with pytest.raises(InputError, match=f'"{name}".*time_column='):
+            read_events(log.assign(**{name: numbers}))
+    assert read_events(log.assign(watch_time=numbers)).time is None

@@ -64,3 +64,10 @@ def test_a_status_that_undoes_most_events_is_a_question(log):
     with pytest.raises(InputError, match='keep them with status_column=""'):
         read_events(log.assign(status=["returned", "returned", "lent"] * 24))
     assert len(read_events(log.assign(status=np.where(log["item"] % 2, "Canceled", "Ended")))) == 72
+
+
+def test_an_id_that_all_guests_share_is_no_guest(log):
+    known = log.index % 2 == 0
+    frame = pd.DataFrame({"user": log["user"].where(known), "item": log["item"]})
+    events = read_events(frame.assign(order_id=np.where(known, log.index.astype(str), "web")))
+    assert events.user.to_pylist() == log["user"][known].tolist()

@@ -62,4 +62,5 @@ def test_variations_inherit_from_the_parent_that_they_name(write):
 )
 def test_several_rows_are_a_list_or_variants_or_revisions(more, kept):
     items = pd.DataFrame({"item": ["a", "a", "b"], "genre": ["p", "q", "p"], **more})
-    assert facts(load(items, ["a"]), "genre") == [*(f"a {genre}" for genre in kept), "b p"]
+    items = pd.concat([items, items[2:].assign(item="c", genre="r")])
+    assert facts(load(items, ["a"]), "genre") == [*(f"a {genre}" for genre in kept), "b p", "c r"]
