@@ -54,10 +54,11 @@ def grow(
         if isinstance(events, Parts):
             log = read_parts(events, schema, catalogue)
         else:
-            log = read_events(events, schema, catalogue)
+            log = read_events(events, schema, catalogue, corpus.users.twins | corpus.items.twins)
         schema, report = log.schema, log.report + report
     if rows is not None:
-        table = _read_items(replace(rows, report=report), corpus, log, schema, report)
+        rows = replace(rows, report=report, verbatim=corpus.items.twins)
+        table = _read_items(rows, corpus, log, schema, report)
         schema = table.schema
     elif schema.available_column and not held_items:
         raise InputError("available_column= names a column of the item table: give items=")

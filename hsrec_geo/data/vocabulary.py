@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from hsrec_geo.io.cells import to_ids
-from hsrec_geo.io.ids import bare
+from hsrec_geo.io.ids import bare, find_marks
 
 # Arrow hashes the whole vocabulary at each call, which only a long query repays.
 _LONG_QUERY = 2_000
@@ -83,6 +83,19 @@ class Vocabulary:
     def erase(self, mask: np.ndarray) -> "Vocabulary":
         """Returns a vocabulary without the ids under a mask. All others keep their numbers."""
         return Vocabulary(pc.if_else(mask, None, self.array))
+
+    @cached_property
+    def twins(self) -> frozenset[str]:
+        """The ids such as ``7.0`` that are held beside their other spelling."""
+        if self._bare is None:
+            return frozenset()
+        other = self._exactly(self._bare.array)
+        return frozenset(self.ids(np.flatnonzero((other >= 0) & (other != np.arange(len(self))))))
+
+    @cached_property
+    def marks(self) -> frozenset[str]:
+        """The ids such as ``NULL``, which a table's reader takes for empty cells."""
+        return frozenset(find_marks(self.array).to_pylist())
 
     def _exactly(self, query: pa.Array) -> np.ndarray:
         if len(query) < _LONG_QUERY:

@@ -82,7 +82,10 @@ class Events:
 
 
 def read_events(
-    source: Source, schema: Schema | None = None, catalogue: Catalogue | None = None
+    source: Source,
+    schema: Schema | None = None,
+    catalogue: Catalogue | None = None,
+    verbatim: frozenset[str] = frozenset(),
 ) -> Events:
     """Reads events from a file or frame.
 
@@ -92,9 +95,10 @@ def read_events(
             With the latter, only the item column is needed and the table may be empty.
         catalogue: The ids that other tables give the items, by which the item column is told from
             others like it. Without even an empty one, as for a request, no titles are read.
+        verbatim: Ids that are read as they are written, because a model holds them so.
     """
     schema, report = schema or Schema(), Report()
-    name, events, ids, unusable = _read_rows(source, schema, catalogue, report)
+    name, events, ids, unusable = _read_rows(source, schema, catalogue, verbatim, report)
     if not schema.settled:
         pa.default_memory_pool().release_unused()  # Numbering the orders takes the table's room.
     events = _drop(_with_ids(events, ids), unusable)
@@ -105,12 +109,16 @@ def read_events(
 
 
 def _read_rows(
-    source: Source, schema: Schema, catalogue: Catalogue | None, report: Report
+    source: Source,
+    schema: Schema,
+    catalogue: Catalogue | None,
+    verbatim: frozenset[str],
+    report: Report,
 ) -> tuple[str, Events, dict[str, pa.Array], dict[str, np.ndarray]]:
     """Returns the table's name, its events, their ids by role, and rows to drop by reason."""
     header = every_name(EVENTS, *schema.columns.values())
     table = read_table(source, "the events table", header, schema.encoding, report)
-    table = unnest(table, schema.item_column)
+    table = unnest(replace(table, verbatim=verbatim), schema.item_column)
     if not schema.settled and not len(table):
         raise InputError(f"{table.name} has no rows")
     probe = Probe(table)

@@ -152,5 +152,5 @@ def read_types(
 
 
 def _folded(name: str) -> str:
-    folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".").removesuffix(".0")
     return _TRUTH.get(folded, folded)

@@ -21,15 +21,22 @@ _PARTITION = re.compile(r"([^=]+)=(.*)")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def join(tables: Sequence[Table], name: str, report: Report) -> Table:
-    """Returns the rows of all the parts, in order. `name` is what messages call the whole."""
+def join(tables: Sequence[Table], name: str, needed: frozenset[str], report: Report) -> Table:
+    """Returns the rows of all the parts, in order.
+
+    Args:
+        tables: The parts.
+        name: What messages call the whole.
+        needed: Names of columns that all parts must have, if one has.
+        report: Takes the other columns that a part lacks.
+    """
     if not tables:
         raise InputError(f"{name} is empty")
     tables = [table for table in tables if len(table)] or tables[:1]
     if len(tables) == 1:
         return tables[0]
     widest = max(tables, key=lambda table: (table.headed, len(table.columns)))
-    parts = [_line_up(table, widest, report) for table in tables]
+    parts = [_line_up(table, widest, needed, report) for table in tables]
     columns = list(dict.fromkeys(column for part in (widest, *parts) for column in part.columns))
     return Table(
         name,
@@ -57,24 +64,23 @@ def with_partitions(table: Table) -> Table:
     return replace(table, columns=columns, cells=pa.table(cells, columns))
 
 
-def _line_up(table: Table, widest: Table, report: Report) -> Table:
+def _line_up(table: Table, widest: Table, needed: frozenset[str], report: Report) -> Table:
     """Names a part's columns as the widest part does, or refuses it as another table."""
     if not table.headed and len(table.columns) == len(widest.columns):
         return replace(table, columns=widest.columns)
     known = set(widest.columns)
     spelling = {plain(column): column for column in known - set(table.columns)}
     columns = [c if c in known else spelling.pop(plain(c), c) for c in table.columns]
-    shared = known.intersection(columns)
+    lacking = [column for column in widest.columns if column not in columns]
     # A part may date from before a column was added. One with columns of its own is no part.
-    fits = table.headed and (table.sparse or len(shared) == len(set(columns)))
-    if not fits or len(shared) <= len(known) / 2:
+    is_earlier = known.issuperset(columns) and needed.isdisjoint(map(plain, lacking))
+    if not (table.headed and (table.sparse or is_earlier)) or len(lacking) >= len(known) / 2:
         raise InputError(
             f"{table.name} has the columns {sample(table.columns, _COLUMNS_SHOWN)}, but"
             f" {widest.name} has {sample(widest.columns, _COLUMNS_SHOWN)}. Name only the parts of"
             ' one table, by a pattern such as "events-*.csv", and give them the same columns'
         )
-    if len(shared) < len(known) and not table.sparse:
-        lacking = [column for column in widest.columns if column not in shared]
+    if lacking and not table.sparse:
         report.note(f"{table.name} lacks {sample(lacking)}: those cells are empty")
     return replace(table, columns=columns)
 

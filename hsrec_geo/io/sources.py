@@ -72,7 +72,7 @@ def _read_files(paths: list[Path], reader: FileReader) -> Table:
     if paths[1:] or [table.name for table in tables] != [name]:
         tables = list(map(with_partitions, tables))
     pa.default_memory_pool().release_unused()  # NumPy cannot reuse what the readers are done with.
-    return join(tables, name, reader.report)
+    return join(tables, name, reader.header, reader.report)
 
 
 def _name(path: Path) -> str:

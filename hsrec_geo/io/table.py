@@ -34,6 +34,7 @@ class Table:
         parts: The names of the files that the table was joined from, if there were several.
         part: Which of those each row is from.
         report: Takes the cells of id columns that stand for no value.
+        verbatim: Ids that are read as they are written, because a model holds them so.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Table:
     parts: tuple[str, ...] = ()
     part: np.ndarray | None = None
     report: Report = field(default_factory=Report)
+    verbatim: frozenset[str] = frozenset()
     _reported: set[str] = field(default_factory=set)
 
     def __len__(self) -> int:
@@ -81,13 +83,15 @@ class Table:
         ids = self._written(name, cells)
         if (abridged := is_abridged(ids)).any():
             self.refuse(name, abridged, "has lost digits, as in a spreadsheet: export ids as text")
-        if len(marks := find_marks(ids)):
-            marked = pc.is_in(ids, marks)
+        if marks := [mark for mark in find_marks(ids).to_pylist() if mark not in self.verbatim]:
+            marked = pc.is_in(ids, pa.array(marks, TEXT))
             ids = pc.if_else(marked, None, ids)
             if name not in self._reported:
                 self._reported.add(name)
                 why = f'no value in "{name}" of {self.name} ({sample(marks)})'
                 self.report.drop(marked.true_count, "cells", why)
+        if self.verbatim and not self.verbatim.isdisjoint(ids.unique().to_pylist()):
+            return ids
         return as_integers(ids, self.part)
 
     def written_ids(self, name: str) -> pa.Array:

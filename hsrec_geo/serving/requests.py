@@ -86,9 +86,10 @@ def _everyone(trained: Trained) -> Query:
 
 def _read(trained: Trained, history: Any) -> tuple[io.Events, list[str]]:
     """Reads events as the training data was read, and lists the users whom they name."""
-    schema = trained.corpus.schema
+    schema, held = trained.corpus.schema, (trained.corpus.users, trained.corpus.items)
+    verbatim = frozenset().union(*(ids.twins | ids.marks for ids in held))
     if isinstance(history, str) or is_table(history):
-        events = read_events(history, schema)
+        events = read_events(history, schema, None, verbatim)
         if events.user is None:
             return events, []
         user = trained.corpus.users.spelled(events.user)
@@ -103,7 +104,7 @@ def _read(trained: Trained, history: Any) -> tuple[io.Events, list[str]]:
     if isinstance(history, Mapping):
         table["user"] = pa.array(np.repeat(users, list(map(len, items))).tolist(), TEXT)
     plain = replace(schema, user_column="user", item_column="item")
-    return read_events(pa.table(table), plain), list(dict.fromkeys(users))
+    return read_events(pa.table(table), plain, None, verbatim), list(dict.fromkeys(users))
 
 
 def _encoded(trained: Trained, users: list[str], fresh: io.Events) -> Interactions:

@@ -161,6 +161,12 @@ def test_a_folder_a_pattern_and_a_list_of_parts(folder):
         assert rows(source) == ROWS
 
 
+def test_a_column_without_a_role_may_be_added_later(folder, caplog):
+    later = FRAME[1:].assign(shop="web").to_csv(index=False).encode()
+    assert rows(folder({"1.csv": HEADER + LINES[0], "2.csv": later})) == ROWS
+    assert '1.csv lacks "shop"' in caplog.text
+
+
 def test_only_the_first_part_may_have_a_header(folder):
     assert rows(folder({"xaa": HEADER + LINES[0], "xab": b"".join(LINES[1:])})) == ROWS
 
@@ -186,7 +192,7 @@ def test_hive_partitions_are_columns(tmp_path):
     [
         ({"b.csv": HEADER + b"7,x,soon\n"}, 'b.csv, row 2: time "soon"'),
         ({"b.csv": b"user,item,date\n7,x,1\n"}, 'b.csv has the columns "user", "item", "date"'),
-        ({"b.csv": b"item\nx\n"}, "only the parts of one table"),
+        ({"b.csv": b"user,item\n7,x\n"}, "only the parts of one table"),
         ({"a.csv.gz": gzip.compress(CSV)}, "two copies of one part"),
         ({"_delta_log/0.json": b"{}"}, "Delta"),
     ],

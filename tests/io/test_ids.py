@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 
-from hsrec_geo import Dataset, InputError
+from hsrec_geo import Dataset, InputError, Recommender
+from hsrec_geo.data import Vocabulary
 from hsrec_geo.io.cells import TEXT, to_ids
 from hsrec_geo.io.sources import is_table
 
@@ -127,3 +128,35 @@ def test_marks_for_no_value_are_empty_cells_and_are_reported(write):
     marks = [loss for loss in data.report.dropped if loss["what"] == "cells"]
     assert [loss["count"] for loss in marks] == [len(MARKS)]
     assert '"(not set)", "NULL"' in marks[0]["why"]
+
+
+def test_a_later_table_of_one_row_keeps_its_user_apart_from_the_twin(write):
+    data = Dataset.from_files(write(log("7", "7.0")))
+    later = data.extend(write("user,item,time\n7.0,cup,9\n8.0,cup,9\n"))
+    assert later.interactions.user.tolist() == [0, 1, 1, 2]
+    model = Recommender("popular").fit(data)
+    model.observe({"7.0": ["tea"]})
+    assert model.data.interactions.user.tolist() == [0, 1, 1]
+
+
+def test_ids_that_an_earlier_release_stored_stay_reachable(write):
+    events = pd.DataFrame({"user": list("aabb"), "item": list("wxyz"), "time": [1, 2, 3, 4]})
+    old = {"users": Vocabulary(["17850.0", "NULL"]), "items": Vocabulary(["(not set)", *"xyz"])}
+    data = Dataset.from_files(events).rebuild(**old)
+    assert data.extend(write(log("17850.0"))).users == data.extend(write(log(17850))).users
+    assert data.extend(write(log("17850.0"))).users == data.users
+    assert Dataset.from_tables(*data.with_features(np.ones((4, 1))).to_tables()).features.all()
+
+    model = Recommender("popular", filter_seen=True).fit(data)
+
+    def offered(*users, **options):
+        return set(model.recommend(*users, **options)["item"])
+
+    assert offered(17850) == offered("17850.0") == offered(histories=["(not set)", "x"]) == {*"yz"}
+    assert offered("NULL", deny=write("item\n(not set)\n")) == {"x"}
+
+
+def test_a_target_may_be_named_as_its_file_writes_it(write):
+    path = write("user,item,time,type\na,x,1,2.0\na,y,2,4.0\n")
+    for target in ("4.0", "4"):
+        assert Dataset.from_files(path, target=target).interactions.target.tolist() == [False, True]
