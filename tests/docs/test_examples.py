@@ -34,7 +34,7 @@ DECIMAL = re.compile(r"[+-]?\d+\.\d+(e-\d+)?")
 NOT_RUN = (
     "make ",  # installs, or runs this suite
     "pip install ",
-    "python benchmarks/",  # real data, for hours
+    "python -m benchmarks.",  # real data, for hours
     "hsrec train DIR/amazon-beauty/",  # real data
     "hsrec train events.csv --out model --devices 4",  # tests/train starts two processes
     "torchrun --nnodes 2 ",  # two machines
@@ -95,6 +95,8 @@ def check_without_running(words):
             setup = configparser.ConfigParser()
             setup.read(ROOT / "setup.cfg")
             assert project in [".", *(f".[{extra}]" for extra in setup["options.extras_require"])]
+        case ["python", "-m", module, *arguments]:
+            check_without_running(["python", file_of(module), *arguments])
         case ["python", script, *arguments]:
             flags = {word for word in arguments if word.startswith("--")}
             assert flags <= flags_of(ROOT / script), words
@@ -106,11 +108,16 @@ def check_without_running(words):
             pytest.fail(f"not understood: {words}")
 
 
+def file_of(module):
+    path = ROOT.joinpath(*module.split("."))
+    return path / "__main__.py" if path.is_dir() else path.with_suffix(".py")
+
+
 def flags_of(script):
-    """Those that it defines, or that a module beside it does from which it imports."""
+    """Those that it defines, and those of the benchmarks' `options` that it imports."""
     code = script.read_text()
-    beside = (script.with_stem(name) for name in re.findall(r"^from (\w+) import", code, re.M))
-    code += "".join(file.read_text() for file in beside if file.exists())
+    shared = re.findall(r"^from (benchmarks\S+) import .*\boptions\b", code, re.M)
+    code += "".join(file_of(module).read_text() for module in shared)
     return set(re.findall(r'"(--[\w-]+)"', code))
 
 

@@ -1,0 +1,1 @@
+"""How good the recommendations and their explanations are."""

@@ -1,0 +1,1 @@
+"""This library beside others, on equal terms."""

@@ -1,0 +1,1 @@
+"""The tables and plots of the manual, from the recorded results."""

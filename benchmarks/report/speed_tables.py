@@ -1,0 +1,146 @@
+"""The tables of time and memory."""
+
+import statistics
+
+from benchmarks.records import read
+from benchmarks.report.cells import NAMES, Row, both_rankings, runs
+
+
+def epochs() -> list[Row]:
+    """The time of an epoch, and the sampler's share of it."""
+    return [
+        {
+            "Data": NAMES[result["data"]],
+            "Model": f"`{name}`",
+            "Window": str(model["settings"]["max_length"]),
+            "Seconds": f"{model['epoch_seconds']:.2f}",
+            "Sampler": f"{model['sampler_seconds'] / model['epoch_seconds']:.1%}",
+        }
+        for result in read("epochs-ml-*")
+        for name, model in result["models"].items()
+    ]
+
+
+def training() -> list[Row]:
+    """How long the default model's accuracy runs trained."""
+    rows = []
+    for data, name in NAMES.items():
+        found = runs(data, "hsrec")
+        count = statistics.fmean(len(run["ndcg_by_epoch"]) for run in found)
+        seconds = statistics.fmean(run["train_seconds"] for run in found)
+        rows.append({"Data": name, "Epochs": f"{count:.0f}", "Minutes": f"{seconds / 60:.1f}"})
+    return rows
+
+
+def whole_runs() -> list[Row]:
+    """`hsrec evaluate` from start to exit."""
+    return [
+        {
+            "Data": NAMES[result["data"]],
+            "Threads": str(result["machine"]["threads"]),
+            "Epochs": str(result["epochs"]),
+            "Minutes": f"{result['seconds'] / 60:.1f}",
+            "Peak memory": f"{result['peak_mb']:,} MB",
+        }
+        for result in read("whole-run-*")
+    ]
+
+
+def loading() -> list[Row]:
+    """Reading a large CSV file."""
+    (result,) = read("loading")
+    return [
+        {
+            "File": f"`{form}`, {load['file_mb']:,} MB",
+            "Events": f"{load['events']:,}",
+            "Seconds": f"{load['seconds']:.1f}",
+            "Peak memory": f"{load['peak_mb']:,} MB",
+        }
+        for form, load in result.items()
+        if form != "machine"
+    ]
+
+
+def gpu() -> list[Row]:
+    """An epoch on the GPU."""
+    (result,) = read("gpu")
+    return [
+        {
+            "Model": f"`{run['model']}`",
+            "Settings": ", ".join(f"`{k}={str(v).lower()}`" for k, v in run["settings"].items())
+            or "the defaults",
+            "Seconds an epoch": f"{run['epoch_seconds']:.2f}",
+            "Validation, seconds": f"{run['validation_seconds']:.2f}",
+            "Device memory": f"{run['peak_mb']:,} MB",
+        }
+        for run in sorted(result["training"], key=lambda run: (run["model"], -run["epoch_seconds"]))
+    ]
+
+
+def gpu_sampler() -> list[Row]:
+    """The sampler on the GPU."""
+    sampler = read("gpu")[0]["sampler"]
+    sizes = {"Events in one call": f"{sampler['events']:,}", "Paths": f"{sampler['paths']:,}"}
+    return [sizes | {"Paths a second": f"{sampler['paths_a_second'] / 1e6:.0f} million"}]
+
+
+def shortcuts() -> list[Row]:
+    """What larger batches and sparse updates do to accuracy, with seed 0."""
+    return [
+        {"Data": NAMES[data], "Settings": title} | both_rankings(runs(data, name)[:1])
+        for data, name, title in (
+            ("ml-1m", "hsrec", "the defaults"),
+            ("ml-1m", "large-batch", "`batch_events=10240`"),
+            ("beauty", "hsrec", "the defaults"),
+            ("beauty", "sparse-updates", "`sparse_rows=4096`"),
+        )
+    ]
+
+
+def scale() -> list[Row]:
+    """Each stage on generated data of two sizes."""
+    return [
+        {
+            "Events / items / facts": " / ".join(
+                f"{result[k]:,}" for k in ("events", "items", "facts")
+            ),
+            "Load": f"{result['stages']['load']['seconds']:.1f} s",
+            "Set up": f"{result['setup_seconds']:.1f} s",
+            "A step": f"{result['step_seconds'] * 1000:.0f} ms",
+            "An epoch": f"{result['epoch_seconds']:.0f} s"
+            + (f" (from {result['share']:.0%})" if result["share"] < 1 else ""),
+            "Validate": f"{result['validation_seconds']:.1f} s",
+            "Recommend": f"{result['stages']['recommend']['seconds']:.1f} s",
+            "Peak memory": f"{result['stages']['recommend']['peak_mb']:,} MB",
+        }
+        for result in read("scale/*")
+    ]
+
+
+def throughput() -> list[Row]:
+    """The share of the matrix ceiling that an epoch reaches, and its time by kind of operation."""
+    columns = {
+        NAMES[result["data"]]: {
+            "Ceiling, GFLOP/s": f"{result['ceiling_gflops']:.0f}",
+            "Share of it reached": f"{result['gflops'] / result['ceiling_gflops']:.0%}",
+        }
+        | {f"Time: {kind.lower()}": f"{share:.0%}" for kind, share in result["shares"].items()}
+        for result in read("throughput/*")
+    }
+    keys = next(iter(columns.values()), [])
+    return [{"": key} | {name: cells[key] for name, cells in columns.items()} for key in keys]
+
+
+def wide() -> list[Row]:
+    """Milliseconds a call, by the shape of the data, from the smallest size to the largest."""
+    results = sorted(read("wide/*"), key=lambda result: result["events"])
+    return [
+        {"Call": f"`{call}`"}
+        | {
+            f"`{shape}`": " / ".join(
+                f"{own['seconds'][call] * 1000:,.0f}" for own in results if own["shape"] == shape
+            )
+            for shape in dict.fromkeys(result["shape"] for result in results)
+        }
+        for call in (results[0]["seconds"] if results else ())
+    ]
