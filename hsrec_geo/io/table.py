@@ -102,7 +102,9 @@ class Table:
         if (rounded := is_rounded(cells)).any():
             self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
         ids = self.to_text(name, cells if pa.types.is_nested(cells.type) else to_ids(cells))
-        self.check(limits.ID_BYTES, name, pc.binary_length(ids).fill_null(0).to_numpy())
+        lengths = pc.binary_length(ids)
+        lengths = lengths.fill_null(0) if lengths.null_count else lengths
+        self.check(limits.ID_BYTES, name, lengths.to_numpy())
         return ids
 
     def to_text(self, name: str, cells: pa.Array) -> pa.Array:
