@@ -69,7 +69,9 @@ def _tells(table: Table, column: str) -> bool:
         return True
     if _SHOWN.fullmatch(name) or _BARRED.fullmatch(name):
         # Under "published" may stand a year.
-        return bool(_verdicts(values, name).all() and not (abs(parse_numbers(values)) > 1).any())
+        text = single_values(table, column).drop_null()
+        clear = (_verdicts(text, name) != 0) & ~(abs(parse_numbers(text)) > 1)
+        return bool(2 * clear.sum() >= len(text))
     if _is_count(column):  # It may be the size of a pack, which is never zero.
         return bool((parse_numbers(values) == 0).any())
     if len(values) > 20:

@@ -184,6 +184,8 @@ def test_what_only_looks_like_availability():
     assert data.available.all()
     with pytest.raises(InputError, match=r'"clearance" is neither yes nor no.*available_column=""'):
         load(status=["discontinued", "clearance"])
+    with pytest.raises(InputError, match='published "soon" is neither'):
+        load(published=["1", "0", "soon"])
     with pytest.raises(InputError, match="no item that is available"):
         load(active=[0, 0])
 
