@@ -65,9 +65,9 @@ def test_histories_of_one_event_teach_only_models_that_read_no_sequence(recommen
 
 def test_one_time_for_all_can_be_split_only_by_event():
     data = dataset(*TINY["one time"][:2])
-    with pytest.raises(InputError, match=r"nothing to evaluate on.*--split last-event"):
+    with pytest.raises(InputError, match=r'nothing to evaluate on.*split="last-event"'):
         Recommender("popular").fit(data.split()).evaluate(data.split())
-    with pytest.raises(InputError, match=r"nothing to learn from.*--split last-event"):
+    with pytest.raises(InputError, match=r'nothing to learn from.*split="last-event"'):
         data.split("global-time")
 
 

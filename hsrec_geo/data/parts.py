@@ -31,7 +31,7 @@ EXPORT = "export.json", "hsrec-geo export 1"
 """The name and the format of the file that describes an exported split."""
 
 _HISTORY = REST + 1
-_IGNORE_TIMES = 'go by the order of the rows with --time-column ""'
+_IGNORE_TIMES = 'go by the order of the rows with time_column=""'
 
 
 class Parts(NamedTuple):

@@ -32,7 +32,7 @@ def check_held_out(split: Split) -> None:
     if not isinstance(split, Split):
         raise InputError(f"evaluate takes a split, not {type(split).__name__}: call data.split()")
     if not (split.valid.any() and split.test.any()):
-        needs = "events at three different times, or with three events for --split last-event"
+        needs = 'events at three different times, or with three events for split="last-event"'
         if split.name == "global-time":
             needs = "an earlier event and one among the latest of all, in both held-out periods"
         raise InputError(

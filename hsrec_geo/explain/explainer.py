@@ -76,7 +76,7 @@ def _one_user(trained: Trained, user: str | int | None, history: History | None)
         raise InputError("explain needs a user or a history")
     query = ask(trained, user, history)
     if len(query) != 1:
-        raise InputError(f"explain takes one user, not {sample(query.ids)}: name one with --user")
+        raise InputError(f"explain takes one user, not {sample(query.ids)}: name one with user=")
     return query
 
 

@@ -77,7 +77,7 @@ def observe(trained: Trained, events: History, key: str | None = None) -> None:
 
 def _everyone(trained: Trained) -> Query:
     if not trained.histories.has_events:
-        raise InputError("this model holds no histories: give it some with --history")
+        raise InputError("this model holds no histories: give it some with histories=")
     corpus = trained.histories.materialised()
     histories = _histories(trained, corpus.interactions, np.arange(len(corpus.users)))
     active = histories.length > 0

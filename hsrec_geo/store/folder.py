@@ -125,8 +125,8 @@ def _why_no_model(folder: Path) -> str:
     if not folder.is_dir():
         return "it is a file" if folder.exists() else "there is no such folder"
     if (folder / CHECKPOINT_NAME).exists():
-        return "its training has not finished. Continue it with `hsrec train --resume`"
-    return f"it has no {MANIFEST}. Name the folder that `hsrec train --out` wrote"
+        return "its training has not finished. Continue it with resume=True"
+    return f"it has no {MANIFEST}. Name the folder that the model was saved to"
 
 
 def _read_parts(folder: Path) -> tuple[int, Revision, dict[str, bytes]]:

@@ -113,7 +113,7 @@ def _spec(
     if own_model is None and name not in MODELS:
         raise InputError(
             f"{path} holds the model {name!r}, which this version does not have, and loading runs"
-            " no code. If it is your own, name it: --model module:Class, or model=Class in Python"
+            ' no code. If it is your own, name its class with model="module:Class"'
         )
     for part in ("encoder", "pooling"):
         if (custom := meta.get("config", {}).get(part) == "custom") != (part in modules):
@@ -125,6 +125,6 @@ def _spec(
             )
     spec = ModelSpec.of(own_model or name, **modules)
     if spec.name != name and (name in MODELS or spec.name in MODELS):
-        advice = "leave out --model" if name in MODELS else "name its class with --model"
+        advice = "leave out model=" if name in MODELS else "name its class with model="
         raise InputError(f"{path} is the model {name}, not {spec.name}: {advice}")
     return spec

@@ -79,7 +79,7 @@ def _check(search: Search, space: Space, split: Split, trials: int) -> None:
     check_count("trials", trials)
     if not split.valid.any():
         raise InputError(
-            f"the {split.name} split leaves nothing to validate on: choose another --split"
+            f"the {split.name} split leaves nothing to validate on: choose another split="
         )
     check_settings(search.model, search.fixed, split)
     if not space:

@@ -137,6 +137,5 @@ def _reread(schema: Schema, reading: Mapping[str, Any]) -> Schema:
     for name, value in reading.items():
         same = hasattr(schema, name) and getattr(schema, name) == value
         if not (same or name.endswith("_column") or name in ("date_format", "encoding")):
-            flag = "--" + name.replace("_", "-")
-            raise InputError(f"{flag} cannot be applied to a trained model's data: leave it out")
+            raise InputError(f"{name}= cannot be applied to a trained model's data: leave it out")
     return replace(schema, **reading)

@@ -21,11 +21,11 @@ def split(corpus: Corpus, name: str = "last-step") -> Split:
     if name == "given":
         return given_split(corpus)
     if name not in SPLITS:
-        raise InputError(f'unknown --split "{name}": choose from {", ".join(SPLITS)}, given')
+        raise InputError(f'unknown split="{name}": choose from {", ".join(SPLITS)}, given')
     result = Split(corpus, name, *SPLITS[name](corpus.interactions))
     if name == "global-time" and not result.train.any():
         raise InputError(
-            "--split global-time leaves nothing to learn from, as most events have the earliest"
-            " time: check --time-column, or choose --split last-event"
+            'split="global-time" leaves nothing to learn from, as most events have the earliest'
+            ' time: check time_column=, or choose split="last-event"'
         )
     return result

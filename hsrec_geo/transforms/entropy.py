@@ -23,7 +23,7 @@ def user_entropy(split: Split, bins: str = "ratings") -> Tensor:
     """
     events, users = split.data.interactions, len(split.data.users)
     if events.rating is None:
-        raise InputError("the entropy filter needs ratings: name their column with --rating-column")
+        raise InputError("the entropy filter needs ratings: name their column with rating_column=")
     if bins not in ("ratings", "sentiment"):
         raise InputError(f"bins must be ratings or sentiment, not {bins!r}")
     rated = split.train & ~events.rating.isnan()

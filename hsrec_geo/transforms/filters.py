@@ -18,8 +18,8 @@ def require_facts(corpus: C) -> C:
     """Drops the items that have no facts, with their events."""
     items = corpus.facts.degrees(len(corpus.items), len(corpus.entities))[0] > 0
     if not items.any():
-        raise InputError("--require-facts leaves nothing: give facts with --kg or --items")
-    return keep(corpus, items[corpus.interactions.item.numpy()], items, "--require-facts")
+        raise InputError("require_facts=True leaves nothing: give facts with kg= or items=")
+    return keep(corpus, items[corpus.interactions.item.numpy()], items, "require_facts=True")
 
 
 def k_core(corpus: C, min_count: int) -> C:
@@ -28,7 +28,7 @@ def k_core(corpus: C, min_count: int) -> C:
     least = np.full(len(corpus.users) + len(corpus.items), min_count)
     events = core_edges(user, len(corpus.users) + item, least)
     items = np.bincount(item[events], minlength=len(corpus.items)) >= min_count
-    return keep(corpus, events, items, f"--min-count {min_count}")
+    return keep(corpus, events, items, f"min_count={min_count}")
 
 
 def keep(corpus: C, events: np.ndarray, items: np.ndarray, why: str) -> C:

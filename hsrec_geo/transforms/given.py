@@ -24,7 +24,7 @@ def given_split(corpus: Corpus) -> Split:
     events = corpus.interactions
     if events.part is None:
         raise InputError(
-            'this data has no "given" split: choose another --split, or read files for training,'
+            'this data has no "given" split: choose another split=, or read files for training,'
             " validation and test with Dataset.from_splits"
         )
     train = events.part == TRAIN

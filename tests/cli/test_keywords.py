@@ -1,5 +1,11 @@
+import re
+from pathlib import Path
+
 import pytest
 
+import hsrec_geo
+from hsrec_geo import Dataset, InputError
+from hsrec_geo.cli import main
 from hsrec_geo.cli.keywords import as_flags
 
 
@@ -21,3 +27,24 @@ def test_keywords_become_flags(message, shown):
 )
 def test_the_users_own_words_stay(message):
     assert as_flags(message) == message
+
+
+def test_an_error_names_the_keyword_in_python_and_the_flag_in_a_shell(write, capsys):
+    path = write("who,item\nann,tea\n")
+    with pytest.raises(InputError, match=r"Name it with user_column=$"):
+        Dataset.from_files(path)
+    assert main(["inspect", str(path)]) == 1
+    assert capsys.readouterr().err.endswith("Name it with --user-column\n")
+
+
+@pytest.mark.parametrize("more", [[], ["--json"]])
+def test_the_reasons_for_losses_name_flags(write, capsys, more):
+    path = write("user,item,status\nann,tea,paid\nann,cup,cancelled\n")
+    assert main(["inspect", str(path), *more]) == 0
+    assert "(--status-column " in capsys.readouterr().out
+
+
+def test_only_the_command_line_speaks_of_flags():
+    package = Path(hsrec_geo.__file__).parent
+    for path in set(package.rglob("*.py")) - set(package.glob("cli/*.py")):
+        assert not re.search(r"""["' ]--[a-z]""", re.sub("`.*`", "", path.read_text("utf-8"))), path

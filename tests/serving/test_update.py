@@ -71,7 +71,7 @@ def test_without_histories_it_asks_for_the_old_events(shared, events, tmp_path):
 def test_the_shape_of_a_model_stays_while_open_training_settings_follow_the_data(model):
     with pytest.raises(InputError, match="dim is 16"):
         model.update(dim=32)
-    with pytest.raises(InputError, match="--min-count"):
+    with pytest.raises(InputError, match="min_count="):
         model.update(reading={"min_count": 5})
     assert (model.model.config.layers, model.model.config.filter_seen) == (1, True)
     dropout = model.model.config.dropout

@@ -145,7 +145,7 @@ def test_checking_creates_nothing(tmp_path):
 
 def test_a_checkpoint_may_share_the_folder(tmp_path):
     save_checkpoint(tmp_path / CHECKPOINT_NAME, {"epoch": 3})
-    with pytest.raises(InputError, match="--resume"):
+    with pytest.raises(InputError, match="resume=True"):
         read_folder(tmp_path)
     for n in (1, 2):
         write_folder(tmp_path, model(n))

@@ -78,5 +78,5 @@ def test_errors_say_what_to_do():
         entropy_filter(all_training([1, 5], [2]), 1)
     with pytest.raises(InputError, match="ratings or sentiment, not 'stars'"):
         user_entropy(all_training([1]), "stars")
-    with pytest.raises(InputError, match="--rating-column"):
+    with pytest.raises(InputError, match="rating_column="):
         user_entropy(Dataset.from_frames(pd.DataFrame({"user": [1], "item": 1})).split())

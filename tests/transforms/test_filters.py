@@ -40,7 +40,7 @@ def test_a_listed_item_with_facts_needs_no_events():
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [({"min_count": 2}, "--min-count 2"), ({"require_facts": True}, "--kg")]
+    ("options", "message"), [({"min_count": 2}, "min_count=2"), ({"require_facts": True}, "kg=")]
 )
 def test_a_filter_that_leaves_nothing_says_so(options, message):
     with pytest.raises(InputError, match=message):
