@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from hsrec_geo.sampler import NO_RELATION, random_walks, walks
+from hsrec_geo.sampler import NO_RELATION, random_walks
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -25,12 +25,13 @@ def test_each_edge_is_as_likely_as_any_other_at_every_hop(make_graph):
     assert counts.tolist() == pytest.approx([1000] * 9, abs=130)
 
 
-def test_a_generator_gives_the_same_walks_without_torch_cluster(random_graph, monkeypatch):
+def test_a_generator_alone_decides_the_walks(random_graph):
     facts, start, state = random_graph(0)[0], torch.arange(4).repeat(9), torch.get_rng_state()
-    first = random_walks(facts, start, 2, torch.Generator().manual_seed(1))
-    monkeypatch.setattr(walks, "NATIVE", False)
-    second = random_walks(facts, start, 2, torch.Generator().manual_seed(1))
-    torch.testing.assert_close(first, second)
+    first, again, other = (
+        random_walks(facts, start, 2, torch.Generator().manual_seed(seed))[0] for seed in (1, 1, 2)
+    )
+    assert first.equal(again)
+    assert not first.equal(other)
     assert torch.equal(torch.get_rng_state(), state)
 
 

@@ -6,7 +6,6 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from hsrec_geo import Dataset, InputError, Recommender
-from hsrec_geo.sampler import walks
 from hsrec_geo.store import read_folder, write_folder
 
 ODD = [
@@ -65,13 +64,6 @@ def test_a_folder_holds_only_tensors_tables_and_json(shared, tmp_path):
     shared.save(tmp_path)
     suffixes = {file.suffix for file in tmp_path.iterdir() if file.stat().st_size}
     assert suffixes == {".json", ".parquet", ".safetensors"}
-
-
-def test_scores_do_not_depend_on_the_compiled_walk(shared, tmp_path, monkeypatch):
-    shared.save(tmp_path)
-    monkeypatch.setattr(walks, "NATIVE", not walks.NATIVE)
-    loaded = Recommender.load(tmp_path, device="cpu")
-    pd.testing.assert_frame_equal(loaded.recommend(), shared.recommend(), check_exact=True)
 
 
 def test_a_model_from_a_gpu_loads_and_trains_on_without_one(shared, tmp_path):
