@@ -12,9 +12,8 @@ DIM, EPOCHS, BATCH, RATE = 64, 30, 4096, 0.01
 
 def transe_tables(data: Corpus) -> dict[str, pd.DataFrame]:
     """TransE's vectors for the items and the relations, a row for each in the order of numbers."""
-    facts, nodes = data.facts, len(data.items) + len(data.entities)
-    # Entities are numbered down from -1, so the remainder puts them after the items.
-    triples = torch.from_numpy(np.stack([facts.head % nodes, facts.relation, facts.tail % nodes]))
+    facts, nodes = data.facts, data.numbering.num_nodes
+    triples = torch.from_numpy(np.stack([facts.head, facts.relation, facts.tail]))
     torch.manual_seed(0)
     model = TransE(nodes, len(data.relations), DIM, p_norm=2)
     optimizer = torch.optim.Adam(model.parameters(), RATE, fused=True)

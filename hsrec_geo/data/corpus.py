@@ -12,11 +12,12 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hsrec_geo.data.facts import EdgeType, Facts, fact_types
+from hsrec_geo.data.facts import Facts, fact_types
 from hsrec_geo.data.features import Features, check_features, features_table, read_features
 from hsrec_geo.data.growth import grow
 from hsrec_geo.data.interactions import INTERACT, UNDATED, Interactions
 from hsrec_geo.data.ledger import Ledger
+from hsrec_geo.data.numbering import EdgeType, Numbering
 from hsrec_geo.data.parts import Parts
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import TEXT, sample, to_ids
@@ -90,7 +91,27 @@ class Corpus:
     @property
     def facts(self) -> Facts:
         """The graph's facts, as one list."""
-        return Facts.of(self.graph, self.relations)
+        return Facts.of(self.graph, self.numbering, self.relations)
+
+    @property
+    def vocabularies(self) -> dict[str, Vocabulary]:
+        """The ids of each node type."""
+        return {"user": self.users, "item": self.items, "entity": self.entities}
+
+    @property
+    def numbering(self) -> Numbering:
+        """How `facts` and models number the items and the entities."""
+        sizes = {node_type: len(ids) for node_type, ids in self.vocabularies.items()}
+        return Numbering(sizes, fact_types(self.graph))
+
+    def node_numbers(self, node_type: str, ids: Iterable[Any]) -> np.ndarray:
+        """The nodes of some items or entities, or -1 for an unknown id."""
+        index = self.vocabularies[node_type].indices(ids)
+        return np.where(index < 0, -1, self.numbering.nodes(node_type, index))
+
+    def node_ids(self, nodes: np.ndarray) -> pa.Array:
+        """The inverse of `node_numbers`."""
+        return pa.concat_arrays([self.items.array, self.entities.array]).take(nodes)
 
     @property
     def features(self) -> Tensor | None:
@@ -190,13 +211,9 @@ class Corpus:
         edges = {key: self.graph[key].edge_index for key in fact_types(self.graph)}
         if facts is not None:
             edges = {key: edge_index[:, :0] for key, edge_index in edges.items()}
-            edges |= facts.edges(corpus.relations)
-        sizes = {"user": corpus.users, "item": corpus.items, "entity": corpus.entities}
-        corpus.graph = _graph(
-            {node_type: len(ids) for node_type, ids in sizes.items()},
-            self.interactions if interactions is None else interactions,
-            edges,
-        )
+            edges |= facts.edges(corpus.numbering, corpus.relations)
+        events = self.interactions if interactions is None else interactions
+        corpus.graph = _graph(corpus.numbering.sizes, events, edges)
         if (x := self.features if features is None else features) is not None:
             added = len(corpus.items) - len(x)
             corpus.graph["item"].x = F.pad(x, (0, 0, 0, added)) if added > 0 else x
@@ -220,7 +237,7 @@ class Corpus:
             "items": pa.table({"id": self.items.array, **words, "available": self.available}),
             "entities": pa.table({"id": self.entities.array}),
             "events": pa.table(events),
-            "facts": pa.table(vars(self.facts)),
+            "facts": pa.table(vars(self.facts.flip_entities(len(self.items)))),
             "links": self.links,
         } | self.ledger.to_tables()
         if len(self.pinned):
@@ -242,7 +259,7 @@ class Corpus:
             corpus.graph[tuple(edge_type)].edge_index = torch.empty(2, 0, dtype=torch.long)
         corpus = corpus.rebuild(
             Interactions(**{name: torch.from_numpy(x) for name, x in arrays("events").items()}),
-            Facts(**arrays("facts")),
+            Facts(**arrays("facts")).flip_entities(len(items["id"])),
             users=Vocabulary(tables["users"]["id"]),
             items=Vocabulary(tables["items"]["id"]),
             entities=Vocabulary(tables["entities"]["id"]),

@@ -11,13 +11,12 @@ from torch_geometric.data import HeteroData
 
 from hsrec_geo import limits
 from hsrec_geo.data.interactions import INTERACT
-
-EdgeType = tuple[str, str, str]
+from hsrec_geo.data.numbering import EdgeType, Numbering
 
 
 @dataclass(frozen=True)
 class Facts:
-    """Facts in one id space: item ``i`` is node ``i``, and entity ``e`` is node ``~e``, below zero.
+    """Facts of any edge types, between the nodes of a `Numbering`.
 
     Attributes:
         head: Nodes, ``[F]``.
@@ -45,58 +44,56 @@ class Facts:
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
     @classmethod
-    def of_edges(cls, source: str, relation: int, destination: str, index: np.ndarray) -> "Facts":
-        """Returns the facts of one edge type, from its node numbers ``[2, E]``."""
-        head, tail = index
-        relations = np.full_like(head, relation)
-        return cls(to_nodes(head, source), relations, to_nodes(tail, destination))
+    def of(cls, graph: HeteroData, numbering: Numbering, relations: Iterable[str] = ()) -> "Facts":
+        """A fact for each edge, in order. Without ``relations``, each edge type is a relation."""
+        number, parts = {name: position for position, name in enumerate(relations)}, []
+        for position, key in enumerate(numbering.fact_types):
+            head, tail = (end.cpu().numpy() for end in numbering.ends(graph, key))
+            parts.append(
+                cls(head, np.full_like(head, number[key[1]] if number else position), tail)
+            )
+        return cls.join(parts)
 
-    @classmethod
-    def of(cls, graph: HeteroData, relations: Iterable[str]) -> "Facts":
-        """Collects a graph's facts. ``relations`` are the names of its edge types, in order."""
-        number = {name: position for position, name in enumerate(relations)}
-        return cls.join(
-            cls.of_edges(key[0], number[key[1]], key[2], graph[key].edge_index.numpy())
-            for key in fact_types(graph)
-        )
-
-    def degrees(self, num_items: int, num_entities: int) -> tuple[np.ndarray, np.ndarray]:
+    def degrees(self, numbering: Numbering) -> list[np.ndarray]:
         """Counts the facts of each item and of each entity."""
         nodes = np.concatenate([self.head, self.tail])
-        items = np.bincount(nodes[nodes >= 0], minlength=num_items)
-        return items, np.bincount(~nodes[nodes < 0], minlength=num_entities)
-
-    def renumber(self, item_nodes: np.ndarray, entity_nodes: np.ndarray) -> "Facts":
-        """Replaces each item and each entity by the node given for it."""
-        nodes = np.concatenate([item_nodes, entity_nodes[::-1]])
-        return Facts(nodes[self.head], self.relation, nodes[self.tail])
+        return np.split(
+            np.bincount(nodes, minlength=numbering.num_nodes), [numbering.sizes["item"]]
+        )
 
     def distinct(self) -> "Facts":
-        """Sorts the facts by edge type, head and tail, and drops repeats and self-loops."""
-        return Facts.join(Facts.of_edges(*edges) for edges in self._by_type())
-
-    def edges(self, relations: Iterable[str]) -> dict[EdgeType, Tensor]:
-        """Returns the ``edge_index`` of each edge type that has distinct facts."""
-        names = list(relations)
-        return {
-            (source, names[relation], destination): torch.from_numpy(index)
-            for source, relation, destination, index in self._by_type()
-        }
-
-    def _by_type(self) -> Iterator[tuple[str, int, str, np.ndarray]]:
-        """Yields what :meth:`of_edges` takes, sorted and without repeats or self-loops."""
-        facts = self[self.head != self.tail]
-        types = 4 * facts.relation + 2 * (facts.head < 0) + (facts.tail < 0)
-        # Both ends in one number sort many times as fast as two keys, and short keys by radix.
-        pairs = np.maximum(facts.head, ~facts.head) << 32 | np.maximum(facts.tail, ~facts.tail)
-        sizes = np.bincount(types)
-        order = types.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
-        ends = sizes.cumsum()
-        for kind in np.flatnonzero(sizes).tolist():
-            own = np.sort(pairs[order[ends[kind] - sizes[kind] : ends[kind]]])
+        """Sorts the facts by relation, head and tail, and drops repeats and self-loops."""
+        facts, parts = self[self.head != self.tail], []
+        # Both ends in one number sort many times as fast as two keys.
+        pairs = facts.head << 32 | facts.tail
+        for relation, rows in _grouped(facts.relation):
+            own = np.sort(pairs[rows])
             own = own[np.diff(own, prepend=-1) != 0]
+            parts.append(Facts(own >> 32, np.full_like(own, relation), own & 0xFFFFFFFF))
+        return Facts.join(parts)
+
+    def renumber(self, nodes: np.ndarray) -> "Facts":
+        """Replaces each node by the one given for it."""
+        return Facts(nodes[self.head], self.relation, nodes[self.tail])
+
+    def flip_entities(self, num_items: int) -> "Facts":
+        """Converts to the stored form, where entity ``e`` is ``~e``, or back from it."""
+        head, tail = (
+            np.where((end < 0) | (end >= num_items), num_items + ~end, end)
+            for end in (self.head, self.tail)
+        )
+        return Facts(head, self.relation, tail)
+
+    def edges(self, numbering: Numbering, relations: Iterable[str]) -> dict[EdgeType, Tensor]:
+        """Returns the ``edge_index`` of each edge type that has distinct facts."""
+        facts, names, edges = self.distinct(), list(relations), {}
+        ends = np.stack([facts.head, facts.tail])
+        from_entity, to_entity = numbering.is_entity(ends)
+        for kind, rows in _grouped(4 * facts.relation + 2 * from_entity + to_entity):
             source, destination = ("entity" if kind & bit else "item" for bit in (2, 1))
-            yield source, kind // 4, destination, np.stack([own >> 32, own & 0xFFFFFFFF])
+            index = numbering.index(ends.take(rows, axis=1))
+            edges[source, names[kind // 4], destination] = torch.from_numpy(index)
+        return edges
 
 
 def fact_types(graph: HeteroData) -> list[EdgeType]:
@@ -119,6 +116,9 @@ def name_relations(relations: dict[str, str], names: Iterable[str]) -> dict[str,
     return relations
 
 
-def to_nodes(numbers: np.ndarray, node_type: str) -> np.ndarray:
-    """Turns numbers within a node type into nodes, or back."""
-    return ~numbers if node_type == "entity" else numbers
+def _grouped(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Yields each key in ascending order, with its places. Short keys are sorted by radix."""
+    sizes = np.bincount(keys)
+    order = keys.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
+    groups = enumerate(np.split(order, sizes.cumsum()))
+    return ((key, rows) for key, rows in groups if len(rows))

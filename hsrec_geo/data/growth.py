@@ -177,7 +177,11 @@ def _add_facts(
     ends = [(triples["head"], head), (triples["tail"], tail)]
     others = [ids.filter(item < 0).unique() for ids, item in ends]
     entities = corpus.entities.extend(pa.concat_arrays(others))
-    head, tail = (np.where(item < 0, ~entities.indices(ids), item) for ids, item in ends)
+    numbering = corpus.numbering
+    head, tail = (
+        np.where(item < 0, numbering.nodes("entity", entities.indices(ids)), item)
+        for ids, item in ends
+    )
     relations = name_relations(corpus.relations, triples["relation"].unique().to_pylist())
     new = Facts(head, Vocabulary(relations.values()).indices(triples["relation"]), tail)
     distinct = new.distinct()
@@ -213,11 +217,13 @@ def _find_items(
 def _promote(corpus: "Corpus", held_items: int) -> Facts:
     """Returns the held facts, with those of entities that have just become items moved to them."""
     facts, entities = corpus.facts, corpus.entities.array
+    nodes = np.arange(corpus.numbering.num_nodes)
+    entity_nodes = nodes[corpus.numbering.is_entity(nodes)]
     if len(corpus.links):
         item = linked_items(entities, corpus.links, corpus.items)
     else:
         item = corpus.items.indices(entities)
-        is_head = np.isin(~np.arange(len(entities)), facts.head)
+        is_head = np.isin(entity_nodes, facts.head)
         item[(item < held_items) | (is_number(entities) & ~is_head)] = -1
-    entity_nodes = np.where(item < 0, ~np.arange(len(entities)), item)
-    return facts.renumber(np.arange(len(corpus.items)), entity_nodes)
+    nodes[entity_nodes[item >= 0]] = item[item >= 0]
+    return facts.renumber(nodes)

@@ -32,9 +32,7 @@ def pin(corpus: "Corpus", held: Facts, stated: Facts, before: Schema) -> pa.Tabl
     facts += stated[_like_cells(stated, corpus, columns)]
     if not len(facts):
         return corpus.pinned
-    items, entities = corpus.items.array, corpus.entities.array
-    nodes = pa.concat_arrays([entities[::-1], items])
-    head, tail = (nodes.take(end + len(entities)) for end in (facts.head, facts.tail))
+    head, tail = corpus.node_ids(facts.head), corpus.node_ids(facts.tail)
     relation = pa.array(corpus.relations.values(), TEXT).take(facts.relation)
     both = pa.concat_tables(
         [corpus.pinned, pa.table([head, relation, tail], NO_TRIPLES.column_names)]
@@ -50,13 +48,15 @@ def outdated(corpus: "Corpus", held: Facts, table: ItemTable) -> np.ndarray:
         return head * len(relations) + relation
 
     def keys(facts: Facts) -> np.ndarray:
-        return facts.head << 32 | ~facts.tail
+        return facts.head << 32 | facts.tail
 
     own, new = cells(held.head, held.relation), table.triples
     restated = np.isin(held.head, items.indices(table.item.filter(~table.partial)))
     restated |= np.isin(own, cells(items.indices(new["head"]), relations.indices(new["relation"])))
     head, relation, tail = corpus.pinned.columns
-    pinned = Facts(items.indices(head), relations.indices(relation), ~corpus.entities.indices(tail))
+    pinned = Facts(
+        items.indices(head), relations.indices(relation), corpus.node_numbers("entity", tail)
+    )
     return (
         restated & _like_cells(held, corpus, table.relations) & ~np.isin(keys(held), keys(pinned))
     )
@@ -64,12 +64,10 @@ def outdated(corpus: "Corpus", held: Facts, table: ItemTable) -> np.ndarray:
 
 def _like_cells(facts: Facts, corpus: "Corpus", columns: Collection[str]) -> np.ndarray:
     """Marks the facts that these columns could have stated, whose tails read ``column:value``."""
-    like = np.zeros(len(facts), bool)
+    like, numbering = np.zeros(len(facts), bool), corpus.numbering
+    to_entity = numbering.is_entity(facts.tail)
     for number, name in enumerate(corpus.relations.values()):
-        if name in columns and len(
-            own := np.flatnonzero((facts.relation == number) & (facts.tail < 0))
-        ):
-            like[own] = flags(
-                pc.starts_with(corpus.entities.array.take(~facts.tail[own]), f"{name}:")
-            )
+        if name in columns and len(own := np.flatnonzero((facts.relation == number) & to_entity)):
+            tails = corpus.entities.array.take(numbering.index(facts.tail[own]))
+            like[own] = flags(pc.starts_with(tails, f"{name}:"))
     return like

@@ -14,7 +14,7 @@ _HUBS = 10
 def summarise(corpus: Corpus) -> dict[str, Any]:
     """Returns counts, history lengths, repeats, coverage, hubs and losses, as values for JSON."""
     events, facts, features = corpus.interactions.columns(), corpus.facts, corpus.features
-    item_degree, entity_degree = facts.degrees(len(corpus.items), len(corpus.entities))
+    item_degree, entity_degree = facts.degrees(corpus.numbering)
     user, item, target = events["user"], events["item"], events["target"]
     lengths = np.bincount(user)
     lengths = lengths[lengths > 0]
@@ -73,7 +73,7 @@ def _spread(lengths: np.ndarray) -> dict[str, float]:
 def _coverage(corpus: Corpus, facts: Facts) -> dict[str, dict[str, float]]:
     names, size = corpus.relations.values(), len(corpus.items)
     ends = (facts.head, facts.tail)
-    pairs = np.sort(np.concatenate([(facts.relation * size + end)[end >= 0] for end in ends]))
+    pairs = np.sort(np.concatenate([(facts.relation * size + end)[end < size] for end in ends]))
     triples = np.bincount(facts.relation, minlength=len(names)).tolist()
     items = np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] // size, minlength=len(names))
     return {

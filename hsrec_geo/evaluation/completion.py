@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -83,32 +82,24 @@ def held_out_facts(corpus: Corpus, fuller: Corpus) -> tuple[Tensor, int]:
 
     Also how many more it has, whose nodes or relation `corpus` does not know.
     """
-    own = [(s, corpus.relations[name], t) for s, name, t in fact_types(corpus.graph)]
-    first, skipped = {"item": 0, "entity": len(corpus.items)}, 0
-    ids, triples = {"item": fuller.items, "entity": fuller.entities}, [torch.empty(3, 0).long()]
+    numbering, skipped, triples = corpus.numbering, 0, [torch.empty(3, 0).long()]
+    own = [(s, corpus.relations[name], t) for s, name, t in numbering.fact_types]
     for source, name, target in fact_types(fuller.graph):
         ends = fuller.graph[source, name, target].edge_index.numpy()
         if (named := (source, fuller.relations[name], target)) not in own:
             skipped += ends.shape[1]
             continue
         kind = own.index(named)
-        head = node_numbers(corpus, source, ids[source].ids(ends[0]))
-        tail = node_numbers(corpus, target, ids[target].ids(ends[1]))
-        old_head, old_tail = corpus.graph[fact_types(corpus.graph)[kind]].edge_index
-        old = (old_head + first[source]) << 32 | (old_tail + first[target])
+        head, tail = (
+            torch.from_numpy(corpus.node_numbers(of, fuller.vocabularies[of].ids(end)))
+            for of, end in zip((source, target), ends, strict=True)
+        )
+        old_head, old_tail = numbering.ends(corpus.graph, numbering.fact_types[kind])
         known = (head >= 0) & (tail >= 0)
         skipped += int((~known).sum())
-        new = known & ~torch.isin(head << 32 | tail, old)
+        new = known & ~torch.isin(head << 32 | tail, old_head << 32 | old_tail)
         triples.append(torch.stack([head, torch.full_like(head, kind), tail])[:, new])
     return torch.cat(triples, dim=1), skipped
-
-
-def node_numbers(corpus: Corpus, node_type: str, ids: np.ndarray) -> Tensor:
-    """Their numbers in a `FactGraph`, or -1."""
-    if node_type == "item":
-        return torch.tensor(corpus.items.indices(ids))
-    number = torch.tensor(corpus.entities.indices(ids))
-    return torch.where(number < 0, -1, number + len(corpus.items))
 
 
 def _logits(

@@ -9,10 +9,10 @@ from torch_geometric.data import HeteroData
 from torch_geometric.utils import cumsum
 
 from hsrec_geo.data import INTERACT
+from hsrec_geo.data.graphs import events_of
 from hsrec_geo.errors import InputError
 from hsrec_geo.loader.batch import Batch, Movable
 from hsrec_geo.nn.table import lookup
-from hsrec_geo.sampler.graphs import events_of
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hsrec_geo.data.graphs import events_of
 from hsrec_geo.errors import InputError
 from hsrec_geo.nn.shapes import shapes_are_fixed
-from hsrec_geo.sampler.graphs import events_of
 
 
 class EventGraph(torch.nn.Module):

@@ -8,8 +8,9 @@ from torch import Tensor
 from torch_geometric.data import HeteroData
 from torch_geometric.utils import cumsum
 
+from hsrec_geo.data.graphs import numbering_of
+from hsrec_geo.data.numbering import EdgeType
 from hsrec_geo.nn.growth import Growth
-from hsrec_geo.sampler.graphs import facts_of
 
 NO_RELATION = 0
 """The relation id that ends a path and pads it."""
@@ -23,6 +24,11 @@ Ids = TypeVar("Ids", Tensor, int)
 def inverse(relation: Ids) -> Ids:
     """The ids of facts read the other way round."""
     return relation ^ 1
+
+
+def relation_ids(edge_types: list[EdgeType]) -> dict[EdgeType, int]:
+    """The id of each edge type, read from head to tail."""
+    return {edge_type: 2 + 2 * number for number, edge_type in enumerate(edge_types)}
 
 
 class FactGraph(torch.nn.Module):
@@ -43,15 +49,15 @@ class FactGraph(torch.nn.Module):
 
     def __init__(self, graph: HeteroData) -> None:
         super().__init__()
-        self.num_items, self.num_entities, self.edge_types = facts_of(graph)
+        self.numbering = numbering = numbering_of(graph)
+        self.num_items, self.num_entities = numbering.sizes["item"], numbering.sizes["entity"]
+        self.num_nodes, self.edge_types = numbering.num_nodes, numbering.fact_types
 
-        first = {"item": 0, "entity": self.num_items}
         device = graph.edge_stores[0].edge_index.device if graph.edge_stores else None
         triples = [torch.empty(3, 0, dtype=torch.int64, device=device)]
-        for number, (source, name, target) in enumerate(self.edge_types):
-            head, tail = graph[source, name, target].edge_index.long()
-            head, tail = head + first[source], tail + first[target]
-            relation = torch.full_like(head, 2 + 2 * number)
+        for edge_type, number in relation_ids(self.edge_types).items():
+            head, tail = numbering.ends(graph, edge_type)
+            relation = torch.full_like(head, number)
             triples.append(torch.stack([head, relation, tail]))
             triples.append(torch.stack([tail, inverse(relation), head]))
         head, relation, tail = torch.cat(triples, dim=1)
@@ -61,11 +67,6 @@ class FactGraph(torch.nn.Module):
         self.register_buffer("rowptr", rowptr, persistent=False)
         self.register_buffer("col", tail[order], persistent=False)
         self.register_buffer("relation", relation[order], persistent=False)
-
-    @property
-    def num_nodes(self) -> int:
-        """Items and entities together."""
-        return self.num_items + self.num_entities
 
     @property
     def num_relations(self) -> int:
@@ -79,7 +80,7 @@ class FactGraph(torch.nn.Module):
 
     def describe_node(self, node: int) -> tuple[str, int]:
         """A node's type, and its number within that type."""
-        return ("item", node) if node < self.num_items else ("entity", node - self.num_items)
+        return "entity" if self.numbering.is_entity(node) else "item", self.numbering.index(node)
 
     def describe_relation(self, relation: int) -> tuple[str, bool]:
         """A fact's name in the graph, and whether it is read from head to tail."""
@@ -95,7 +96,8 @@ class FactGraph(torch.nn.Module):
 
     def renumber(self, node: Tensor, grown: "FactGraph") -> Tensor:
         """The numbers that these nodes have once the graph has `grown` by new items."""
-        return torch.where(node < self.num_items, node, node + grown.num_items - self.num_items)
+        moved = grown.numbering.nodes("entity", self.numbering.index(node))
+        return torch.where(self.numbering.is_entity(node), moved, node)
 
     def growth(self, grown: "FactGraph", frozen: bool) -> Growth:
         """How this graph became `grown`."""

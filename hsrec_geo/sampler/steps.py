@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hsrec_geo.data import INTERACT
-from hsrec_geo.data.facts import EdgeType
+from hsrec_geo.data.numbering import EdgeType
 from hsrec_geo.errors import InputError
-from hsrec_geo.sampler.facts import INTERACTS, FactGraph
+from hsrec_geo.sampler.facts import INTERACTS, FactGraph, inverse, relation_ids
 
 Step = str | EdgeType
 """An edge type, or just its name. As in `ToUndirected`, ``rev_`` before the name goes backward."""
@@ -43,9 +43,9 @@ class Steps:
     def __init__(self, facts: FactGraph) -> None:
         self.facts = facts
         self.types: dict[int, EdgeType] = {INTERACTS: INTERACT}
-        for number, (source, name, target) in enumerate([*facts.edge_types, INTERACT], start=1):
-            self.types[2 * number] = source, name, target
-            self.types[2 * number + 1] = target, f"rev_{name}", source
+        for (source, name, target), number in relation_ids([*facts.edge_types, INTERACT]).items():
+            self.types[number] = source, name, target
+            self.types[inverse(number)] = target, f"rev_{name}", source
 
     def both_ways(self, relations: Iterable[Step]) -> list[int]:
         """The ids of some relations, and of their inverses."""

@@ -1,13 +1,12 @@
 """Missing facts, under the caller's own ids."""
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from hsrec_geo.data import Corpus, fact_types
 from hsrec_geo.errors import InputError, check_count, unknown
-from hsrec_geo.evaluation.completion import node_numbers, score_tails, stated
+from hsrec_geo.evaluation.completion import score_tails, stated
 from hsrec_geo.models import HSRec
 from hsrec_geo.models.completion import Completion
 from hsrec_geo.ranking import EXCLUDED, top_k
@@ -39,26 +38,18 @@ def complete(trained: Trained, head: str | int, relation: str, k: int) -> pd.Dat
             " model has learned. What add_items brought counts only after update"
         )
     _, rank, column, score = (part.cpu() for part in top_k(torch.cat(scores, dim=1), k))
-    tail = _ids(corpus, torch.cat(tails).cpu()[column].numpy())
+    tail = corpus.node_ids(torch.cat(tails).cpu()[column].numpy()).to_numpy(zero_copy_only=False)
     columns = {"rank": rank.numpy(), "tail": tail, "score": score.double().numpy()}
     return pd.DataFrame({"head": head, "relation": relation} | columns)
 
 
 def _head(corpus: Corpus, node_type: str, head: str) -> Tensor:
-    """Like `node_numbers`, but a linked item also goes by the id of the entity that it is."""
-    node = node_numbers(corpus, node_type, np.array([head]))
+    """The node of an id, or -1. A linked item also goes by the id of the entity that it is."""
+    node = corpus.node_numbers(node_type, [head])
     row = corpus.links["entity"].index(head).as_py()
     if node < 0 and node_type == "item" and row >= 0:
-        return node_numbers(corpus, node_type, np.array([corpus.links["item"][row].as_py()]))
-    return node
-
-
-def _ids(corpus: Corpus, nodes: np.ndarray) -> np.ndarray:
-    """The inverse of `node_numbers`."""
-    ids, is_item = np.empty(len(nodes), object), nodes < len(corpus.items)
-    ids[is_item] = corpus.items.ids(nodes[is_item])
-    ids[~is_item] = corpus.entities.ids(nodes[~is_item] - len(corpus.items))
-    return ids
+        node = corpus.node_numbers(node_type, [corpus.links["item"][row].as_py()])
+    return torch.from_numpy(node)
 
 
 def completion_of(trained: Trained) -> Completion:

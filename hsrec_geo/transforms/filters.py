@@ -1,70 +1,146 @@
-"""Filters that drop users and items, and number the rest anew."""
+"""Filters that drop nodes with their edges, and number the rest anew."""
 
-from dataclasses import replace
+from abc import abstractmethod
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-import torch
+from torch_geometric.data import HeteroData
+from torch_geometric.transforms import BaseTransform
 
-from hsrec_geo.data import Corpus, fact_types
+from hsrec_geo.data import INTERACT, Corpus, Facts
+from hsrec_geo.data.graphs import event_edges, numbering_of
+from hsrec_geo.data.numbering import Numbering
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Report
 from hsrec_geo.transforms.core import core_edges
+from hsrec_geo.transforms.subgraph import keep_nodes
 
 C = TypeVar("C", bound=Corpus)
 
 
-def require_facts(corpus: C) -> C:
+class NodeFilter(BaseTransform):
+    """Keeps some items or entities. Users without events and entities without facts go too."""
+
+    @property
+    @abstractmethod
+    def why(self) -> str:
+        """The cause, as messages name it."""
+
+    @abstractmethod
+    def choose(self, graph: HeteroData, numbering: Numbering) -> dict[str, np.ndarray]:
+        """A mask for each node type that it judges."""
+
+    def forward(self, data: HeteroData) -> HeteroData:
+        return keep_nodes(data, self.masks(data))
+
+    def masks(self, graph: HeteroData) -> dict[str, np.ndarray]:
+        """Marks the nodes that stay, of each type."""
+        numbering, (user, item) = numbering_of(graph), event_edges(graph).cpu().numpy()
+        kept = {node_type: np.ones(size, bool) for node_type, size in numbering.sizes.items()}
+        kept |= self.choose(graph, numbering)
+        events = kept["user"][user] & kept["item"][item]
+        if not events.any():
+            raise InputError(f"{self.why} leaves none of the {len(events):,} events")
+        nodes = np.concatenate([kept["item"], kept["entity"]])
+        facts = Facts.of(graph, numbering).distinct()
+        entities = facts[nodes[facts.head] & nodes[facts.tail]].degrees(numbering)[1] > 0
+        users = np.bincount(user[events], minlength=numbering.sizes["user"]) > 0
+        return kept | {"user": users, "entity": entities}
+
+
+@dataclass
+class KCore(NodeFilter):
+    """Keeps the largest part in which every user and every item has ``min_count`` events."""
+
+    min_count: int
+
+    @property
+    def why(self) -> str:
+        return f"min_count={self.min_count}"
+
+    def choose(self, graph: HeteroData, numbering: Numbering) -> dict[str, np.ndarray]:
+        users, items = numbering.sizes["user"], numbering.sizes["item"]
+        user, item = event_edges(graph).cpu().long().numpy()
+        events = core_edges(user, users + item, np.full(users + items, self.min_count))
+        return {
+            "user": np.bincount(user[events], minlength=users) >= self.min_count,
+            "item": np.bincount(item[events], minlength=items) >= self.min_count,
+        }
+
+
+class RequireFacts(NodeFilter):
     """Drops the items that have no facts, with their events."""
-    items = corpus.facts.degrees(len(corpus.items), len(corpus.entities))[0] > 0
-    if not items.any():
-        raise InputError("require_facts=True leaves nothing: give facts with kg= or items=")
-    return keep(corpus, items[corpus.interactions.item.numpy()], items, "require_facts=True")
+
+    why = "require_facts=True"
+
+    def choose(self, graph: HeteroData, numbering: Numbering) -> dict[str, np.ndarray]:
+        items = Facts.of(graph, numbering).distinct().degrees(numbering)[0] > 0
+        if not items.any():
+            raise InputError(f"{self.why} leaves nothing: give facts with kg= or items=")
+        return {"item": items}
+
+
+@dataclass
+class EntityCore(NodeFilter):
+    """Keeps the largest part of the graph in which every entity has ``min_triples`` facts.
+
+    All items stay, even those that are left without facts.
+    """
+
+    min_triples: int
+
+    @property
+    def why(self) -> str:
+        return f"an entity with fewer than {self.min_triples} triples"
+
+    def choose(self, graph: HeteroData, numbering: Numbering) -> dict[str, np.ndarray]:
+        facts = Facts.of(graph, numbering).distinct()
+        least = self.min_triples * numbering.is_entity(np.arange(numbering.num_nodes))
+        return {
+            "entity": facts[core_edges(facts.head, facts.tail, least)].degrees(numbering)[1] > 0
+        }
 
 
 def k_core(corpus: C, min_count: int) -> C:
-    """Keeps the largest part in which every user and every item has ``min_count`` events."""
-    user, item = corpus.interactions.user.numpy(), corpus.interactions.item.numpy()
-    least = np.full(len(corpus.users) + len(corpus.items), min_count)
-    events = core_edges(user, len(corpus.users) + item, least)
-    items = np.bincount(item[events], minlength=len(corpus.items)) >= min_count
-    return keep(corpus, events, items, f"min_count={min_count}")
+    """`KCore` of a data set, whose ids, titles and record of losses follow."""
+    return _filtered(corpus, KCore(min_count))
 
 
-def keep(corpus: C, events: np.ndarray, items: np.ndarray, why: str) -> C:
-    """Keeps the events and items under two masks, and the users and facts that go with them."""
-    if not events.any():
-        raise InputError(f"{why} leaves none of the {len(events):,} events")
-    interactions = corpus.interactions.select(events)
-    users = np.bincount(interactions.user.numpy(), minlength=len(corpus.users)) > 0
-    facts, gone = corpus.facts, np.flatnonzero(~items)
-    stated = ~(np.isin(facts.head, gone) | np.isin(facts.tail, gone))
-    entities = facts[stated].degrees(len(items), len(corpus.entities))[1] > 0
+def require_facts(corpus: C) -> C:
+    """`RequireFacts` of a data set."""
+    return _filtered(corpus, RequireFacts())
 
-    features, report = corpus.features, Report()
-    for what, kept in {"users": users, "items": items, "events": events, "facts": stated}.items():
-        report.drop(int((~kept).sum()), what, why, asked=True)
-    corpus = corpus.rebuild(
-        replace(
-            interactions,
-            user=torch.from_numpy(_numbers(users))[interactions.user],
-            item=torch.from_numpy(_numbers(items))[interactions.item],
-        ),
-        facts[stated].renumber(_numbers(items), ~_numbers(entities)),
-        None if features is None else features[torch.from_numpy(items)],
-        users=corpus.users.select(users),
+
+def entity_core(corpus: C, min_triples: int) -> C:
+    """`EntityCore` of a data set."""
+    return _filtered(corpus, EntityCore(min_triples))
+
+
+def _filtered(corpus: C, transform: NodeFilter) -> C:
+    corpus = corpus.rebuild()  # This checks any features that were set on the graph.
+    kept = transform.masks(corpus.graph)
+    graph, items, report = keep_nodes(corpus.graph, kept), kept["item"], Report()
+    before, after = _counts(corpus.graph), _counts(graph)
+    for what in before:
+        report.drop(before[what] - after[what], what, transform.why, asked=True)
+    return replace(
+        corpus,
+        graph=graph,
+        users=corpus.users.select(kept["user"]),
         items=corpus.items.select(items),
-        entities=corpus.entities.select(entities),
+        entities=corpus.entities.select(kept["entity"]),
         titles=corpus.titles[items],
         texts=corpus.texts[items],
         available=corpus.available[items],
         report=corpus.report + report,
     )
-    for edge_type in fact_types(corpus.graph):
-        if not corpus.graph[edge_type].num_edges:
-            del corpus.graph[edge_type]
-    return corpus
 
 
-def _numbers(kept: np.ndarray) -> np.ndarray:
-    return kept.cumsum() - 1
+def _counts(graph: HeteroData) -> dict[str, int]:
+    users, items, events = (
+        graph["user"].num_nodes,
+        graph["item"].num_nodes,
+        graph[INTERACT].num_edges,
+    )
+    return {"users": users, "items": items, "events": events, "facts": graph.num_edges - events}

@@ -19,7 +19,8 @@ ITEMS = pd.DataFrame(
 
 def said(data, item):
     facts = data.facts
-    return sorted(data.entities.ids(~facts.tail[facts.head == data.items.indices([item])[0]]))
+    tails = facts.tail[facts.head == data.items.indices([item])[0]]
+    return sorted(data.entities.ids(tails - len(data.items)))
 
 
 def saved(data):

@@ -49,7 +49,7 @@ def facts_of():
 
     def facts_of(data):
         def name(node):
-            return data.items.ids(node) if node >= 0 else data.entities.ids(~node)
+            return [*data.items.ids(), *data.entities.ids()][node]
 
         facts, relations = data.facts, list(data.relations.values())
         rows = zip(facts.head, facts.relation, facts.tail, strict=True)

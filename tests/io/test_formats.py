@@ -237,7 +237,7 @@ def test_ntriples(write, name, form):
     data = Dataset.from_files(FRAME, write(TRIPLES, name), links=links)
     assert list(data.relations.values()) == ["director", "label", "rank"]
     assert data.entities.ids().tolist() == ["_:lee", 'label:Ann "Van" Lée', "rank:007"]
-    assert sorted(data.facts.head[data.facts.head >= 0]) == [0, 1, 1]
+    assert sorted(data.facts.head[data.facts.head < len(data.items)]) == [0, 1, 1]
     with pytest.raises(InputError, match=r"is not N-Triples.*at line"):
         Dataset.from_files(FRAME, write(TRIPLES + "<a> <b>\n", name))
 

@@ -81,7 +81,6 @@ def test_messages_come_along_every_fact_both_ways_and_no_event(typed_shop, train
     encoder = GraphEncoder(gnn, facts, 3, hops=1, fanout=40).train(training)
     x, expected = torch.randn(facts.num_nodes, 3), torch.zeros(facts.num_nodes, 3)
     for head, tail in zip(typed_shop.facts.head, typed_shop.facts.tail, strict=True):
-        head, tail = (node if node >= 0 else 40 + ~node for node in (head, tail))
         expected[head] += x[tail]
         expected[tail] += x[head]
     items = torch.randperm(40)[:30]

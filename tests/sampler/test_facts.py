@@ -4,7 +4,9 @@ from torch_geometric.data import HeteroData
 from torch_geometric.transforms import ToUndirected
 
 from hsrec_geo import InputError
-from hsrec_geo.sampler import FactGraph
+from hsrec_geo.data import Corpus
+from hsrec_geo.loader import Histories
+from hsrec_geo.sampler import EventGraph, FactGraph
 
 
 @pytest.mark.parametrize("bipartite", [False, True])
@@ -69,3 +71,12 @@ def test_a_graph_of_another_shape_is_refused(plain):
     plain["item", "by", "person"].edge_index = torch.tensor([[0], [0]])
     with pytest.raises(InputError, match="node types"):
         FactGraph(plain)
+
+
+def test_a_plain_graph_is_read_without_making_a_corpus_of_it(plain, monkeypatch, caplog):
+    monkeypatch.delattr(Corpus, "rebuild")
+    plain["user"].x = torch.ones(1, 2)
+    assert FactGraph(plain).num_nodes == 5
+    assert EventGraph(plain).item.tolist() == [2]
+    assert Histories.from_graph(plain, timed=False).events.item.tolist() == [2]
+    assert not caplog.records
