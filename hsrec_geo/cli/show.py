@@ -65,7 +65,7 @@ def recommendations(tables: Iterable[pd.DataFrame]) -> None:
         if "fallback" in cells:
             cells["fallback"] = cells["fallback"].map({True: "popular", False: ""})
         header = [list(cells)] if number == 0 else []
-        layout.table([*header, *cells.itertuples(index=False)], right=(1, 3))
+        layout.long_table([*header, *cells.itertuples(index=False)], right=(1, 3))
 
 
 def summary(data: dict[str, Any]) -> None:
