@@ -15,7 +15,7 @@ from hsrec_geo.serving import Trained
 from hsrec_geo.store.files import claimed
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
 from hsrec_geo.study.space import SPACE, Space, space_of
-from hsrec_geo.study.trials import Checkpoint, Search, Trial
+from hsrec_geo.study.trials import Search, Trial
 from hsrec_geo.train.processes import is_main_process
 from hsrec_geo.transforms import Split
 
@@ -47,7 +47,11 @@ def tune(
     Raises:
         InputError: If Optuna is not installed, a setting is wrong, or there is nothing to search.
     """
-    from hsrec_geo.study.proposer import propose  # Optuna is an extra.
+    try:
+        from hsrec_geo.study.checkpoint import Checkpoint
+        from hsrec_geo.study.proposer import propose
+    except ModuleNotFoundError as error:
+        raise InputError("tuning needs Optuna: pip install optuna") from error
 
     split, settings = as_split(data), settings or {}
     config = configure(model, **settings)
@@ -56,7 +60,7 @@ def tune(
     _check(search, space, split, trials)
     file = None if checkpoint is None else Checkpoint(user_path(checkpoint), search, split)
     written = file if is_main_process() else None
-    with claimed(written.record.path.resolve()) if written else nullcontext():
+    with claimed(written.path.resolve()) if written else nullcontext():
         search.trials = file.load() if file else []
         try:
             while len(search.trials) < trials:
@@ -66,7 +70,7 @@ def tune(
                 else:
                     search.trials.append(_try_defaults(search, space, split, progress))
                 if written:
-                    written.save(search.trials)
+                    written.save(space, search.trials)
                 _announce(search, trials)
         except KeyboardInterrupt:
             if not search.trials:

@@ -1,12 +1,13 @@
 """What earlier releases saved, from generated data. Never write these files again."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from hsrec_geo import Recommender
+from hsrec_geo import Recommender, transforms, tune
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 
@@ -25,3 +26,14 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     *earlier, latest = model.fit(saved.data, checkpoint=checkpoint, resume=True).outcome.epochs
     assert earlier == saved.outcome.epochs
     assert latest.loss < earlier[0].loss
+
+
+def test_a_search_of_format_1_goes_on_in_optunas_storage(tmp_path):
+    split = transforms.split(Recommender.load(FORMAT_1 / "hsrec").data, "last-event")
+    file = Path(shutil.copy(FORMAT_1 / "trials.json", tmp_path))
+    saved = json.loads(file.read_text())
+    options = {"trials": 3, "settings": saved["settings"], "checkpoint": file}
+    search = tune(split, "sasrec", **options)
+    assert search.to_dict()["trials"][:-1] == saved["trials"]
+    assert "op_code" in json.loads(file.read_text().splitlines()[0])
+    assert tune(split, "sasrec", **options) == search

@@ -1,8 +1,10 @@
 import sys
 from dataclasses import asdict, fields, replace
 
+import optuna
 import pytest
 import torch
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from hsrec_geo import InputError, Recommender, tune
 from hsrec_geo.models import MODELS, configure
@@ -47,16 +49,44 @@ def test_a_stopped_search_goes_on_to_the_same_end(search, split, fits, tmp_path)
         tune(split.data.split("global-time"), "hsrec", **options)
 
 
-def test_another_file_is_no_checkpoint(split, fits, tmp_path):
-    (tmp_path / "mine.json").write_text('{"trials": []}')
+def journal(path):
+    return JournalStorage(JournalFileBackend(str(path)))
+
+
+def test_optuna_reads_the_checkpoint_and_a_study_added_to_it_is_safe(search, split, tmp_path):
+    options = {"trials": 3, "settings": FIXED, "checkpoint": tmp_path / "search.json"}
+    (tmp_path / ".search.json.partial").write_text('{"op_code": 0, "what a kill le')
+    tune(split, "sasrec", **options)
+    assert [file.name for file in tmp_path.iterdir()] == ["search.json"]
+    study = optuna.load_study(study_name="hsrec-geo", storage=journal(options["checkpoint"]))
+    assert [trial.value for trial in study.trials] == [trial.ndcg for trial in search.trials]
+    assert study.trials[-1].params == search.trials[-1].settings
+    optuna.create_study(storage=journal(options["checkpoint"]))
     with pytest.raises(InputError, match="left alone"):
-        tune(split, checkpoint=tmp_path / "mine.json")
+        tune(split, "sasrec", **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'{"trials": []}',
+        b'{"trials": []}\n',
+        b"a,b\n1,2\n",
+        b"7\n",
+        b"\xff\n\xfe",
+        b'{"op_code": 99}\n',
+    ],
+)
+def test_another_file_is_no_checkpoint(split, fits, write, content):
+    with pytest.raises(InputError, match="left alone"):
+        tune(split, checkpoint=write(content, "mine.json"))
     assert not fits
 
 
-def test_a_trial_that_diverges_does_not_end_the_search(split, fits):
+def test_a_trial_that_diverges_does_not_end_the_search(split, fits, tmp_path):
     fits.faults[2] = FloatingPointError("not finite")
-    trials = tune(split, "sasrec", trials=3, settings=FIXED).trials
+    tune(split, "sasrec", trials=2, settings=FIXED, checkpoint=tmp_path / "file")
+    trials = tune(split, "sasrec", trials=3, settings=FIXED, checkpoint=tmp_path / "file").trials
     assert [trial.ndcg is None for trial in trials] == [False, True, False]
 
 
