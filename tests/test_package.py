@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import grimp
+import networkx as nx
 import pytest
 
 import hsrec_geo
@@ -75,6 +77,16 @@ def test_every_package_that_is_imported_is_declared():
     lines = setup["options"]["install_requires"] + "".join(extras.values())
     declared = set(re.findall(r"^(\w+)>=", lines.replace("-", "_"), re.MULTILINE))
     assert imported - sys.stdlib_module_names - {"hsrec_geo"} <= declared
+
+
+def test_no_files_import_each_other_in_a_circle():
+    # grimp also finds the imports within functions and under TYPE_CHECKING.
+    found = grimp.build_graph("hsrec_geo", cache_dir=None)
+    imports = nx.DiGraph(
+        {a: list(found.find_modules_directly_imported_by(a)) for a in found.modules}
+    )
+    assert imports.has_edge("hsrec_geo.study.tuning", "hsrec_geo.study.proposer")
+    assert [files for files in nx.strongly_connected_components(imports) if len(files) > 1] == []
 
 
 def test_public_names_are_listed_before_they_are_loaded():

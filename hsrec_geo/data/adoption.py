@@ -1,11 +1,9 @@
 """Makes a corpus of a user's own ``HeteroData``."""
 
-from typing import TypeVar
-
 import numpy as np
 from torch_geometric.data import HeteroData
 
-from hsrec_geo.data.corpus import Corpus
+from hsrec_geo.data.base import C
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.features import check_features
 from hsrec_geo.data.graphs import checked_numbering, reverse_types, sorted_events
@@ -14,8 +12,6 @@ from hsrec_geo.data.numbering import Numbering
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
-
-C = TypeVar("C", bound=Corpus)
 
 
 def adopt_graph(empty: C, graph: HeteroData) -> C:

@@ -2,12 +2,12 @@
 
 import logging
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from hsrec_geo.data.alignment import align_by_id, align_by_links, is_number, linked_items
+from hsrec_geo.data.base import C, CorpusBase
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.features import Features, read_features
 from hsrec_geo.data.logs import add_events
@@ -25,11 +25,6 @@ from hsrec_geo.io.sources import Source
 from hsrec_geo.io.table import Table
 from hsrec_geo.io.titles import commonest
 from hsrec_geo.io.triples import NO_TRIPLES, read_links, read_triples
-
-if TYPE_CHECKING:
-    from hsrec_geo.data.corpus import Corpus
-
-C = TypeVar("C", bound="Corpus")
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +85,7 @@ def _catalogue(
 
 
 def _read_items(
-    rows: Table, corpus: "Corpus", log: Events | None, schema: Schema, report: Report
+    rows: Table, corpus: CorpusBase, log: Events | None, schema: Schema, report: Report
 ) -> ItemTable:
     seen = corpus.items if log is None else corpus.items.extend(log.item)
     table = read_items(rows, schema, seen.array, report)
@@ -196,7 +191,7 @@ def _add_facts(
 
 
 def _find_items(
-    triples: pa.Table, corpus: "Corpus", report: Report
+    triples: pa.Table, corpus: CorpusBase, report: Report
 ) -> tuple[pa.Table, np.ndarray, np.ndarray]:
     """Returns the triples, and the item that each head and each tail is, or -1."""
     if len(corpus.links):
@@ -214,7 +209,7 @@ def _find_items(
     return triples, head, tail
 
 
-def _promote(corpus: "Corpus", held_items: int) -> Facts:
+def _promote(corpus: CorpusBase, held_items: int) -> Facts:
     """Returns the held facts, with those of entities that have just become items moved to them."""
     facts, entities = corpus.facts, corpus.entities.array
     nodes = np.arange(corpus.numbering.num_nodes)

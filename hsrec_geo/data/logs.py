@@ -1,19 +1,13 @@
 """Adds a table of events to a corpus."""
 
-from typing import TYPE_CHECKING, TypeVar
-
 import numpy as np
 
+from hsrec_geo.data.base import C, CorpusBase
 from hsrec_geo.data.interactions import encode_events
 from hsrec_geo.data.ledger import Ledger, receipt_of
 from hsrec_geo.data.merging import merge_dated, merge_undated, restated
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Events
-
-if TYPE_CHECKING:
-    from hsrec_geo.data.corpus import Corpus
-
-C = TypeVar("C", bound="Corpus")
 
 
 def add_events(corpus: C, events: Events) -> C:
@@ -53,7 +47,7 @@ def without_erased(events: Events, ledger: Ledger) -> Events:
     return events.without(erased, "their user was forgotten")
 
 
-def _without_erased_rows(events: Events, corpus: "Corpus") -> Events:
+def _without_erased_rows(events: Events, corpus: CorpusBase) -> Events:
     """Without times, a table goes back to before the forgetting if it does so for other users."""
     erased = np.zeros(len(events), bool)
     for _, rows, start in corpus.ledger.rows_of_forgotten(events):

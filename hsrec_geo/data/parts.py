@@ -2,11 +2,12 @@
 
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from hsrec_geo.data.base import CorpusBase
 from hsrec_geo.data.interactions import groups
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
@@ -18,9 +19,6 @@ from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
 from hsrec_geo.io.stamp import Record
 from hsrec_geo.io.table import Table
-
-if TYPE_CHECKING:
-    from hsrec_geo.data.corpus import Corpus
 
 TRAIN, VALID, TEST, REST = range(4)
 """The values of an event's ``part``. The rest is history, but neither learned nor predicted."""
@@ -98,7 +96,7 @@ def _check_like(first: Events, later: Events, first_name: str, name: str) -> Non
             raise InputError(f"{name} has no {role} column, but {first_name} has: add one")
 
 
-def check_parts(parts: Parts, corpus: "Corpus") -> Report:
+def check_parts(parts: Parts, corpus: CorpusBase) -> Report:
     """Refuses a split that would let a model see a user's future, and reports lesser doubts."""
     events, users, items = corpus.interactions, corpus.users, corpus.items
     if events.part is None:  # The parts were added to other events.

@@ -1,12 +1,12 @@
 """Takes back the facts that an item's earlier row stated, and none that came as triples."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hsrec_geo.data.base import CorpusBase
 from hsrec_geo.data.facts import Facts
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import TEXT, flags
@@ -14,11 +14,8 @@ from hsrec_geo.io.items import ItemTable
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.triples import NO_TRIPLES
 
-if TYPE_CHECKING:
-    from hsrec_geo.data.corpus import Corpus
 
-
-def pin(corpus: "Corpus", held: Facts, stated: Facts, before: Schema) -> pa.Table:
+def pin(corpus: CorpusBase, held: Facts, stated: Facts, before: Schema) -> pa.Table:
     """Returns :attr:`Corpus.pinned`, with the triples that now look like facts of the item table.
 
     Args:
@@ -40,7 +37,7 @@ def pin(corpus: "Corpus", held: Facts, stated: Facts, before: Schema) -> pa.Tabl
     return both.group_by(both.column_names, use_threads=False).aggregate([])
 
 
-def outdated(corpus: "Corpus", held: Facts, table: ItemTable) -> np.ndarray:
+def outdated(corpus: CorpusBase, held: Facts, table: ItemTable) -> np.ndarray:
     """Marks the held facts for which the table has new cells."""
     relations, items = Vocabulary(corpus.relations.values()), corpus.items
 
@@ -62,7 +59,7 @@ def outdated(corpus: "Corpus", held: Facts, table: ItemTable) -> np.ndarray:
     )
 
 
-def _like_cells(facts: Facts, corpus: "Corpus", columns: Collection[str]) -> np.ndarray:
+def _like_cells(facts: Facts, corpus: CorpusBase, columns: Collection[str]) -> np.ndarray:
     """Marks the facts that these columns could have stated, whose tails read ``column:value``."""
     like, numbering = np.zeros(len(facts), bool), corpus.numbering
     to_entity = numbering.is_entity(facts.tail)

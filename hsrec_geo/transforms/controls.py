@@ -9,11 +9,11 @@ from torch_geometric.data import HeteroData
 from torch_geometric.transforms import BaseTransform
 
 from hsrec_geo.data import Facts
+from hsrec_geo.data.base import C
 from hsrec_geo.data.graphs import numbering_of
 from hsrec_geo.data.interactions import groups
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Report
-from hsrec_geo.transforms.filters import C
 from hsrec_geo.transforms.subgraph import edges_of, keep_edges, mirrors, sized
 
 

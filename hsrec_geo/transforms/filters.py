@@ -2,21 +2,19 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from torch_geometric.data import HeteroData
 from torch_geometric.transforms import BaseTransform
 
-from hsrec_geo.data import INTERACT, Corpus, Facts
+from hsrec_geo.data import INTERACT, Facts
+from hsrec_geo.data.base import C
 from hsrec_geo.data.graphs import event_edges, numbering_of
 from hsrec_geo.data.numbering import Numbering
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Report
 from hsrec_geo.transforms.core import core_edges
 from hsrec_geo.transforms.subgraph import keep_nodes
-
-C = TypeVar("C", bound=Corpus)
 
 
 class NodeFilter(BaseTransform):

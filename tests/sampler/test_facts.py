@@ -74,7 +74,7 @@ def test_a_graph_of_another_shape_is_refused(plain):
 
 
 def test_a_plain_graph_is_read_without_making_a_corpus_of_it(plain, monkeypatch, caplog):
-    monkeypatch.delattr(Corpus, "rebuild")
+    monkeypatch.setattr(Corpus, "rebuild", None)
     plain["user"].x = torch.ones(1, 2)
     assert FactGraph(plain).num_nodes == 5
     assert EventGraph(plain).item.tolist() == [2]
