@@ -71,7 +71,7 @@ class Dataset(Corpus):
             item_column: On which item.
             time_column: When. Without one, the order of the rows counts.
             rating_column: A number or a sentiment label, which ``min_rating`` applies to.
-            order_column: Joins a user's rows into one step.
+            order_column: Joins a user's rows into one basket, which the graph calls a ``step``.
             type_column: View, purchase, return and so on.
             quantity_column: A row with a negative one is never a positive.
             sequence_column: Orders the events of a session or a day, where times do not.

@@ -10,8 +10,8 @@ _MEGABYTE = 2**20
 def reuse_memory() -> None:
     """Lets glibc keep freed memory.
 
-    By default it hands a step's activations back to the system, and the next step spends a quarter
-    of its time faulting the same pages in again.
+    By default it hands a batch's activations back to the system, and the next batch spends a
+    quarter of its time faulting the same pages in again.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

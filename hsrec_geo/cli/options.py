@@ -80,7 +80,7 @@ READING: dict[str, dict[str, Any]] = {
     "item_column": _column("on which item"),
     "time_column": _column("when; without one, the order of the rows counts"),
     "rating_column": _column("a number that --min-rating applies to"),
-    "order_column": _column("joins a user's rows into one step"),
+    "order_column": _column("joins a user's rows into one basket"),
     "type_column": _column("view, purchase, return and so on"),
     "quantity_column": _column("a row with a negative one is never a positive"),
     "sequence_column": _column("orders the events of a session or a day, where times do not"),
@@ -193,7 +193,9 @@ def add_folder(parser: ArgumentParser) -> None:
 
 def add_history(parser: ArgumentParser) -> None:
     """Events that the model does not hold."""
-    parser.add_argument("--history", **TABLE, help="events of strangers, or fresh ones of users")
+    parser.add_argument(
+        "--history", **TABLE, help="events of cold users, or new ones of known users"
+    )
 
 
 def add_page(parser: ArgumentParser) -> None:

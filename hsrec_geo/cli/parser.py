@@ -70,7 +70,7 @@ def _inspect(parser: ArgumentParser) -> None:
 
 
 def _evaluate(parser: ArgumentParser) -> None:
-    """Split, train, and report validation and test figures."""
+    """Split, train, and report validation and test metrics."""
     options.add_data(parser)
     options.add_model(parser)
     options.add_split(parser)

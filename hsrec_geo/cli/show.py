@@ -118,7 +118,7 @@ def evaluation(result: dict[str, Any]) -> None:
     metrics = [f"{metric}@{k}" for metric in ("hr", "ndcg") for k in CUTOFFS] + ["mrr@10"]
     for protocol, title in _PROTOCOLS.items():
         rows = [
-            (part, f"{own['users']:,}", *(_figure(own[protocol], metric) for metric in metrics))
+            (part, f"{own['users']:,}", *(_metric(own[protocol], metric) for metric in metrics))
             for part, own in parts.items()
         ]
         print()
@@ -193,7 +193,7 @@ def _effort(result: dict[str, Any]) -> str:
     return "{model}: kept epoch {best_epoch} of {epochs}, {train_seconds:.1f} s".format(**result)
 
 
-def _figure(figures: dict[str, float], metric: str) -> str:
-    """A figure, with its standard error if it is one of the two that are usually quoted."""
-    error = f" +-{figures[f'{metric}_se']:.4f}" if metric in ("hr@10", "ndcg@10") else ""
-    return f"{figures[metric]:.4f}{error}"
+def _metric(metrics: dict[str, float], metric: str) -> str:
+    """A metric, with its standard error if it is one of the two that are usually quoted."""
+    error = f" +-{metrics[f'{metric}_se']:.4f}" if metric in ("hr@10", "ndcg@10") else ""
+    return f"{metrics[metric]:.4f}{error}"

@@ -102,8 +102,8 @@ def _are_durations(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
     if probe.share(column, r"^\d+[.,]\d*[1-9]") < 0.5 or "user" not in chosen:
         return False
     numbers = pd.Series(parse_numbers(probe.text(column)))
-    steps = numbers.groupby(probe.codes(chosen["user"])).diff().dropna()
-    return len(steps) >= ENOUGH and 0.1 < (steps > 0).mean() < 0.9
+    changes = numbers.groupby(probe.codes(chosen["user"])).diff().dropna()
+    return len(changes) >= ENOUGH and 0.1 < (changes > 0).mean() < 0.9
 
 
 def _is_one_visit(probe: Probe, columns: list[str], chosen: dict[str, str]) -> bool:

@@ -120,8 +120,8 @@ def _check_counts(probe: Probe, column: str) -> None:
     """Refuses to take small numbers for times, unless they rise with each user's rows."""
     table, values = probe.table, probe.values(column)
     number = pa.array(parse_ratings(probe.text(column))).to_pandas()
-    steps = number.groupby(probe.codes(table.columns[0])).diff().dropna()
-    rising = len(steps) >= ENOUGH and steps.any() and (steps >= 0).all()
+    changes = number.groupby(probe.codes(table.columns[0])).diff().dropna()
+    rising = len(changes) >= ENOUGH and changes.any() and (changes >= 0).all()
     # A few rows of user, item and distinct whole numbers are an example, not an export.
     toy = len(table.columns) == 3 and len(values) == len(table) < ENOUGH and not (number % 1).any()
     if not (rising or toy):
@@ -161,17 +161,18 @@ class _Search:
 
     def _item(self) -> str | None:
         free, usual = self.free, EVENTS["item"]
-        ids = ranked(free, ITEM_IDS) or self._unrivalled(qualified(free, ITEM_IDS))
+        ids = ranked(free, ITEM_IDS) or self._unambiguous(qualified(free, ITEM_IDS))
         keys = [plain(name) for name in self.catalogue if plain(name) != "id"]
         found = self._working(list(dict.fromkeys(ids + ranked(free, usual))))
-        rivals = list(dict.fromkeys(found + qualified(free, usual) + ranked(free, tuple(keys))))
-        if len(rivals) < 2 or not self.catalogue:
-            return next(iter(found or rivals), None)
+        candidates = list(dict.fromkeys(found + qualified(free, usual) + ranked(free, tuple(keys))))
+        if len(candidates) < 2 or not self.catalogue:
+            return next(iter(found or candidates), None)
         known = bare(pa.concat_arrays(list(self.catalogue.values())))
         listed = {
-            c: pc.is_in(bare(self.probe.text(c)), known, skip_nulls=True).true_count for c in rivals
+            c: pc.is_in(bare(self.probe.text(c)), known, skip_nulls=True).true_count
+            for c in candidates
         }
-        return next(column for column in rivals if listed[column] >= 0.9 * max(listed.values()))
+        return next(column for column in candidates if listed[column] >= 0.9 * max(listed.values()))
 
     def _user(self) -> str | None:
         free = self.free
@@ -179,7 +180,7 @@ class _Search:
         named += [column for column in self._anonymous() if column not in named]
         stand_ins = ranked(free, EVENTS["session"] + EVENTS["order"])
         if not named and not ranked(free, EVENTS["session"]):
-            named = self._unrivalled(qualified(free, EVENTS["user"]))
+            named = self._unambiguous(qualified(free, EVENTS["user"]))
         if len(named) > 1 and stand_ins and self.probe.filled(named[0]):
             covered = 2 * self.probe.filled(named[0], *stand_ins) >= self.probe.filled(*named)
             named = named[:1] if covered and not self._anonymous() else named
@@ -241,7 +242,7 @@ class _Search:
         return [column for column, size in zip(columns, sizes, strict=True) if size >= least]
 
     @staticmethod
-    def _unrivalled(columns: list[str]) -> list[str]:
+    def _unambiguous(columns: list[str]) -> list[str]:
         """No column, if the best two differ only in their first word, as from and to do."""
         ends = [spaced(column).split()[1:] for column in columns[:2]]
         return [] if len(ends) == 2 and ends[0] == ends[1] else columns

@@ -47,10 +47,10 @@ def choose_type(
     """Returns the column of event types, by its name, its values or the types to predict."""
     usual = [column for column in ranked(free, EVENTS["type"]) if not probe.is_empty(column)]
     few = [c for c in free if c not in usual and 0 < len(probe.values(c)) <= _MOST_TYPES]
-    wanted = set(map(_folded, target))
+    wanted = set(map(_normalised, target))
 
     def holds_target(column: str) -> bool:
-        return bool(wanted.intersection(map(_folded, probe.values(column).to_pylist())))
+        return bool(wanted.intersection(map(_normalised, probe.values(column).to_pylist())))
 
     # A column called "type" may be that of the product.
     usual = [
@@ -86,7 +86,7 @@ def _is_feedback(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
         return False
     if len(values) == 1:  # Purchases may be too rare for a sample.
         return share > 0 and len(single_values(probe.whole, column).unique().drop_null()) > 1
-    truth = set(map(_folded, values.to_pylist()))
+    truth = set(map(_normalised, values.to_pylist()))
     if truth == {"-1", "1"} or (_FLAG_NAME.fullmatch(name) and truth == {"0", "1"}):
         return True
     if _TYPE_NAME.fullmatch(name):
@@ -108,7 +108,7 @@ def _feedback_share(probe: Probe, column: str) -> float:
 
 def _is_label(table: Table, column: str, values: list[str]) -> bool:
     """Whether a column says yes for a positive, and no for a negative."""
-    truth = set(map(_folded, values))
+    truth = set(map(_normalised, values))
     named = _LABEL_NAME.fullmatch(plain(column)) or (
         not table.headed and column == "3" and len(truth) > 1
     )
@@ -124,7 +124,7 @@ def read_types(
             table.lacks("event type column for target=", "Name it with type_column=")
         return None, schema.target
     # "Purchase" must not pass for another type than "purchase".
-    spelling = {_folded(name): name for name in schema.target}
+    spelling = {_normalised(name): name for name in schema.target}
     kind = table.ids(column)
     found = kind.unique().drop_null()
     limits.EVENT_TYPES.check(len(found), f'{table.name}: column "{column}"')
@@ -133,11 +133,11 @@ def read_types(
         types = ["1"]
     else:
         types = list(spelling.values())
-    kind = map_distinct(kind, lambda name: spelling.get(_folded(name), name))
+    kind = map_distinct(kind, lambda name: spelling.get(_normalised(name), name))
     if schema.settled:
         return kind, schema.target
 
-    names = sorted({spelling.get(_folded(name), name) for name in found.to_pylist()})
+    names = sorted({spelling.get(_normalised(name), name) for name in found.to_pylist()})
     types = types or (names if len(names) == 1 else [])
     holds = f"holds the event types {sample(pa.array(names, TEXT), 20)}" if names else "is empty"
     listing = f'{table.name}: column "{column}" {holds}'
@@ -151,6 +151,6 @@ def read_types(
     return kind, types
 
 
-def _folded(name: str) -> str:
-    folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".").removesuffix(".0")
-    return _TRUTH.get(folded, folded)
+def _normalised(name: str) -> str:
+    word = unicodedata.normalize("NFKC", name).casefold().rstrip(".").removesuffix(".0")
+    return _TRUTH.get(word, word)

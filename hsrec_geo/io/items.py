@@ -30,7 +30,7 @@ from hsrec_geo.io.sources import Source, read_table
 from hsrec_geo.io.table import Table
 from hsrec_geo.io.titles import join_texts
 from hsrec_geo.io.triples import NO_TRIPLES
-from hsrec_geo.io.variants import current_rows, inherit
+from hsrec_geo.io.variants import current_rows, fill_from_parents
 
 _TEXT_USES = ("text", "left out: free text")
 
@@ -96,7 +96,7 @@ def read_items(table: Table, schema: Schema, known: pa.Array, report: Report) ->
     others = [column for column in table.columns if column != id_]
     relation = dict(zip(others, _relations(table, others, schema), strict=True))
     title = _choose_title(table, relation, schema)
-    table, parent, partial = inherit(table, id_, title)
+    table, parent, partial = fill_from_parents(table, id_, title)
     listed = flags(item.is_valid())
     report.drop(item.null_count, "items", f"no id in {table.name}")
     stock = _choose_stock(table, {c: name for c, name in relation.items() if c != title}, schema)

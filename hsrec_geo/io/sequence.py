@@ -34,7 +34,7 @@ def choose_sequence(probe: Probe, free: list[str], chosen: dict[str, str]) -> st
     """Returns the column that orders the events of each session, or of each user's day."""
     keys = [chosen[role] for role in ("user", "session", "time") if role in chosen]
     rows = pd.DataFrame({key: probe.codes(key) for key in keys})
-    if "order" in chosen:  # An order is one step, so only its first line counts.
+    if "order" in chosen:  # An order is one basket, so only its first line counts.
         order = pd.Series(probe.codes(chosen["order"]))
         rows = rows[(order < 0) | ~order.duplicated()]
     rows = rows[rows.duplicated(keep=False)]
@@ -120,7 +120,7 @@ def check_order(probe: Probe, chosen: dict[str, str], asked: Schema, report: Rep
         tied = probe.agreement(chosen["time"], chosen["session"], least=1) > 0.9
         if tied and are_days(peek_times(probe.table, chosen["time"])):
             report.note(
-                "The times are only dates, so each session is one step. Name the column that"
+                "The times are only dates, so each session is one basket. Name the column that"
                 ' orders its events with sequence_column=, or go by the rows with time_column=""'
             )
 
@@ -133,9 +133,9 @@ def _check_oldest_first(probe: Probe, chosen: dict[str, str]) -> None:
             continue
         if probe.share(column, r"^\D*\d+$") < 1:
             continue
-        steps = pd.Series(_places(probe.text(column))).groupby(who).diff()
-        falls = (steps < 0).sum()
-        if falls >= ENOUGH / 2 and falls > _NEARLY_ALL * (steps.abs() > 0).sum():
+        changes = pd.Series(_places(probe.text(column))).groupby(who).diff()
+        falls = (changes < 0).sum()
+        if falls >= ENOUGH / 2 and falls > _NEARLY_ALL * (changes.abs() > 0).sum():
             raise InputError(
                 f'{probe.whole.name} has no times, and "{column}" counts down, so the newest rows'
                 f' seem to come first. Go by that column with sequence_column="{column}", or by'

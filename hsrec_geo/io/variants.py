@@ -28,7 +28,9 @@ _CODE = re.compile(r"\b(id|code|no|size|sku|store|warehouse|seller|option ?\d*|v
 _MAKER = re.compile(r"brand|vendor|manufacturer|maker|publisher")
 
 
-def inherit(table: Table, id_: str, title: str | None) -> tuple[Table, np.ndarray, np.ndarray]:
+def fill_from_parents(
+    table: Table, id_: str, title: str | None
+) -> tuple[Table, np.ndarray, np.ndarray]:
     """Fills the empty cells of variants from the row of their product.
 
     Returns:

@@ -102,15 +102,15 @@ class PathProfile:
 class CandidatePaths(torch.nn.Module):
     r"""Scores the paths from the events of a history to a candidate.
 
-    Every item has a short list of links to nodes. A node on the lists of both the candidate
-    :math:`i` and the item of event :math:`j` is a path, and
+    Every item has a short list of neighbours, its *links*. A node on the lists of both the
+    candidate :math:`i` and the item of event :math:`j` is a path, and
 
     .. math:: s_i = \sum_{j:\, i_j \ne i} \; \sum_{n \in N(i_j) \cap N(i)}
         g_{r(j, n)}(\mathbf{h}) \, \delta_j \, w_n
         + \sum_{j:\, i_j = i} g_\text{repeat}(\mathbf{h}) \, \rho_j
 
     The gates :math:`g` are linear in the query :math:`\mathbf{h}`, and :math:`w_n` is the node's
-    rarity times a learned factor. The score is a sum, so each path's share of it is exact.
+    IDF times a learned factor. The score is a sum, so each path's share of it is exact.
 
     Args:
         channels: Size of a query.
@@ -153,7 +153,7 @@ class CandidatePaths(torch.nn.Module):
             item: The item of each event ``[B, L]``.
             node: The nodes that it links to ``[B, L, K]``, where -1 is none.
             relation: The relation of each link ``[B, L, K]``.
-            rarity: The fixed part of each node's weight ``[V]``.
+            rarity: The fixed part of each node's weight, its IDF ``[V]``.
             decay: How much each event counts for paths at each query ``[B, L, Q]``.
             repeat_decay: The same, for repeats.
         """

@@ -57,7 +57,7 @@ class RecencyDecay(torch.nn.Module):
     """
 
     PACE = 4.0
-    """Adam moves every parameter equally fast, and these few have much further to go than most."""
+    """A learning-rate scale: Adam moves all parameters alike, and these have much further to go."""
 
     def __init__(self, num_kinds: int = 1) -> None:
         super().__init__()

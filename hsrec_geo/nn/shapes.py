@@ -1,8 +1,8 @@
-"""Steps whose size depends on the data, and forms of them whose size does not.
+"""Operations whose size depends on the data, and forms of them whose size does not.
 
 The CPU gains by dropping padding. A GPU loses: it must wait for the host to learn how much is left,
-and so cannot replay the step as one graph. Under `fixed_shapes`, or under `torch.compile`, our
-layers and sampler therefore keep their padding, masked, and give the same results.
+and so cannot record an optimiser step as a CUDA graph. Under `fixed_shapes`, or under
+`torch.compile`, our layers and sampler therefore keep their padding, masked, with the same results.
 """
 
 from collections.abc import Iterator

@@ -5,10 +5,10 @@ import hsrec_geo.pyg  # noqa: F401
 from hsrec_geo.sampler.batch import PathBatch
 from hsrec_geo.sampler.events import EventGraph
 from hsrec_geo.sampler.facts import INTERACTS, NO_RELATION, FactGraph
+from hsrec_geo.sampler.hops import Path
 from hsrec_geo.sampler.links import ItemLinks
 from hsrec_geo.sampler.neighbours import Neighbourhood, NeighbourSampler
 from hsrec_geo.sampler.paths import PathSampler
-from hsrec_geo.sampler.steps import Path
 from hsrec_geo.sampler.walks import NATIVE, random_walks
 
 __all__ = [

@@ -16,7 +16,7 @@ NO_RELATION = 0
 """The relation id that ends a path and pads it."""
 
 INTERACTS = 1
-"""The relation id of the step from a user to an item."""
+"""The relation id of the hop from a user to an item."""
 
 Ids = TypeVar("Ids", Tensor, int)
 

@@ -1,4 +1,4 @@
-"""Each item's short list of the nodes that describe it best."""
+"""Each item's neighbour list, its *links*: the few nodes that describe it best."""
 
 import math
 from typing import Self
@@ -14,7 +14,7 @@ from hsrec_geo.sampler.facts import NO_RELATION, FactGraph
 
 
 class ItemLinks(torch.nn.Module):
-    """For every item: itself, then its rarest neighbours within two hops.
+    """For every item: itself, then the neighbours within two hops that have the highest IDF.
 
     Direct neighbours come before those behind another entity, and nodes that no second item
     reaches come last. The lists are bounded, so nothing built on them pays for a hub.
@@ -28,7 +28,7 @@ class ItemLinks(torch.nn.Module):
         relation: ``[I, K]``, the relation that leaves the item; `NO_RELATION` for itself.
         via: ``[I, K]``, the entity between the item and the node, or -1.
         onward: ``[I, K]``, the relation from that entity to the node.
-        rarity: ``[V]``, from 1 for a node that few items reach down to 0 for one that all do.
+        rarity: ``[V]``, the IDF: from 1 for a node that few items reach to 0 for one that all do.
             It is also 0 for a node that only one item reaches, since that joins nothing.
     """
 
@@ -53,8 +53,8 @@ class ItemLinks(torch.nn.Module):
             table = item.new_full((facts.num_items, size), blank)
             table[item, place[place < size]] = column
             self.register_buffer(name, table)
-        rarity = (facts.num_items / reach.clamp(min=1)).log() / math.log(facts.num_items + 1)
-        self.register_buffer("rarity", rarity * (reach > 1))
+        idf = (facts.num_items / reach.clamp(min=1)).log() / math.log(facts.num_items + 1)
+        self.register_buffer("rarity", idf * (reach > 1))
 
     def forward(self, item: Tensor) -> Tensor:
         """The links ``[*, K]`` of items ``[*]``, with -1 for those that weigh nothing."""

@@ -18,8 +18,8 @@ from hsrec_geo.sampler.batch import PathBatch
 from hsrec_geo.sampler.events import EventGraph
 from hsrec_geo.sampler.facts import INTERACTS, NO_RELATION, FactGraph, inverse
 from hsrec_geo.sampler.guided import GuidedWalker
+from hsrec_geo.sampler.hops import Hop, Hops, Path, Route
 from hsrec_geo.sampler.join import Walks, columns, join
-from hsrec_geo.sampler.steps import Path, Route, Step, Steps
 from hsrec_geo.sampler.walks import random_walks
 
 _VAST = 2**40
@@ -45,7 +45,7 @@ class PathSampler(torch.nn.Module):
         num_walks: Walks from each event.
         seed: Fixes the stored walks.
         relations: The facts that paths may follow, in either direction. By default, all.
-        metapaths: The only shapes that a path may have, each as its steps from the user on, such as
+        metapaths: The only shapes that a path may have, each as its hops from the user on, such as
             ``["interact", "director", "rev_director"]``. Each gets `num_walks` walks of its own.
         events: The training events, for `between` and for paths through other users.
         through_users: Whether paths may also pass through someone else's strictly earlier events.
@@ -74,8 +74,8 @@ class PathSampler(torch.nn.Module):
         num_walks: int = 4,
         seed: int = 0,
         *,
-        relations: Iterable[Step] | None = None,
-        metapaths: Iterable[Sequence[Step]] | None = None,
+        relations: Iterable[Hop] | None = None,
+        metapaths: Iterable[Sequence[Hop]] | None = None,
         events: EventGraph | None = None,
         through_users: bool = False,
     ) -> None:
@@ -88,14 +88,14 @@ class PathSampler(torch.nn.Module):
             raise InputError(
                 "give relations or metapaths, not both: a metapath names its relations"
             )
-        self.steps = Steps(facts)
-        self.facts = facts if relations is None else facts.only(self.steps.both_ways(relations))
+        self.hops = Hops(facts)
+        self.facts = facts if relations is None else facts.only(self.hops.both_ways(relations))
         self.num_paths, self.max_hops, self.num_walks = num_paths, max_hops, num_walks
         # How many facts apart two items can be. On a bipartite graph, that number is even.
         adjacent = any(source == target == "item" for source, _, target in facts.edge_types)
         self.spans = range(1 if adjacent else 2, max_hops, 2 if facts.bipartite else 1)
 
-        self.routes = [] if metapaths is None else self.steps.routes(metapaths, max_hops)
+        self.routes = [] if metapaths is None else self.hops.routes(metapaths, max_hops)
         if self.routes:
             through_users = max(map(max, self.routes)) >= facts.num_relations
         if through_users and events is None:
@@ -108,9 +108,9 @@ class PathSampler(torch.nn.Module):
         self.num_relations = facts.num_relations + 2 * through_users
 
         generator = torch.Generator().manual_seed(seed)
-        nodes, steps = self._draw(torch.arange(facts.num_items, device=facts.col.device), generator)
+        nodes, taken = self._draw(torch.arange(facts.num_items, device=facts.col.device), generator)
         self.register_buffer("walk_nodes", nodes)
-        self.register_buffer("walk_relations", steps)
+        self.register_buffer("walk_relations", taken)
         self.register_buffer("degree", self.facts.rowptr.diff())
         self.walker = None
         if self.routes or through_users:
@@ -185,7 +185,7 @@ class PathSampler(torch.nn.Module):
         rows = zip(
             paths.nodes.tolist(), paths.relations.tolist(), paths.lengths.tolist(), strict=True
         )
-        read = [self.steps.read(nodes[:size], steps[: size - 1]) for nodes, steps, size in rows]
+        read = [self.hops.read(nodes[:size], taken[: size - 1]) for nodes, taken, size in rows]
         return [read[start:end] for start, end in pairwise(paths.ptr.tolist())]
 
     def _search(
@@ -241,8 +241,8 @@ class PathSampler(torch.nn.Module):
     def _halve(self, route: Route) -> tuple[Route, Route]:
         """The hops from either end: to the middle, or to the first event if that comes sooner."""
         half = route[: (len(route) + 1) // 2]
-        early = tuple(takewhile(lambda step: step < self.facts.num_relations, half))
-        return early, tuple(inverse(step) for step in reversed(route[len(early) :]))
+        early = tuple(takewhile(lambda hop: hop < self.facts.num_relations, half))
+        return early, tuple(inverse(hop) for hop in reversed(route[len(early) :]))
 
     def _walk(self, item: Tensor, event: Tensor) -> Walks:
         item = lookup(item, event)

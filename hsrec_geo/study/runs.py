@@ -40,7 +40,7 @@ def check_settings(name: str, settings: Mapping[str, Any], split: Split) -> None
 
 
 def train_whole(name: str, settings: Mapping[str, Any], split: Split, progress: bool) -> Trained:
-    """Trains to the end. Ctrl-C is passed on, as a run cut short would be judged unfairly."""
+    """Trains to the end. Ctrl-C is passed on, as a run cut short would be compared unfairly."""
     trained = Recommender(name, **settings).fit(split, progress=progress).trained
     if trained.outcome.interrupted:
         raise KeyboardInterrupt

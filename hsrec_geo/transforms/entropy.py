@@ -32,7 +32,7 @@ def user_entropy(split: Split, bins: str = "ratings") -> Tensor:
 def entropy_filter(split: Split, threshold: float, bins: str = "ratings") -> Split:
     """Leaves out of training the users whose `user_entropy` is below a threshold.
 
-    They are still validated and tested, so figures with and without the filter can be compared.
+    They are still validated and tested, so metrics with and without the filter can be compared.
     """
     return replace(split, train=EntropyFilter(threshold, bins).kept(split.data.graph, split.train))
 

@@ -27,7 +27,7 @@ class NodeFilter(BaseTransform):
 
     @abstractmethod
     def choose(self, graph: HeteroData, numbering: Numbering) -> dict[str, np.ndarray]:
-        """A mask for each node type that it judges."""
+        """A mask for each node type that it filters."""
 
     def forward(self, data: HeteroData) -> HeteroData:
         return keep_nodes(data, self.masks(data))

@@ -18,7 +18,7 @@ def given_split(corpus: Corpus) -> Split:
     """Splits a corpus by the tables that its events came from.
 
     All of a user's targets in a part are predicted from one history. Those that have none are
-    neither predicted nor learned. Without a validation part, each user's last training step
+    neither predicted nor learned. Without a validation part, each user's last training basket
     that has a target validates, if an earlier target is left to learn from.
     """
     events = corpus.interactions
@@ -30,7 +30,7 @@ def given_split(corpus: Corpus) -> Split:
     train = events.part == TRAIN
     valid, test = (_targets(events, part) for part in (VALID, TEST))
     if not (events.part == VALID).any():
-        valid = _last_step(events, train & events.target)
+        valid = _last_basket(events, train & events.target)
     train &= ~unseen(events, valid) & ~unseen(events, test)
     return Split(corpus, "given", train, valid, test)
 
@@ -50,8 +50,8 @@ def _targets(events: Interactions, part: int) -> Tensor:
     return targets
 
 
-def _last_step(events: Interactions, among: Tensor) -> Tensor:
-    """Marks each user's last step of marked events, unless it is the only one."""
+def _last_basket(events: Interactions, among: Tensor) -> Tensor:
+    """Marks each user's last basket of marked events, unless it is the only one."""
     last = scatter(events.step * among, events.user, reduce="max")[events.user]
     return among & (events.step == last) & _of_users_with(events, among & (events.step < last))
 

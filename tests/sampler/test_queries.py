@@ -235,7 +235,7 @@ def test_a_hub_of_any_type_costs_nothing(count_work, options):
         ({"metapaths": [["by", "rev_by"]]}, "is no metapath"),
         ({"metapaths": [["interact", "owns"]]}, "'owns' does not start where"),
         ({"metapaths": [["interact", "by"]]}, "must end at an item"),
-        ({"metapaths": [(*PEERS, "sequel")]}, "4 steps, but max_hops is 3"),
+        ({"metapaths": [(*PEERS, "sequel")]}, "4 hops, but max_hops is 3"),
         ({"metapaths": [PEERS]}, "need events"),
         ({"through_users": True}, "need events"),
         ({"events": EventGraph(graph_of([0], [6]))}, "no item 6"),

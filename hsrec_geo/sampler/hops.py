@@ -1,4 +1,4 @@
-"""The names of a path's steps: from those in a graph to relation ids, and back."""
+"""The names of a path's hops: from those in a graph to relation ids, and back."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from hsrec_geo.data.numbering import EdgeType
 from hsrec_geo.errors import InputError
 from hsrec_geo.sampler.facts import INTERACTS, FactGraph, inverse, relation_ids
 
-Step = str | EdgeType
+Hop = str | EdgeType
 """An edge type, or just its name. As in `ToUndirected`, ``rev_`` before the name goes backward."""
 
 Route = tuple[int, ...]
-"""The relation ids of a metapath, after the step that leaves the user."""
+"""The relation ids of a metapath, after the hop that leaves the user."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Path:
 
     Attributes:
         nodes: The type of each node, and its number within that type.
-        relations: The name of each step. Together they are the path's metapath.
+        relations: The name of each hop. Together they are the path's metapath.
     """
 
     nodes: tuple[tuple[str, int], ...]
@@ -29,12 +29,12 @@ class Path:
 
     def __str__(self) -> str:
         first, *others = (f"{kind} {number}" for kind, number in self.nodes)
-        steps = zip(self.relations, others, strict=True)
-        return first + "".join(f" -{relation}-> {node}" for relation, node in steps)
+        hops = zip(self.relations, others, strict=True)
+        return first + "".join(f" -{relation}-> {node}" for relation, node in hops)
 
 
-class Steps:
-    """Every step that a path can take. Other users and their events are numbered after the facts.
+class Hops:
+    """Every hop that a path can take. Other users and their events are numbered after the facts.
 
     Args:
         facts: The graph whose names these are.
@@ -47,20 +47,20 @@ class Steps:
             self.types[number] = source, name, target
             self.types[inverse(number)] = target, f"rev_{name}", source
 
-    def both_ways(self, relations: Iterable[Step]) -> list[int]:
+    def both_ways(self, relations: Iterable[Hop]) -> list[int]:
         """The ids of some relations, and of their inverses."""
         if isinstance(relations, str):
             raise InputError(f"relations must be a list, such as [{relations!r}]")
-        pairs = {number // 2 for step in relations for number in self._named(step)}
+        pairs = {number // 2 for hop in relations for number in self._named(hop)}
         return [number for number in self.types if number // 2 in pairs]
 
-    def routes(self, metapaths: Iterable[Sequence[Step]], max_hops: int) -> list[Route]:
+    def routes(self, metapaths: Iterable[Sequence[Hop]], max_hops: int) -> list[Route]:
         """The distinct readings of some metapaths. One has several if edge types share a name."""
         routes = [route for metapath in metapaths for route in self._readings(metapath)]
         if not routes:
             raise InputError("metapaths is empty: pass None to allow every path")
-        if (hops := 1 + max(map(len, routes))) > max_hops:
-            raise InputError(f"a metapath has {hops} steps, but max_hops is {max_hops}")
+        if (longest := 1 + max(map(len, routes))) > max_hops:
+            raise InputError(f"a metapath has {longest} hops, but max_hops is {max_hops}")
         return list(dict.fromkeys(routes))
 
     def read(self, nodes: list[int], relations: list[int]) -> Path:
@@ -71,34 +71,34 @@ class Steps:
         )
         return Path((("user", nodes[0]), *onward), tuple(self.types[n][1] for n in relations))
 
-    def _readings(self, metapath: Sequence[Step]) -> list[Route]:
+    def _readings(self, metapath: Sequence[Hop]) -> list[Route]:
         if isinstance(metapath, str) or len(metapath) < 2 or not self._is(metapath[0], INTERACTS):
             raise InputError(
-                f"{metapath!r} is no metapath: list its steps from the user to the item,"
+                f"{metapath!r} is no metapath: list its hops from the user to the item,"
                 " such as ['interact', 'director', 'rev_director']"
             )
         routes: list[Route] = [(INTERACTS,)]
-        for step in metapath[1:]:
-            named = self._named(step)
+        for hop in metapath[1:]:
+            named = self._named(hop)
             routes = [(*r, n) for r in routes for n in named if self.types[n][0] == self._end(r)]
             if not routes:
                 raise InputError(
-                    f"in {metapath!r}, {step!r} does not start where the step before it ends."
+                    f"in {metapath!r}, {hop!r} does not start where the hop before it ends."
                     " To follow an edge backward, put 'rev_' before its name"
                 )
         if not (routes := [route[1:] for route in routes if self._end(route) == "item"]):
             raise InputError(f"the metapath {metapath!r} must end at an item")
         return routes
 
-    def _named(self, step: Step) -> list[int]:
-        if found := [n for n in self.types if n != INTERACTS and self._is(step, n)]:
+    def _named(self, hop: Hop) -> list[int]:
+        if found := [n for n in self.types if n != INTERACTS and self._is(hop, n)]:
             return found
         known = ", ".join(map(str, [INTERACT, *self.facts.edge_types]))
-        raise InputError(f"the graph has no relation {step!r}. It has {known}, and their rev_")
+        raise InputError(f"the graph has no relation {hop!r}. It has {known}, and their rev_")
 
-    def _is(self, step: Step, number: int) -> bool:
+    def _is(self, hop: Hop, number: int) -> bool:
         kind = self.types[number]
-        return step == kind[1] if isinstance(step, str) else tuple(step) == kind
+        return hop == kind[1] if isinstance(hop, str) else tuple(hop) == kind
 
     def _end(self, route: Route) -> str:
         return self.types[route[-1]][2]
