@@ -1,6 +1,6 @@
 """The graph, its vocabularies and its statistics."""
 
-import hsrec_geo.pyg  # noqa: F401
+import hsrec_geo.pyg
 
 from hsrec_geo.data.adoption import adopt_graph
 from hsrec_geo.data.corpus import Corpus
@@ -11,16 +11,4 @@ from hsrec_geo.data.parts import Parts
 from hsrec_geo.data.summary import summarise
 from hsrec_geo.data.vocabulary import Vocabulary
 
-__all__ = [
-    "INTERACT",
-    "Corpus",
-    "Facts",
-    "Features",
-    "Interactions",
-    "Parts",
-    "Vocabulary",
-    "adopt_graph",
-    "encode_events",
-    "fact_types",
-    "summarise",
-]
+__all__ = ["Corpus"]

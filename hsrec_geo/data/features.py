@@ -13,7 +13,7 @@ from torch import Tensor
 from hsrec_geo import limits
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import sample, to_ids
+from hsrec_geo.io.cells import LISTS, sample, to_ids
 from hsrec_geo.io.names import FEATURES, every_name, recognise
 from hsrec_geo.io.numbers import read_numbers
 from hsrec_geo.io.report import Report
@@ -141,7 +141,7 @@ def _columns(table: Table) -> tuple[pa.Array, np.ndarray]:
 
 def _vectors(table: Table, column: str) -> np.ndarray:
     cells = table.column(column)
-    if not isinstance(cells, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+    if not isinstance(cells.type, LISTS):
         problem = "is not a list of numbers: use Parquet, or one column for each number"
         table.refuse(column, np.ones(len(table), bool), problem)
     length = pc.list_value_length(cells).fill_null(0).to_numpy()

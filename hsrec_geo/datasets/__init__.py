@@ -2,7 +2,6 @@
 
 from hsrec_geo.datasets.imdb import ImdbAlignment, align_with_imdb
 from hsrec_geo.datasets.loading import is_published, load
-from hsrec_geo.datasets.named import is_named
 from hsrec_geo.datasets.synthetic import synthetic
 
-__all__ = ["ImdbAlignment", "align_with_imdb", "is_named", "is_published", "load", "synthetic"]
+__all__ = ["ImdbAlignment", "align_with_imdb", "synthetic"]

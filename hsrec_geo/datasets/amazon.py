@@ -38,12 +38,12 @@ _COLUMNS = ["user", "item", "rating", "timestamp"]
 _ASIN = re.compile(r"""["']asin["']:\s*["']([^"']+)""")
 
 
-def is_amazon(files: Files) -> bool:
+def fits(files: Files) -> bool:
     """Whether the files hold the events of a category."""
     return bool(_event_files(files))
 
 
-def read_amazon(files: Files, _encoding: str | None) -> Tables:
+def read(files: Files, _encoding: str | None) -> Tables:
     """Reads the events, and a graph: from Freebase if its files are there, or else the metadata."""
     found = _event_files(files)
     (category, path), *others = found.items()

@@ -19,12 +19,12 @@ _NUMBERS = re.compile(r"\d{1,18}(?:\s+\d{1,18})*+", re.ASCII)  # As many digits 
 _REMAPPED = re.compile(r"(\S+)\s+(\d{1,18})(?:\s.*|\1)?", re.ASCII)
 
 
-def is_kgat(files: Files) -> bool:
+def fits(files: Files) -> bool:
     """Whether the files hold a split as KGAT names it."""
     return {"train.txt", "test.txt"} <= files.keys()
 
 
-def read_kgat(files: Files, _encoding: str | None) -> Tables:
+def read(files: Files, _encoding: str | None) -> Tables:
     """Reads the split and the graph. Ids stay KGAT's numbers, with the original ones as titles."""
     parts = {p: _events(files[f"{p}.txt"]) for p in PARTS if f"{p}.txt" in files}
     report, items, kg, links = Report(), None, None, None

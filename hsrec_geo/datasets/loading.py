@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -25,20 +24,12 @@ from hsrec_geo.io.names import EVENTS
 Folder: TypeAlias = str | os.PathLike[str]
 
 
-class _Format(NamedTuple):
-    fits: Callable[[Files], bool]
-    read: Callable[[Files, str | None], Tables]
-
-
+# Each module tells whether its format `fits` some files, and can `read` them.
 _FORMATS = {
-    "RecBole (NAME.inter)": _Format(recbole.is_recbole, recbole.read_recbole),
-    "KGAT (train.txt and test.txt)": _Format(kgat.is_kgat, kgat.read_kgat),
-    "MovieLens (u.data, ratings.dat or ratings.csv)": _Format(
-        movielens.is_movielens, movielens.read_movielens
-    ),
-    "Amazon (reviews_NAME_5.json.gz, NAME_5.json.gz or ratings_NAME.csv)": _Format(
-        amazon.is_amazon, amazon.read_amazon
-    ),
+    "RecBole (NAME.inter)": recbole,
+    "KGAT (train.txt and test.txt)": kgat,
+    "MovieLens (u.data, ratings.dat or ratings.csv)": movielens,
+    "Amazon (reviews_NAME_5.json.gz, NAME_5.json.gz or ratings_NAME.csv)": amazon,
 }
 _FILTERS = ["require_facts", "min_count", "min_triples", "min_rating"]
 _OPTIONS = [*_FILTERS, *TABLES, "imdb", "features", "encoding"]
@@ -99,7 +90,7 @@ def _read_folder(folder: Path, root: Folder | None, options: dict[str, Any]) -> 
     files = files_in(folder)
     if root is not None:
         raise InputError(f"root= goes with the name of a data set, but {folder} is a folder")
-    allowed = _OPTIONS + _RECBOLE_OPTIONS if recbole.is_recbole(files) else _OPTIONS
+    allowed = _OPTIONS + _RECBOLE_OPTIONS if recbole.fits(files) else _OPTIONS
     _check_options(options, allowed, folder)
     return _read(files, folder, options.get("encoding"), options.get("imdb"))
 

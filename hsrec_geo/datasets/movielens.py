@@ -27,12 +27,12 @@ _RELATIONS = ("genre", "director", "actor")
 _AUXILIARY = re.compile(r"id:(\d+)[|:]genre:(.*)\|director:(.*)\|actors:(.*)", re.IGNORECASE)
 
 
-def is_movielens(files: Files) -> bool:
+def fits(files: Files) -> bool:
     """Whether the files hold ratings as MovieLens names them."""
     return any(name in files for name in _FILMS)
 
 
-def read_movielens(files: Files, encoding: str | None) -> Tables:
+def read(files: Files, encoding: str | None) -> Tables:
     """Reads ratings and titles. The graph is IMDb's if its file is there, or else the genres."""
     ratings = next(name for name in _FILMS if name in files)
     # GroupLens went from Latin-1 to UTF-8 with ML-10M, the first edition that has tags.

@@ -18,12 +18,12 @@ from hsrec_geo.io.sources import read_table
 from hsrec_geo.io.table import Table
 
 
-def is_recbole(files: Files) -> bool:
+def fits(files: Files) -> bool:
     """Whether the files hold an atomic file of events."""
     return any(name.endswith(".inter") for name in files)
 
 
-def read_recbole(files: Files, encoding: str | None) -> Tables:
+def read(files: Files, encoding: str | None) -> Tables:
     """Reads ``NAME.inter``, or ``NAME.train.inter`` and its kin, with the graph and the items."""
     inters = sorted(name.removesuffix(".inter") for name in files if name.endswith(".inter"))
     split = [name.removesuffix(".train") for name in inters if name.endswith(".train")]

@@ -1,6 +1,6 @@
 """Metrics and protocols."""
 
-import hsrec_geo.pyg  # noqa: F401
+import hsrec_geo.pyg
 
 from hsrec_geo.evaluation.cases import Cases
 from hsrec_geo.evaluation.evaluator import Ranks, Result, evaluate, rank_held_out, rank_targets
@@ -8,19 +8,3 @@ from hsrec_geo.evaluation.fairness import check_fair, check_held_out
 from hsrec_geo.evaluation.metrics import CUTOFFS, summarise, user_metrics
 from hsrec_geo.evaluation.negatives import sample_negatives
 from hsrec_geo.evaluation.significance import against_best
-
-__all__ = [
-    "CUTOFFS",
-    "Cases",
-    "Ranks",
-    "Result",
-    "against_best",
-    "check_fair",
-    "check_held_out",
-    "evaluate",
-    "rank_held_out",
-    "rank_targets",
-    "sample_negatives",
-    "summarise",
-    "user_metrics",
-]

@@ -4,5 +4,3 @@ from hsrec_geo.io.events import Events, read_events
 from hsrec_geo.io.report import Report
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
-
-__all__ = ["Events", "Report", "Schema", "Source", "read_events"]

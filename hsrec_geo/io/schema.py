@@ -12,27 +12,14 @@ _ROLES = tuple(dict.fromkeys(("user", "item", "time", "rating", "order", "type",
 class Schema:
     """The columns and formats of a user's tables: first as asked for, then as chosen.
 
-    Whatever is left at ``None`` is recognised from the table.
+    Most are the options of ``Dataset.from_files``, which describes them. Whatever is left at
+    ``None`` is recognised from the table.
 
     Attributes:
-        user_column: Who acted.
-        item_column: On which item.
-        time_column: When. Without one, the order of the rows counts.
-        rating_column: A number or a sentiment label, which ``min_rating`` applies to.
-        order_column: Joins a user's rows into one step.
-        type_column: View, purchase, return and so on.
-        quantity_column: A row with a negative one is never a positive.
         session_column: Stands in for the user in rows that have none.
-        sequence_column: Orders the events of a session or a day, where times do not.
-        status_column: Says which orders were cancelled or refunded.
         title_column: Names the items, where no item table does.
-        guest_ids: The user ids that stand for guests.
-        target: The event types that are predicted and that count as seen.
-        min_rating: Events rated lower are dropped.
         date_format: A ``strptime`` format, ``ISO8601``, or the unit of a number (``s``, ``ms``,
             ``us``, ``ns``, ``days``, ``excel``).
-        encoding: That of all the text files, if it is not UTF-8.
-        available_column: The column of the item table that says what may be recommended.
         item_columns: How each column of the item table is used.
         separators: What parts the values of a cell, by column of the item table. Several
             marks stand on a line each.

@@ -2,5 +2,3 @@
 
 from hsrec_geo.ranking.order import EXCLUDED, ranks, top_k
 from hsrec_geo.ranking.ranker import Ranker
-
-__all__ = ["EXCLUDED", "Ranker", "ranks", "top_k"]

@@ -8,21 +8,4 @@ from hsrec_geo.serving.requests import History, ask, observe
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.serving.vectors import export, item_vectors, similar, user_vectors
 
-__all__ = [
-    "History",
-    "Ids",
-    "Trained",
-    "ask",
-    "check_page",
-    "complete",
-    "export",
-    "item_numbers",
-    "item_vectors",
-    "observe",
-    "rank",
-    "recommend",
-    "similar",
-    "user_vectors",
-    "write_page",
-    "write_recommendations",
-]
+__all__ = ["write_recommendations"]

@@ -5,20 +5,3 @@ from hsrec_geo.store.contents import Contents, Revision
 from hsrec_geo.store.folder import Conflict, check_writable, read_folder, write_folder
 from hsrec_geo.store.outcome import EpochRecord, Outcome
 from hsrec_geo.store.snapshot import Snapshot, load_model, save_model
-
-__all__ = [
-    "CHECKPOINT_NAME",
-    "Conflict",
-    "Contents",
-    "EpochRecord",
-    "Outcome",
-    "Revision",
-    "Snapshot",
-    "check_writable",
-    "load_checkpoint",
-    "load_model",
-    "read_folder",
-    "save_checkpoint",
-    "save_model",
-    "write_folder",
-]

@@ -10,8 +10,8 @@ from unittest.mock import Mock
 import pytest
 
 from hsrec_geo import Dataset, InputError
-from hsrec_geo.datasets import is_named, loading, processed
-from hsrec_geo.datasets.named import NAMED
+from hsrec_geo.datasets import loading, processed
+from hsrec_geo.datasets.named import NAMED, is_named
 
 # Five users rate six films, of which the last has no facts. A sixth user rates one.
 PAIRS = [(user, film) for user in range(5) for film in range(6)] + [(5, 0)]
