@@ -10,7 +10,7 @@ from hsrec_geo.data.graphs import checked_numbering, reverse_types, sorted_event
 from hsrec_geo.data.interactions import INTERACT
 from hsrec_geo.data.numbering import Numbering
 from hsrec_geo.data.vocabulary import Vocabulary
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 
 
@@ -52,8 +52,8 @@ def adopt_graph(empty: C, graph: HeteroData) -> C:
     )
 
 
-def _unused(graph: HeteroData, numbering: Numbering) -> Report:
-    report, read = Report(), {*numbering.fact_types, *reverse_types(graph).values()}
+def _unused(graph: HeteroData, numbering: Numbering) -> DropReport:
+    report, read = DropReport(), {*numbering.fact_types, *reverse_types(graph).values()}
     for key in fact_types(graph):
         if key not in read:
             report.drop(graph[key].num_edges, "edges", f"{key} are neither events nor facts")

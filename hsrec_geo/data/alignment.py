@@ -12,7 +12,7 @@ from hsrec_geo import limits
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import flags, matches, sample
 from hsrec_geo.io.numbers import parse_numbers
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 
 _JOINS_ITEMS = re.compile(
     "also|similar|related|together|sequel|prequel|remake|spin.?off|follow|preced|variant"
@@ -74,7 +74,7 @@ def _copies(triples: pa.Table, linked: pa.ChunkedArray) -> float:
 
 
 def align_by_id(
-    triples: pa.Table, items: Vocabulary, item_relations: Collection[str], report: Report
+    triples: pa.Table, items: Vocabulary, item_relations: Collection[str], report: DropReport
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the item that each head and each tail is, or -1, where no link table says so.
 

@@ -17,7 +17,7 @@ from hsrec_geo.data.interactions import INTERACT, Interactions
 from hsrec_geo.data.ledger import Ledger
 from hsrec_geo.data.numbering import EdgeType, Numbering
 from hsrec_geo.data.vocabulary import Vocabulary
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.triples import NO_LINKS, NO_TRIPLES
 
@@ -65,7 +65,7 @@ class CorpusBase:
     available: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     timed: bool = False
     schema: Schema = field(default_factory=Schema)
-    report: Report = field(default_factory=Report)
+    report: DropReport = field(default_factory=DropReport)
     links: pa.Table = field(default_factory=lambda: NO_LINKS)
     ledger: Ledger = field(default_factory=Ledger)
     texts: np.ndarray = field(default_factory=lambda: np.empty(0, object))

@@ -18,7 +18,7 @@ from hsrec_geo.data.ledger import Ledger
 from hsrec_geo.data.parts import Parts
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import TEXT, sample, to_ids
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
 from hsrec_geo.io.triples import NO_TRIPLES
@@ -57,7 +57,7 @@ class Corpus(CorpusBase):
                 and ``vector``. The items that it lacks get zeros.
             items: The id of each row of a matrix. By default, the rows follow :attr:`items`.
         """
-        report = Report()
+        report = DropReport()
         features = read_features(x, self.items, report, ids=items, encoding=self.schema.encoding)
         return self.rebuild(features=features, report=self.report + report)
 
@@ -147,7 +147,7 @@ class Corpus(CorpusBase):
             available=items["available"],
             timed=meta["timed"],
             schema=Schema(**meta["schema"]),
-            report=Report(**meta["report"]),
+            report=DropReport(**meta["report"]),
             links=tables["links"],
             ledger=Ledger.from_tables(tables),
             pinned=tables.get("pinned", NO_TRIPLES),

@@ -16,9 +16,9 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import LISTS, sample, to_ids
 from hsrec_geo.io.names import FEATURES, every_name, recognise
 from hsrec_geo.io.numbers import read_numbers
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.sources import Source, is_table, read_table
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 Features: TypeAlias = Source | np.ndarray | Tensor
 """A matrix, a frame indexed by item id, or a table of items and their vectors."""
@@ -47,7 +47,7 @@ def check_features(x: Any, ids: pa.Array, name: str = 'graph["item"].x') -> Tens
 def read_features(
     source: Features,
     catalogue: Vocabulary,
-    report: Report,
+    report: DropReport,
     *,
     ids: Iterable[Any] | None = None,
     held: Tensor | None = None,
@@ -125,7 +125,7 @@ def _index(frame: pd.DataFrame, catalogue: Vocabulary) -> pa.Array:
     return to_ids(frame.index)
 
 
-def _columns(table: Table) -> tuple[pa.Array, np.ndarray]:
+def _columns(table: RawTable) -> tuple[pa.Array, np.ndarray]:
     """Returns the ids, and the numbers of the vector column or else of all other columns."""
     item, vector = (recognise(table.columns, usual) for usual in FEATURES.values())
     item = item if table.headed else table.columns[0]
@@ -139,7 +139,7 @@ def _columns(table: Table) -> tuple[pa.Array, np.ndarray]:
     return table.written_ids(item), np.column_stack(numbers)
 
 
-def _vectors(table: Table, column: str) -> np.ndarray:
+def _vectors(table: RawTable, column: str) -> np.ndarray:
     cells = table.column(column)
     if not isinstance(cells.type, LISTS):
         problem = "is not a list of numbers: use Parquet, or one column for each number"
@@ -151,7 +151,7 @@ def _vectors(table: Table, column: str) -> np.ndarray:
     return cells.flatten().to_numpy(zero_copy_only=False).reshape(len(table), width)
 
 
-def _find(items: pa.Array, catalogue: Vocabulary, name: str, report: Report) -> np.ndarray:
+def _find(items: pa.Array, catalogue: Vocabulary, name: str, report: DropReport) -> np.ndarray:
     """Returns the number of each row's item, or -1."""
     index = catalogue.indices(items)
     known = index[index >= 0]

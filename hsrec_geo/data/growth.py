@@ -17,12 +17,12 @@ from hsrec_geo.data.revision import outdated, pin
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import flags, sample
-from hsrec_geo.io.events import Events, read_events
+from hsrec_geo.io.events import EventTable, read_events
 from hsrec_geo.io.items import ItemTable, id_columns, open_items, read_items
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.titles import commonest
 from hsrec_geo.io.triples import NO_TRIPLES, read_links, read_triples
 
@@ -38,7 +38,7 @@ def grow(
     features: Features | None,
 ) -> C:
     """Does the work of :meth:`Corpus.extend`."""
-    held_items, schema, report = len(corpus.items), corpus.schema, Report()
+    held_items, schema, report = len(corpus.items), corpus.schema, DropReport()
     # The other tables come first, as their ids show which column of the events holds the items.
     rows = None if items is None else open_items(items, schema, report)
     triples = NO_TRIPLES if kg is None else read_triples(kg, schema.encoding, report)
@@ -75,7 +75,7 @@ def grow(
 
 
 def _catalogue(
-    rows: Table | None, triples: pa.Table, links: pa.Table | None, schema: Schema
+    rows: RawTable | None, triples: pa.Table, links: pa.Table | None, schema: Schema
 ) -> dict[str, pa.Array]:
     """The ids by which the item table knows the items, or else the links or the graph."""
     if rows is not None:
@@ -85,7 +85,7 @@ def _catalogue(
 
 
 def _read_items(
-    rows: Table, corpus: CorpusBase, log: Events | None, schema: Schema, report: Report
+    rows: RawTable, corpus: CorpusBase, log: EventTable | None, schema: Schema, report: DropReport
 ) -> ItemTable:
     seen = corpus.items if log is None else corpus.items.extend(log.item)
     table = read_items(rows, schema, seen.array, report)
@@ -112,7 +112,7 @@ def _announce(schema: Schema, before: Schema) -> None:
         logger.info("Item columns: %s", ", ".join(uses))
 
 
-def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
+def _add_items(corpus: C, events: EventTable | None, table: ItemTable | None) -> C:
     listed = [source.item.unique() for source in (events, table) if source is not None]
     items = corpus.items.extend(pa.concat_arrays([corpus.items.array[:0], *listed]))
     added = len(items) - len(corpus.items)
@@ -135,7 +135,7 @@ def _add_items(corpus: C, events: Events | None, table: ItemTable | None) -> C:
     return corpus.rebuild(items=items, titles=titles, texts=texts, available=available)
 
 
-def _add_events(corpus: C, events: Events) -> C:
+def _add_events(corpus: C, events: EventTable) -> C:
     grown = add_events(corpus, events)
     if not corpus.schema.settled:
         for warning in outsized_ids(grown.interactions, grown.users, grown.items):
@@ -143,13 +143,13 @@ def _add_events(corpus: C, events: Events) -> C:
     return grown
 
 
-def _add_features(corpus: C, source: Features, report: Report) -> C:
+def _add_features(corpus: C, source: Features, report: DropReport) -> C:
     held, encoding = corpus.features, corpus.schema.encoding
     features = read_features(source, corpus.items, report, held=held, encoding=encoding)
     return corpus.rebuild(features=features)
 
 
-def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: Report) -> C:
+def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: DropReport) -> C:
     entities = corpus.entities.extend(triples["head"]).extend(triples["tail"])
     for end, known in {"item": corpus.items, "entity": entities}.items():
         if len(unknown := links[end].filter(known.indices(links[end]) < 0)):
@@ -160,7 +160,7 @@ def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: Report) ->
 
 
 def _add_facts(
-    corpus: C, triples: pa.Table, table: ItemTable | None, held_items: int, report: Report
+    corpus: C, triples: pa.Table, table: ItemTable | None, held_items: int, report: DropReport
 ) -> C:
     triples, head, tail = _find_items(triples, corpus, report)
     stated = len(triples)
@@ -191,7 +191,7 @@ def _add_facts(
 
 
 def _find_items(
-    triples: pa.Table, corpus: CorpusBase, report: Report
+    triples: pa.Table, corpus: CorpusBase, report: DropReport
 ) -> tuple[pa.Table, np.ndarray, np.ndarray]:
     """Returns the triples, and the item that each head and each tail is, or -1."""
     if len(corpus.links):

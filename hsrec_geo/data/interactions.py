@@ -11,7 +11,7 @@ from torch_geometric.data import HeteroData
 
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import sample
-from hsrec_geo.io.events import Events
+from hsrec_geo.io.events import EventTable
 
 INTERACT = ("user", "interact", "item")
 
@@ -93,7 +93,7 @@ class Interactions:
 
 
 def encode_events(
-    events: Events, items: Vocabulary, event_types: Vocabulary, users: Vocabulary | None = None
+    events: EventTable, items: Vocabulary, event_types: Vocabulary, users: Vocabulary | None = None
 ) -> Interactions:
     """Numbers and sorts events. Those with an id outside the vocabularies are left out.
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hsrec_geo.io import Events
+from hsrec_geo.io import EventTable
 
 MOST_RECEIPTS = 1_000_000
 
@@ -21,7 +21,7 @@ def digest(*parts: str) -> int:
     return int.from_bytes(hashed.digest(), signed=True)
 
 
-def receipt_of(events: Events) -> int:
+def receipt_of(events: EventTable) -> int:
     """The digest of a table's rows, in their order."""
     columns = (events.user, events.item, events.kind, events.order)
     return digest(*("\t".join(x.fill_null("").to_pylist()) for x in columns if x is not None))
@@ -56,7 +56,7 @@ class Ledger:
         """Where the new events of a forgotten user begin. None for anyone else."""
         return self.forgotten.get(digest(user))
 
-    def rows_of_forgotten(self, events: Events) -> Iterable[tuple[str, np.ndarray, int]]:
+    def rows_of_forgotten(self, events: EventTable) -> Iterable[tuple[str, np.ndarray, int]]:
         """Yields each forgotten user of a table, with their rows and their start."""
         if not self.forgotten or events.user is None:
             return
@@ -67,7 +67,7 @@ class Ledger:
         for n, own in pd.Series(rows).groupby(number[rows]):
             yield ids[n], own.to_numpy(), starts[n]
 
-    def catching_up(self, events: Events) -> Self:
+    def catching_up(self, events: EventTable) -> Self:
         """Moves each start past the logged times of events that were observed before it."""
         forgotten = dict(self.forgotten)
         for user, rows, start in self.rows_of_forgotten(events):

@@ -7,10 +7,10 @@ from hsrec_geo.data.interactions import encode_events
 from hsrec_geo.data.ledger import Ledger, receipt_of
 from hsrec_geo.data.merging import merge_dated, merge_undated, restated
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Events
+from hsrec_geo.io import EventTable
 
 
-def add_events(corpus: C, events: Events) -> C:
+def add_events(corpus: C, events: EventTable) -> C:
     """Returns the corpus with those of these events that it does not hold, and has not erased."""
     if events.user is None:
         name = events.schema.user_column or "user"
@@ -38,7 +38,7 @@ def add_events(corpus: C, events: Events) -> C:
     return corpus.rebuild(merged, users=users, event_types=types, timed=timed, ledger=ledger)
 
 
-def without_erased(events: Events, ledger: Ledger) -> Events:
+def without_erased(events: EventTable, ledger: Ledger) -> EventTable:
     """Drops the dated events of forgotten users that are from before they were forgotten."""
     erased = np.zeros(len(events), bool)
     for _, rows, start in ledger.rows_of_forgotten(events):
@@ -47,7 +47,7 @@ def without_erased(events: Events, ledger: Ledger) -> Events:
     return events.without(erased, "their user was forgotten")
 
 
-def _without_erased_rows(events: Events, corpus: CorpusBase) -> Events:
+def _without_erased_rows(events: EventTable, corpus: CorpusBase) -> EventTable:
     """Without times, a table goes back to before the forgetting if it does so for other users."""
     erased = np.zeros(len(events), bool)
     for _, rows, start in corpus.ledger.rows_of_forgotten(events):

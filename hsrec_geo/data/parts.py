@@ -13,12 +13,12 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, to_arrow
 from hsrec_geo.io.columns import Catalogue
-from hsrec_geo.io.events import Events, read_events
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.events import EventTable, read_events
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
 from hsrec_geo.io.stamp import Record
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 TRAIN, VALID, TEST, REST = range(4)
 """The values of an event's ``part``. The rest is history, but neither learned nor predicted."""
@@ -52,13 +52,13 @@ class Parts(NamedTuple):
 
     def name(self, part: int) -> str:
         """What messages call one of the tables."""
-        if isinstance(source := self[part], Table):
+        if isinstance(source := self[part], RawTable):
             return source.name
         is_path = isinstance(source, str | os.PathLike)
         return str(source) if is_path else f"the {self._fields[part]} table"
 
 
-def read_parts(parts: Parts, schema: Schema, catalogue: Catalogue | None = None) -> Events:
+def read_parts(parts: Parts, schema: Schema, catalogue: Catalogue | None = None) -> EventTable:
     """Reads the tables as one, each event marked with its part. The first settles the schema."""
     parts, first = parts.with_rest(), read_events(parts.train, schema, catalogue)
     tables = {TRAIN: first}
@@ -67,7 +67,7 @@ def read_parts(parts: Parts, schema: Schema, catalogue: Catalogue | None = None)
             tables[part] = read_events(source, first.schema)
             _check_like(first, tables[part], parts.name(TRAIN), parts.name(part))
 
-    def column(events: Events, name: str) -> Any:
+    def column(events: EventTable, name: str) -> Any:
         if (values := getattr(events, name)) is not None:
             return to_arrow(values) if name == "order" else values
         return np.full(len(events), np.nan) if name == "rating" else pa.nulls(len(events), TEXT)
@@ -83,11 +83,11 @@ def read_parts(parts: Parts, schema: Schema, catalogue: Catalogue | None = None)
         first,
         **joined,
         part=np.repeat(labels, [len(events) for events in tables.values()]),
-        report=sum((events.report for events in tables.values()), Report()),
+        report=sum((events.report for events in tables.values()), DropReport()),
     )
 
 
-def _check_like(first: Events, later: Events, first_name: str, name: str) -> None:
+def _check_like(first: EventTable, later: EventTable, first_name: str, name: str) -> None:
     if not len(later):
         causes = "".join(f", {loss['why']} ({loss['count']:,})" for loss in later.report.dropped)
         raise InputError(f"{name} has no usable event{causes}: mend it, or leave it out")
@@ -96,11 +96,11 @@ def _check_like(first: Events, later: Events, first_name: str, name: str) -> Non
             raise InputError(f"{name} has no {role} column, but {first_name} has: add one")
 
 
-def check_parts(parts: Parts, corpus: CorpusBase) -> Report:
+def check_parts(parts: Parts, corpus: CorpusBase) -> DropReport:
     """Refuses a split that would let a model see a user's future, and reports lesser doubts."""
     events, users, items = corpus.interactions, corpus.users, corpus.items
     if events.part is None:  # The parts were added to other events.
-        return Report()
+        return DropReport()
     counted = events.part.numpy() != REST
     part, events = events.part.numpy()[counted], events.select(counted)
     user, item = events.user.numpy(), events.item.numpy()
@@ -117,7 +117,7 @@ def check_parts(parts: Parts, corpus: CorpusBase) -> Report:
     keys = [user, item, events.kind.numpy()]
     group = groups(*keys, events.time.numpy()) if corpus.timed else groups(*keys)
     first_part = part[np.unique(group, return_index=True)[1]][group]
-    report = Report()
+    report = DropReport()
     if len(again := np.flatnonzero(part > first_part)):
         at = again[0]
         overlap = (

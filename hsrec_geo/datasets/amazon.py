@@ -18,7 +18,7 @@ from hsrec_geo.datasets.files import Files, lines, scan
 from hsrec_geo.datasets.freebase import read_freebase
 from hsrec_geo.datasets.tables import Tables, attribute_triples
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import TEXT, sample
 from hsrec_geo.io.streams import arrow_copy, blocks, reading
 
@@ -54,7 +54,7 @@ def read(files: Files, _encoding: str | None) -> Tables:
             f' If they are the parts of one table, name them as "{path.parent / "*"}"'
         )
 
-    events, report = _events(path), Report()
+    events, report = _events(path), DropReport()
     if "link.kg" in files:
         events, kg, links = read_freebase(files, events, report)
         return Tables(events, kg, None, links, report)

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from hsrec_geo.datasets.files import Files, among, lines, scan
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import sample
 
 FREEBASE_FILES = ("link.kg", "hop1.kg", "relation.kg")
@@ -13,7 +13,7 @@ EXTRA_FILE = "extra.kg"
 
 
 def read_freebase(
-    files: Files, events: pa.Table, report: Report
+    files: Files, events: pa.Table, report: DropReport
 ) -> tuple[pa.Table, pa.Table, pa.Table]:
     """Returns the events of the linked items, the triples that touch those items, and the links.
 

@@ -16,7 +16,7 @@ from hsrec_geo.datasets.tables import attribute_triples
 from hsrec_geo.datasets.titles import parse_title, title_keys
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import TEXT, sample
 
 _NEEDED = ("title.basics.tsv", "title.crew.tsv", "title.principals.tsv", "name.basics.tsv")
@@ -43,9 +43,9 @@ class ImdbAlignment:
     def __repr__(self) -> str:
         return f"ImdbAlignment({self._counts()})"
 
-    def report(self) -> Report:
+    def report(self) -> DropReport:
         """Returns the outcome as notes for a data set's summary."""
-        report = Report()
+        report = DropReport()
         report.note(f"Films looked up in IMDb: {self._counts()}")
         for what, films in {"Unmatched": self.unmatched, "Ambiguous": self.ambiguous}.items():
             if len(films):

@@ -10,7 +10,7 @@ from hsrec_geo.data.parts import PARTS, Parts
 from hsrec_geo.datasets.files import Files, lines
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import map_distinct
 from hsrec_geo.io.triples import read_triples
 
@@ -27,7 +27,7 @@ def fits(files: Files) -> bool:
 def read(files: Files, _encoding: str | None) -> Tables:
     """Reads the split and the graph. Ids stay KGAT's numbers, with the original ones as titles."""
     parts = {p: _events(files[f"{p}.txt"]) for p in PARTS if f"{p}.txt" in files}
-    report, items, kg, links = Report(), None, None, None
+    report, items, kg, links = DropReport(), None, None, None
     titles = _original_ids(files.get("item_list.txt"))
     if titles:
         items = pa.table({"item": list(titles), "title": list(titles.values())})

@@ -9,7 +9,7 @@ import pyarrow as pa
 from hsrec_geo.datasets.files import Files, lines
 from hsrec_geo.datasets.tables import Tables, attribute_triples
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report, Source
+from hsrec_geo.io import DropReport, Source
 from hsrec_geo.io.names import EVENTS, ITEMS, every_name
 from hsrec_geo.io.sources import read_table
 
@@ -37,7 +37,7 @@ def read(files: Files, encoding: str | None) -> Tables:
     ratings = next(name for name in _FILMS if name in files)
     # GroupLens went from Latin-1 to UTF-8 with ML-10M, the first edition that has tags.
     is_early = ratings != "ratings.csv" and "tags.dat" not in files
-    report, items, facts = Report(), None, []
+    report, items, facts = DropReport(), None, []
     if path := files.get(_FILMS[ratings]):
         films = _rows(path, 3, encoding or ("latin-1" if is_early else None), report)
         items = pa.table({"item": [row[0] for row in films], "title": [row[1] for row in films]})
@@ -51,14 +51,16 @@ def read(files: Files, encoding: str | None) -> Tables:
     return Tables(events, attribute_triples(facts) if facts else None, items, None, report)
 
 
-def _ratings(path: Path, report: Report) -> Source:
+def _ratings(path: Path, report: DropReport) -> Source:
     table = read_table(path, path.name, every_name(EVENTS), None, report)
     if table.headed or len(table.columns) != len(_RATINGS):
         return table
     return pa.table(list(map(table.column, table.columns)), _RATINGS)
 
 
-def _rows(path: Path, width: int, encoding: str | None, report: Report) -> list[tuple[str, ...]]:
+def _rows(
+    path: Path, width: int, encoding: str | None, report: DropReport
+) -> list[tuple[str, ...]]:
     table = read_table(path, path.name, every_name(ITEMS, "genres"), encoding, report)
     if len(table.columns) < width:
         table.lacks(f"column {width}", "Use the file as it was published.")

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from hsrec_geo.datasets.downloads import cache
 from hsrec_geo.datasets.tables import TABLES, Tables
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.version import __version__
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def read_processed(folder: Path) -> Tables | None:
     try:
         about = json.loads((folder / "tables.json").read_bytes())
         tables = {name: _read(folder / f"{name}.parquet") for name in about["tables"]}
-        return Tables(**tables, report=Report(**about["report"]))
+        return Tables(**tables, report=DropReport(**about["report"]))
     except (OSError, ValueError, pa.ArrowException):
         shutil.rmtree(folder, ignore_errors=True)
         return None

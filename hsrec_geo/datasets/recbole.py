@@ -10,12 +10,12 @@ from hsrec_geo.datasets.files import Files
 from hsrec_geo.datasets.sequences import Sample, to_events
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import matches, sample
 from hsrec_geo.io.names import EVENTS, ITEMS, every_name, plain, recognise
 from hsrec_geo.io.numbers import read_numbers
 from hsrec_geo.io.sources import read_table
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 
 def fits(files: Files) -> bool:
@@ -38,7 +38,7 @@ def read(files: Files, encoding: str | None) -> Tables:
     paths = {
         part: files[f"{stem}.inter"] for part, stem in stems.items() if f"{stem}.inter" in files
     }
-    report, item_file = Report(), files.get(f"{name}.item")
+    report, item_file = DropReport(), files.get(f"{name}.item")
     tables = {part: _open(path, encoding, report) for part, path in paths.items()}
     sources = _from_lists(tables, report) or tables
     events = Parts(**sources) if split else sources["train"]
@@ -46,11 +46,11 @@ def read(files: Files, encoding: str | None) -> Tables:
     return Tables(events, files.get(f"{name}.kg"), items, files.get(f"{name}.link"), report)
 
 
-def _open(path: Path, encoding: str | None, report: Report) -> Table:
+def _open(path: Path, encoding: str | None, report: DropReport) -> RawTable:
     return read_table(path, path.name, every_name(EVENTS) | every_name(ITEMS), encoding, report)
 
 
-def _from_lists(tables: dict[str, Table], report: Report) -> dict[str, pa.Table] | None:
+def _from_lists(tables: dict[str, RawTable], report: DropReport) -> dict[str, pa.Table] | None:
     """Returns the events of files that have an ``item_id_list``, and nothing for others."""
     first = tables["train"]
     listed = [c for c in first.columns if recognise(first.columns, (plain(c) + "list",))]
@@ -70,7 +70,7 @@ def _from_lists(tables: dict[str, Table], report: Report) -> dict[str, pa.Table]
     return events
 
 
-def _samples(table: Table, names: list[str], report: Report) -> list[Sample]:
+def _samples(table: RawTable, names: list[str], report: DropReport) -> list[Sample]:
     if label := recognise(table.columns, ("label",)):
         negative = read_numbers(table, label) <= 0
         report.drop(int(negative.sum()), "rows", f"label 0 in {table.name}", asked=True)
@@ -86,7 +86,7 @@ def _samples(table: Table, names: list[str], report: Report) -> list[Sample]:
     return [Sample(user, tuple((items or "").split()), target) for user, items, target in rows]
 
 
-def _items(table: Table, report: Report) -> pa.Table:
+def _items(table: RawTable, report: DropReport) -> pa.Table:
     """Drops the types from the header, and turns sequences of tokens into lists."""
     columns = {}
     for field in table.columns:

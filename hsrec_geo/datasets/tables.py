@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from hsrec_geo.data import Parts
-from hsrec_geo.io import Report, Source
+from hsrec_geo.io import DropReport, Source
 from hsrec_geo.io.triples import NO_TRIPLES
 
 TABLES = ("kg", "items", "links")
@@ -29,7 +29,7 @@ class Tables:
     kg: Source | None = None
     items: Source | None = None
     links: Source | None = None
-    report: Report = field(default_factory=Report)
+    report: DropReport = field(default_factory=DropReport)
 
 
 def attribute_triples(facts: Iterable[tuple[str, str, str]]) -> pa.Table:

@@ -10,7 +10,7 @@ from hsrec_geo.io.cells import is_placeholder, matches
 from hsrec_geo.io.names import spaced
 from hsrec_geo.io.numbers import parse_numbers
 from hsrec_geo.io.probe import single_values
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 _ON_SALE = (
     r"(^|/)(available|active|in.?stock|publish(ed)?|live|enabled|on.?sale|visible|low.?stock"
@@ -46,7 +46,7 @@ def is_named(column: str) -> bool:
     return any(name.fullmatch(spaced(column)) for name in (_STOCKED, _COUNT))
 
 
-def choose_availability(table: Table, columns: list[str], first: bool) -> list[str]:
+def choose_availability(table: RawTable, columns: list[str], first: bool) -> list[str]:
     """Returns those of the columns whose names or values say what is on sale.
 
     Args:
@@ -63,7 +63,7 @@ def choose_availability(table: Table, columns: list[str], first: bool) -> list[s
     return found
 
 
-def _tells(table: Table, column: str) -> bool:
+def _tells(table: RawTable, column: str) -> bool:
     name, values = spaced(column), single_values(table, column).unique().drop_null()
     if is_named(column):
         return True
@@ -99,7 +99,9 @@ def _verdicts(text: pa.Array, name: str) -> np.ndarray:
     return np.select([no | matches(text, _OFF_SALE), yes | matches(text, _ON_SALE)], [-1, 1])
 
 
-def read_verdicts(table: Table, column: str, parent: np.ndarray, listed: np.ndarray) -> np.ndarray:
+def read_verdicts(
+    table: RawTable, column: str, parent: np.ndarray, listed: np.ndarray
+) -> np.ndarray:
     """Reads yes or no, a count in stock, or a status, as 1 or -1. An empty cell is 0.
 
     Args:

@@ -19,7 +19,7 @@ from hsrec_geo.io.probe import ENOUGH, Probe
 from hsrec_geo.io.ratings import parse_ratings
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sequence import choose_sequence
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import are_days, peek_times
 from hsrec_geo.io.titles import choose_title
 
@@ -73,13 +73,13 @@ def _fill(chosen: dict[str, str], found: Mapping[str, str | None], roles: list[s
             chosen.setdefault(role, column)
 
 
-def _check_item(table: Table, schema: Schema, chosen: dict[str, str]) -> None:
+def _check_item(table: RawTable, schema: Schema, chosen: dict[str, str]) -> None:
     if "item" not in chosen:
         usual = f'Call it "{schema.item_column or "item"}".'
         table.lacks("item column", usual if schema.settled else "Name it with item_column=")
 
 
-def _as_asked(table: Table, schema: Schema) -> dict[str, str]:
+def _as_asked(table: RawTable, schema: Schema) -> dict[str, str]:
     asked = {role: name for role, name in schema.columns.items() if name}
     chosen = {}
     for role, name in asked.items():

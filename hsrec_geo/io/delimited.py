@@ -13,9 +13,9 @@ from hsrec_geo import limits
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import sample
 from hsrec_geo.io.layout import data_rows, find_start, name_columns
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.streams import arrow_copy
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 _SAMPLE_BYTES = 20_000
 _EMPTY_CELL_BYTES = 4
@@ -23,7 +23,9 @@ _DOUBLE_COLON = "\x1f"  # Stands in for MovieLens' "::", as Arrow takes only one
 _QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"(?![^,;\t|\r\n])')
 
 
-def read_delimited(content: bytes, name: str, header: frozenset[str], report: Report) -> Table:
+def read_delimited(
+    content: bytes, name: str, header: frozenset[str], report: DropReport
+) -> RawTable:
     """Reads UTF-8 text as a table of strings.
 
     Args:
@@ -52,7 +54,9 @@ def read_delimited(content: bytes, name: str, header: frozenset[str], report: Re
     pa.default_memory_pool().release_unused()
     _check_ragged(ragged, skipped, name, report)
     kept = np.delete(np.arange(len(cells) + len(ragged)), [row.number - 1 for row in ragged])
-    return data_rows(Table(name, columns, cells, kept + skipped + 1, headed, guessed=True), report)
+    return data_rows(
+        RawTable(name, columns, cells, kept + skipped + 1, headed, guessed=True), report
+    )
 
 
 def _first_lines(content: bytes) -> list[str]:
@@ -201,7 +205,7 @@ def _parse(
 
 
 def _check_ragged(
-    ragged: list[pyarrow.csv.InvalidRow], skipped: int, name: str, report: Report
+    ragged: list[pyarrow.csv.InvalidRow], skipped: int, name: str, report: DropReport
 ) -> None:
     """A line without a delimiter is a remark. Any other may have its cells in the wrong columns."""
     remarks = [row for row in ragged if row.text.strip(",;| \t\x1a")]

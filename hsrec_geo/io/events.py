@@ -19,18 +19,18 @@ from hsrec_geo.io.numbers import read_numbers
 from hsrec_geo.io.orders import outside_orders, read_cancelled, true_orders
 from hsrec_geo.io.probe import Probe, without
 from hsrec_geo.io.ratings import check_graded, parse_ratings
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sequence import check_order, in_sequence, refine
 from hsrec_geo.io.sources import Source, read_table
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import read_times
 
 _ID_ROLES = {"user", "order", "session"}
 
 
 @dataclass(frozen=True)
-class Events:
+class EventTable:
     """Events in the order of their table, under the user's own ids.
 
     A field is ``None`` where the table has no such column.
@@ -57,21 +57,21 @@ class Events:
     rating: np.ndarray | None
     target: np.ndarray
     schema: Schema
-    report: Report
+    report: DropReport
     part: np.ndarray | None = None
     title: pa.Array | None = None
 
     def __len__(self) -> int:
         return len(self.item)
 
-    def without(self, mask: np.ndarray, why: str, *, asked: bool = False) -> "Events":
+    def without(self, mask: np.ndarray, why: str, *, asked: bool = False) -> "EventTable":
         """Drops the events under a mask, and reports them."""
         if not mask.any():
             return self
         self.report.drop(int(mask.sum()), "events", why, asked=asked)
         return self.take(np.flatnonzero(~mask))
 
-    def take(self, rows: np.ndarray) -> "Events":
+    def take(self, rows: np.ndarray) -> "EventTable":
         """Returns the events at these positions."""
         taken: dict[str, Any] = {
             name: column.take(rows)
@@ -86,7 +86,7 @@ def read_events(
     schema: Schema | None = None,
     catalogue: Catalogue | None = None,
     verbatim: frozenset[str] = frozenset(),
-) -> Events:
+) -> EventTable:
     """Reads events from a file or frame.
 
     Args:
@@ -97,7 +97,7 @@ def read_events(
             others like it. Without even an empty one, as for a request, no titles are read.
         verbatim: Ids that are read as they are written, because a model holds them so.
     """
-    schema, report = schema or Schema(), Report()
+    schema, report = schema or Schema(), DropReport()
     name, events, ids, unusable = _read_rows(source, schema, catalogue, verbatim, report)
     if not schema.settled:
         pa.default_memory_pool().release_unused()  # Numbering the orders takes the table's room.
@@ -113,8 +113,8 @@ def _read_rows(
     schema: Schema,
     catalogue: Catalogue | None,
     verbatim: frozenset[str],
-    report: Report,
-) -> tuple[str, Events, dict[str, pa.Array], dict[str, np.ndarray]]:
+    report: DropReport,
+) -> tuple[str, EventTable, dict[str, pa.Array], dict[str, np.ndarray]]:
     """Returns the table's name, its events, their ids by role, and rows to drop by reason."""
     header = every_name(EVENTS, *schema.columns.values())
     table = read_table(source, "the events table", header, schema.encoding, report)
@@ -149,8 +149,12 @@ def _read_rows(
 
 
 def _checked(
-    events: Events, ids: dict[str, pa.Array], probe: Probe, column: dict[str, str], asked: Schema
-) -> Events:
+    events: EventTable,
+    ids: dict[str, pa.Array],
+    probe: Probe,
+    column: dict[str, str],
+    asked: Schema,
+) -> EventTable:
     """Raises the doubts that a first table leaves, and settles which ids stand for guests."""
     check_order(probe, column, asked, events.report)
     if "rating" in column and asked.min_rating is None and not asked.rating_column:
@@ -164,8 +168,8 @@ def _checked(
 
 
 def _read_values(
-    table: Table, column: dict[str, str], item: pa.Array, schema: Schema, report: Report
-) -> Events:
+    table: RawTable, column: dict[str, str], item: pa.Array, schema: Schema, report: DropReport
+) -> EventTable:
     """Returns events that still lack their users and orders."""
     time = date_format = rating = None
     if "time" in column:
@@ -180,10 +184,10 @@ def _read_values(
     if not schema.settled:
         chosen: dict[str, Any] = {f"{role}_column": name for role, name in column.items()}
         schema = replace(schema, **chosen, target=types, date_format=date_format, settled=True)
-    return Events(item, None, time, None, kind, rating, target, schema, report)
+    return EventTable(item, None, time, None, kind, rating, target, schema, report)
 
 
-def _with_ids(events: Events, ids: dict[str, pa.Array]) -> Events:
+def _with_ids(events: EventTable, ids: dict[str, pa.Array]) -> EventTable:
     """Adds users and orders, less the ids that only stand for the lack of one."""
     ids, order = dict(ids), None
     if "user" in ids and events.schema.guest_ids:
@@ -197,7 +201,11 @@ def _with_ids(events: Events, ids: dict[str, pa.Array]) -> Events:
 
 
 def _undone(
-    table: Table, column: dict[str, str], target: np.ndarray, order: pa.Array | None, asked: Schema
+    table: RawTable,
+    column: dict[str, str],
+    target: np.ndarray,
+    order: pa.Array | None,
+    asked: Schema,
 ) -> dict[str, np.ndarray]:
     """Marks the targets that were returned or cancelled, by the reason."""
     masks = {}
@@ -212,7 +220,7 @@ def _undone(
     return masks
 
 
-def _drop(events: Events, masks: dict[str, np.ndarray]) -> Events:
+def _drop(events: EventTable, masks: dict[str, np.ndarray]) -> EventTable:
     """Drops the events under the masks, those that lack a value, and those rated too low."""
     for name, cells in (("user", events.user), ("event type", events.kind)):
         if cells is not None and cells.null_count:

@@ -13,7 +13,7 @@ from hsrec_geo.io.names import EVENTS, plain, ranked, spaced
 from hsrec_geo.io.probe import Probe, single_values
 from hsrec_geo.io.ratings import parse_ratings
 from hsrec_geo.io.schema import Schema
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 _VERBS = (
     "(page)?view|click|purchase|buy|bought|order|cart|checkout|like|love|hate|skip|play|watch|read"
@@ -106,7 +106,7 @@ def _feedback_share(probe: Probe, column: str) -> float:
     return sum(acts) / max(len(acts), 1)
 
 
-def _is_label(table: Table, column: str, values: list[str]) -> bool:
+def _is_label(table: RawTable, column: str, values: list[str]) -> bool:
     """Whether a column says yes for a positive, and no for a negative."""
     truth = set(map(_normalised, values))
     named = _LABEL_NAME.fullmatch(plain(column)) or (
@@ -116,7 +116,7 @@ def _is_label(table: Table, column: str, values: list[str]) -> bool:
 
 
 def read_types(
-    table: Table, column: str | None, schema: Schema
+    table: RawTable, column: str | None, schema: Schema
 ) -> tuple[pa.Array | None, list[str]]:
     """Returns each event's type, and the types that are predicted."""
     if column is None:

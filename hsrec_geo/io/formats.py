@@ -18,9 +18,9 @@ from hsrec_geo.io.delimited import read_delimited
 from hsrec_geo.io.frames import read_frame
 from hsrec_geo.io.ntriples import is_ntriples, read_ntriples
 from hsrec_geo.io.records import is_json, read_records
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.streams import reading, unpacked, whole_lines
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.text import to_utf8
 from hsrec_geo.io.workbooks import check_sheets, read_workbook
 
@@ -49,9 +49,9 @@ class FileReader:
 
     header: frozenset[str]
     encoding: str | None
-    report: Report
+    report: DropReport
 
-    def read(self, file: IO[bytes], name: str, packed: int | None = None) -> list[Table]:
+    def read(self, file: IO[bytes], name: str, packed: int | None = None) -> list[RawTable]:
         """Returns the table in a file, one for each file in an archive, or none if it is empty.
 
         Args:
@@ -77,7 +77,7 @@ class FileReader:
             return [replace(read_frame(read_records(held.pop(), name), name), sparse=True)]
         return [read_delimited(held.pop(), name, self.header, self.report)]
 
-    def _read_binary(self, content: bytes, name: str, packed: int | None) -> list[Table]:
+    def _read_binary(self, content: bytes, name: str, packed: int | None) -> list[RawTable]:
         size = packed or len(content)
         for mark, read in _COLUMNAR.items():
             if content.startswith(mark):
@@ -97,9 +97,9 @@ class FileReader:
                 raise InputError(f"{name} is an archive within an archive: unpack it first")
             return self._read_archive(archive, name, size)
 
-    def _read_archive(self, archive: zipfile.ZipFile, name: str, size: int) -> list[Table]:
+    def _read_archive(self, archive: zipfile.ZipFile, name: str, size: int) -> list[RawTable]:
         members = {PurePosixPath(m.filename): m for m in archive.infolist() if not m.is_dir()}
-        tables: list[Table] = []
+        tables: list[RawTable] = []
         weight = 0
         for path in in_order(members):
             inner = f"{name}/{path}"

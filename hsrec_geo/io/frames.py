@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from hsrec_geo import limits
 from hsrec_geo.io.cells import to_arrow, without_views
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 
 class ArrowStream(Protocol):
@@ -27,7 +27,7 @@ def is_frame(value: object) -> bool:
     return _is_lazy(value) or (hasattr(kind, "__arrow_c_stream__") and not is_column)
 
 
-def read_frame(frame: Any, name: str) -> Table:
+def read_frame(frame: Any, name: str) -> RawTable:
     """Opens a table. The columns of pandas stay as they are until they are needed."""
     if isinstance(frame, pd.DataFrame):
         return _read_pandas(frame, name)
@@ -38,14 +38,14 @@ def read_frame(frame: Any, name: str) -> Table:
     limits.COLUMNS.check(frame.num_columns, name)
     plain = pa.schema([field.with_type(without_views(field.type)) for field in frame.schema])
     cells = frame if plain == frame.schema else frame.cast(plain)
-    return Table(name, cells.column_names, cells, np.arange(1, len(cells) + 1))
+    return RawTable(name, cells.column_names, cells, np.arange(1, len(cells) + 1))
 
 
 def _is_lazy(value: object) -> bool:
     return hasattr(type(value), "collect_schema") and hasattr(type(value), "collect")
 
 
-def _read_pandas(cells: pd.DataFrame, name: str) -> Table:
+def _read_pandas(cells: pd.DataFrame, name: str) -> RawTable:
     limits.COLUMNS.check(cells.shape[1], name)
     rows = np.arange(1, len(cells) + 1)
     if any(level is not None and level not in cells.columns for level in cells.index.names):
@@ -54,5 +54,5 @@ def _read_pandas(cells: pd.DataFrame, name: str) -> Table:
         cells = cells.loc[:, ~cells.columns.duplicated()]
     labels: list[Any] = cells.columns.tolist()
     if labels and labels == list(range(len(labels))):
-        return Table(name, [str(label + 1) for label in labels], cells, rows, headed=False)
-    return Table(name, [str(label) for label in labels], cells, rows)
+        return RawTable(name, [str(label + 1) for label in labels], cells, rows, headed=False)
+    return RawTable(name, [str(label) for label in labels], cells, rows)

@@ -8,14 +8,16 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import TEXT, flags, matches
 from hsrec_geo.io.names import EVENTS, qualified, ranked
 from hsrec_geo.io.probe import ENOUGH, Probe
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 
 _GUEST = r"^(guest|anon(ymous)?|walk.?in|gast)(.?(user|customer|checkout))?(@.*)?$|^-1$|^[0-]{32,}$"
 _ZERO = r"^0+(\.0+)?$"
 _SAMPLE_ROWS = 100_000
 
 
-def find_guests(user: pa.Array, probe: Probe, column: dict[str, str], report: Report) -> list[str]:
+def find_guests(
+    user: pa.Array, probe: Probe, column: dict[str, str], report: DropReport
+) -> list[str]:
     """Returns the ids that stand for guests: words such as ``guest``, and a 0 that is a crowd.
 
     Raises:
@@ -64,7 +66,7 @@ def _has_many_names(probe: Probe, column: str, id_: str) -> bool:
     return False
 
 
-def name_guests(ids: dict[str, pa.Array], report: Report) -> pa.Array | None:
+def name_guests(ids: dict[str, pa.Array], report: DropReport) -> pa.Array | None:
     """Makes one user of each session or order that has none."""
     user = ids.get("user", ids.get("session"))
     for role in ("session", "order"):

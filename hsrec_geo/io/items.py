@@ -24,10 +24,10 @@ from hsrec_geo.io.cells import TEXT, flags, is_placeholder, sample
 from hsrec_geo.io.ids import bare
 from hsrec_geo.io.names import ITEM_IDS, ITEMS, every_name, plain, qualified, ranked, recognise
 from hsrec_geo.io.probe import codes, single_values
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source, read_table
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.titles import join_texts
 from hsrec_geo.io.triples import NO_TRIPLES
 from hsrec_geo.io.variants import current_rows, fill_from_parents
@@ -61,13 +61,13 @@ class ItemTable:
     relations: frozenset[str] = frozenset()
 
 
-def open_items(source: Source, schema: Schema, report: Report) -> Table:
+def open_items(source: Source, schema: Schema, report: DropReport) -> RawTable:
     """Opens an item table, for :func:`id_columns` and :func:`read_items`."""
     header = every_name(ITEMS, schema.item_column, schema.available_column, *schema.item_columns)
     return read_table(source, "the item table", header, schema.encoding, report)
 
 
-def id_columns(table: Table, schema: Schema) -> dict[str, pa.Array]:
+def id_columns(table: RawTable, schema: Schema) -> dict[str, pa.Array]:
     """Returns the columns that may hold the items' ids, the likeliest first."""
     before = [plain(column) for column, use in schema.item_columns.items() if use == "id"]
     usual = (*before, plain(schema.item_column or "item"), *ITEMS["item"])
@@ -78,7 +78,7 @@ def id_columns(table: Table, schema: Schema) -> dict[str, pa.Array]:
     return {column: single_values(table, column) for column in found}
 
 
-def read_items(table: Table, schema: Schema, known: pa.Array, report: Report) -> ItemTable:
+def read_items(table: RawTable, schema: Schema, known: pa.Array, report: DropReport) -> ItemTable:
     """Reads an item table. A column that an earlier table had is used as it was then.
 
     Args:
@@ -138,7 +138,7 @@ def read_items(table: Table, schema: Schema, known: pa.Array, report: Report) ->
     )
 
 
-def _choose_id(table: Table, schema: Schema, known: pa.Array) -> str:
+def _choose_id(table: RawTable, schema: Schema, known: pa.Array) -> str:
     """Takes the column that lists the most known items. In a later table, all may be new."""
     columns = id_columns(table, schema)
     if before := [column for column in columns if schema.item_columns.get(column) == "id"]:
@@ -147,7 +147,7 @@ def _choose_id(table: Table, schema: Schema, known: pa.Array) -> str:
     return max(columns, key=lambda column: pc.is_in(known, bare(columns[column])).true_count)
 
 
-def _choose_title(table: Table, relation: dict[str, str], schema: Schema) -> str | None:
+def _choose_title(table: RawTable, relation: dict[str, str], schema: Schema) -> str | None:
     before = tuple(plain(column) for column, use in schema.item_columns.items() if use == "title")
     others = list(relation)
     if title := recognise(others, before + ITEMS["title"]):
@@ -167,7 +167,7 @@ def _choose_title(table: Table, relation: dict[str, str], schema: Schema) -> str
     return next((c for c in found if len(single_values(table, c).unique()) > len(table) / 2), None)
 
 
-def _choose_stock(table: Table, relation: dict[str, str], schema: Schema) -> list[str]:
+def _choose_stock(table: RawTable, relation: dict[str, str], schema: Schema) -> list[str]:
     """Returns the columns that say what is available: the one asked for, or else all that do."""
     uses, asked = schema.item_columns, schema.available_column
     if asked and (column := recognise(relation, (plain(asked),))):
@@ -189,7 +189,7 @@ def _last_value(text: pa.Array, item: np.ndarray, size: int) -> pa.Array:
 
 
 def _read_facts(
-    table: Table, item: pa.Array, relation: dict[str, str], schema: Schema, report: Report
+    table: RawTable, item: pa.Array, relation: dict[str, str], schema: Schema, report: DropReport
 ) -> tuple[pa.Table, list[Values]]:
     """Returns the facts of these columns, and those of them that are descriptions."""
     facts, texts = [NO_TRIPLES], []
@@ -205,14 +205,14 @@ def _read_facts(
     return pa.concat_tables(facts), texts
 
 
-def _relations(table: Table, columns: list[str], schema: Schema) -> list[str]:
+def _relations(table: RawTable, columns: list[str], schema: Schema) -> list[str]:
     """Names each column's relation, as an earlier table or column spelled it."""
     names = [column if table.headed else f"column {column}" for column in columns]
     spelling = {plain(name): name for name in reversed([*schema.item_columns, *names])}
     return [name if name in schema.item_columns else spelling[plain(name)] for name in names]
 
 
-def _read_values(cells: Values, rows: int, name: str, schema: Schema, report: Report) -> Values:
+def _read_values(cells: Values, rows: int, name: str, schema: Schema, report: DropReport) -> Values:
     """Returns the tails of a column's facts. A new column's choices go into ``schema``."""
     use = schema.item_columns.get(name)
     if use is None and is_prose(cells, name):

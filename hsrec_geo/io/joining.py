@@ -13,15 +13,17 @@ import pyarrow as pa
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import TEXT, is_rounded, sample, to_arrow, to_ids
 from hsrec_geo.io.names import plain
-from hsrec_geo.io.report import Report
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.report import DropReport
+from hsrec_geo.io.table import RawTable
 
 _COLUMNS_SHOWN = 12
 _PARTITION = re.compile(r"([^=]+)=(.*)")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def join(tables: Sequence[Table], name: str, needed: frozenset[str], report: Report) -> Table:
+def join(
+    tables: Sequence[RawTable], name: str, needed: frozenset[str], report: DropReport
+) -> RawTable:
     """Returns the rows of all the parts, in order.
 
     Args:
@@ -38,7 +40,7 @@ def join(tables: Sequence[Table], name: str, needed: frozenset[str], report: Rep
     widest = max(tables, key=lambda table: (table.headed, len(table.columns)))
     parts = [_line_up(table, widest, needed, report) for table in tables]
     columns = list(dict.fromkeys(column for part in (widest, *parts) for column in part.columns))
-    return Table(
+    return RawTable(
         name,
         columns,
         pa.table([_stack(parts, column) for column in columns], columns),
@@ -49,7 +51,7 @@ def join(tables: Sequence[Table], name: str, needed: frozenset[str], report: Rep
     )
 
 
-def with_partitions(table: Table) -> Table:
+def with_partitions(table: RawTable) -> RawTable:
     """Adds a column for each folder above a part that is named ``key=value``, as Hive does."""
     folders = filter(None, map(_PARTITION.fullmatch, PurePath(table.name).parent.parts))
     values = {unquote(folder[1]): unquote(folder[2]) for folder in folders}
@@ -64,7 +66,9 @@ def with_partitions(table: Table) -> Table:
     return replace(table, columns=columns, cells=pa.table(cells, columns))
 
 
-def _line_up(table: Table, widest: Table, needed: frozenset[str], report: Report) -> Table:
+def _line_up(
+    table: RawTable, widest: RawTable, needed: frozenset[str], report: DropReport
+) -> RawTable:
     """Names a part's columns as the widest part does, or refuses it as another table."""
     if not table.headed and len(table.columns) == len(widest.columns):
         return replace(table, columns=widest.columns)
@@ -85,7 +89,7 @@ def _line_up(table: Table, widest: Table, needed: frozenset[str], report: Report
     return replace(table, columns=columns)
 
 
-def _stack(parts: list[Table], name: str) -> pa.ChunkedArray:
+def _stack(parts: list[RawTable], name: str) -> pa.ChunkedArray:
     """Returns a column of all the parts in one type, which is text if no other holds them all."""
     chunks = [part.column(name) if name in part.columns else pa.nulls(len(part)) for part in parts]
     kinds = {chunk.type for chunk in chunks if chunk.null_count < len(chunk)} or {chunks[0].type}

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import flags, matches
 from hsrec_geo.io.names import plain
-from hsrec_geo.io.report import Report
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.report import DropReport
+from hsrec_geo.io.table import RawTable
 
 _MOST_TITLE_ROWS = 10
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
@@ -18,7 +18,7 @@ _TOTAL = r"^\s*((grand |sub)?totals?|sum)\s*:?\s*$"
 
 
 def find_start(
-    rows: tuple[list[str], ...], header: frozenset[str], name: str, report: Report
+    rows: tuple[list[str], ...], header: frozenset[str], name: str, report: DropReport
 ) -> tuple[int, bool]:
     """Returns the first row of the table, below any title, and whether it names the columns."""
     start, headed = _find_start(rows, header)
@@ -38,7 +38,7 @@ def name_columns(names: list[str] | None, width: int) -> list[str]:
     ]
 
 
-def data_rows(table: Table, report: Report) -> Table:
+def data_rows(table: RawTable, report: DropReport) -> RawTable:
     """Drops empty rows, repeats of the header, and a last row of totals."""
     table = table.filter(~_where_all(table, lambda text, _: text.is_null()))
     if table.headed:
@@ -54,7 +54,7 @@ def data_rows(table: Table, report: Report) -> Table:
     return table
 
 
-def _where_all(table: Table, test: Callable[[pa.Array, str], pa.Array]) -> np.ndarray:
+def _where_all(table: RawTable, test: Callable[[pa.Array, str], pa.Array]) -> np.ndarray:
     """Marks the rows in which every cell passes. Only the first column is read whole."""
     passed = table
     for name in table.columns:

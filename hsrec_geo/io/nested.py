@@ -12,14 +12,14 @@ from hsrec_geo import limits
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import LISTS, sample, to_arrow
 from hsrec_geo.io.names import EVENTS, every_name, plain
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 _PLURAL = re.compile(r"([_ ]?(list|seq|sequence)|s)$", re.IGNORECASE)
 
 Columns = dict[str, pa.Array]
 
 
-def unnest(table: Table, item_column: str | None) -> Table:
+def unnest(table: RawTable, item_column: str | None) -> RawTable:
     """Returns a table of events without nesting, as far as that hides a role's column.
 
     A record's fields become columns such as ``user.id``. If the items are in a list, each of its

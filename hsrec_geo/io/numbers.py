@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import flags, is_placeholder, matches
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 _MINUS = r"[-\x{2212}\x{2013}]"
 _NUMBER = (
@@ -22,7 +22,7 @@ _COMMA_NUMBER = r"^(\d*|\d{1,3}(\.\d{3})+)(,\d*)?(e[-+]?\d+)?$"
 
 
 def read_numbers(
-    table: Table,
+    table: RawTable,
     column: str,
     parse: Callable[[pa.Array], np.ndarray] | None = None,
     *,

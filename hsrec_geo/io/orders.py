@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from hsrec_geo.io.cells import flags, matches, sample
 from hsrec_geo.io.names import EVENTS, plain, qualified, ranked
 from hsrec_geo.io.probe import ENOUGH, Probe, codes, single_values
-from hsrec_geo.io.report import Report
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.report import DropReport
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import DAY
 
 _SAMPLE_ROWS = 50_000
@@ -47,7 +47,7 @@ def true_orders(
     user: pa.Array | None,
     kind: pa.Array | None,
     time: np.ndarray | None,
-    report: Report,
+    report: DropReport,
 ) -> pa.DictionaryArray:
     """Empties the ids that unrelated users share, or whose lines lie a day or more apart."""
     encoded = order.dictionary_encode()
@@ -133,7 +133,7 @@ def choose_status(probe: Probe, free: list[str], chosen: dict[str, str]) -> str 
     return next(iter(found + _cancel_columns(free)), None)
 
 
-def read_cancelled(table: Table, column: str, order: pa.Array | None) -> np.ndarray:
+def read_cancelled(table: RawTable, column: str, order: pa.Array | None) -> np.ndarray:
     """Marks the rows whose status, or a column such as ``Cancelled at``, says so."""
     status = single_values(table, column).dictionary_encode()
     cancelled = np.append(matches(status.dictionary, _CANCELLED), False)[codes(status)]

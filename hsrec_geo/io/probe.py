@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import TEXT, flags, matches
 from hsrec_geo.io.ids import find_marks
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 ENOUGH = 20
 """The rows that it takes to tell a pattern from chance."""
@@ -23,12 +23,12 @@ class Probe:
         whole: The table. Nothing of it is read until a question needs it.
     """
 
-    def __init__(self, whole: Table) -> None:
+    def __init__(self, whole: RawTable) -> None:
         self.whole = whole
         self._text: dict[str, pa.Array] = {}
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> RawTable:
         """The sampled rows. Neighbours stay together, as an order's lines are neighbours."""
         keep = np.zeros(len(self.whole), bool)
         for start in np.linspace(0, max(len(keep) - _BLOCK_ROWS, 0), _BLOCKS, dtype=np.int64):
@@ -79,7 +79,7 @@ class Probe:
         return key is not None and len(self.values(column)) > 1 and self.agreement(column, key) == 1
 
 
-def single_values(table: Table, column: str) -> pa.Array:
+def single_values(table: RawTable, column: str) -> pa.Array:
     """Returns any column as text, null where a cell holds no value, or several."""
     cells = table.column(column)
     if pa.types.is_nested(cells.type):

@@ -8,7 +8,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Report:
+class DropReport:
     """What was dropped or is in doubt. Each entry is also logged when it is made.
 
     Attributes:
@@ -19,8 +19,8 @@ class Report:
     dropped: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def __add__(self, other: "Report") -> "Report":
-        return Report(self.dropped + other.dropped, self.notes + other.notes)
+    def __add__(self, other: "DropReport") -> "DropReport":
+        return DropReport(self.dropped + other.dropped, self.notes + other.notes)
 
     def drop(self, count: int, what: str, why: str, *, asked: bool = False) -> None:
         """Records a loss, if there is one. It is a warning unless the user ``asked`` for it."""

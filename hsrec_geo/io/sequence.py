@@ -13,9 +13,9 @@ from hsrec_geo.io.dates import NO_TIME
 from hsrec_geo.io.names import EVENTS, SPAN_NAME, plain, spaced
 from hsrec_geo.io.numbers import parse_numbers, read_numbers
 from hsrec_geo.io.probe import ENOUGH, Probe, codes
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import CLOCK, DAY, are_days, peek_times
 
 _NAME = re.compile(
@@ -71,7 +71,7 @@ def _orders(name: str, numbers: pd.Series, group: pd.Series, chosen: dict[str, s
     )
 
 
-def refine(table: Table, column: str, time: np.ndarray, ids: dict[str, pa.Array]) -> np.ndarray:
+def refine(table: RawTable, column: str, time: np.ndarray, ids: dict[str, pa.Array]) -> np.ndarray:
     """Adds to each date the time of day, or a microsecond for each place in the sequence.
 
     The sessions of one user on one day follow each other, by their numbers or else as they come.
@@ -102,7 +102,7 @@ def _session_numbers(session: pa.Array) -> np.ndarray:
     return parse_numbers(session) if matches(session, r"^\d+$").all() else codes(session)
 
 
-def in_sequence(table: Table, column: str, ids: dict[str, pa.Array]) -> np.ndarray:
+def in_sequence(table: RawTable, column: str, ids: dict[str, pa.Array]) -> np.ndarray:
     """Returns the rows in a new order: each session keeps its rows, and sorts them by place."""
     keys = [codes(ids[role]) for role in ("user", "session") if role in ids]
     rows = np.arange(len(table))
@@ -110,7 +110,7 @@ def in_sequence(table: Table, column: str, ids: dict[str, pa.Array]) -> np.ndarr
     return rows
 
 
-def check_order(probe: Probe, chosen: dict[str, str], asked: Schema, report: Report) -> None:
+def check_order(probe: Probe, chosen: dict[str, str], asked: Schema, report: DropReport) -> None:
     """Speaks up where nothing orders the events, though the table shows that something should."""
     if "sequence" in chosen or asked.sequence_column is not None:
         return

@@ -14,11 +14,11 @@ from hsrec_geo.filenames import STANDARD_INPUT, table_files, user_path
 from hsrec_geo.io.formats import FileReader
 from hsrec_geo.io.frames import Frame, is_frame, read_frame
 from hsrec_geo.io.joining import join, with_partitions
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.streams import opened, reading
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
-Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Frame | Table
+Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Frame | RawTable
 """A file, a folder, pattern or list of its parts, or a pandas, Polars, DuckDB or Arrow table."""
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|jsonl?|parquet|feather|xlsx|gz|bz2|zst|lz4|xz|zip))+$", re.I)
@@ -31,8 +31,8 @@ def is_table(value: object) -> bool:
 
 
 def read_table(
-    source: Source, what: str, header: frozenset[str], encoding: str | None, report: Report
-) -> Table:
+    source: Source, what: str, header: frozenset[str], encoding: str | None, report: DropReport
+) -> RawTable:
     """Opens a source.
 
     Args:
@@ -42,7 +42,7 @@ def read_table(
         encoding: That of a text file, if it is not UTF-8.
         report: Takes the lines that are not data, and the cells that hold no id.
     """
-    if isinstance(source, Table):
+    if isinstance(source, RawTable):
         table = source
     elif is_frame(source):
         table = read_frame(source, what)
@@ -60,7 +60,7 @@ def _paths(source: Any, what: str) -> list[Path]:
     return list(map(user_path, names))
 
 
-def _read_files(paths: list[Path], reader: FileReader) -> Table:
+def _read_files(paths: list[Path], reader: FileReader) -> RawTable:
     name = _name(paths[0]) + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
     with reading(name):
         files = list(dict.fromkeys(file for path in paths for file in table_files(path)))

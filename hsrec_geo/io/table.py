@@ -13,14 +13,14 @@ from hsrec_geo import limits
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import TEXT, as_text, flags, is_rounded, sample, to_arrow, to_ids, trim
 from hsrec_geo.io.ids import as_integers, find_marks, is_abridged
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 
 _COLUMNS_SHOWN = 50
 _MANY_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     """Named columns, each converted only when it is asked for.
 
     Attributes:
@@ -46,7 +46,7 @@ class Table:
     sparse: bool = False
     parts: tuple[str, ...] = ()
     part: np.ndarray | None = None
-    report: Report = field(default_factory=Report)
+    report: DropReport = field(default_factory=DropReport)
     verbatim: frozenset[str] = frozenset()
     _reported: set[str] = field(default_factory=set)
 
@@ -113,7 +113,7 @@ class Table:
             self.refuse(name, flags(cells.is_valid()), "is not a single value")
         return trim(as_text(cells))
 
-    def filter(self, keep: np.ndarray) -> "Table":
+    def filter(self, keep: np.ndarray) -> "RawTable":
         """Returns the rows under a mask."""
         if keep.all():
             return self

@@ -20,7 +20,7 @@ from hsrec_geo.io.dates import (
 )
 from hsrec_geo.io.names import plain, recognise
 from hsrec_geo.io.schema import Schema
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 _SECOND, DAY = 10**9, 86_400 * 10**9
 UNITS = {"s": _SECOND, "ms": 10**6, "us": 10**3, "ns": 1, "days": DAY, "excel": DAY}
@@ -38,7 +38,7 @@ _WRITTEN_DATE = r"\b(19|20)\d\d(\D|$|\d{4}T)|^\d\d?[-/ ]\w+[-/ ]\d\d\b|^(\d\d\.)
 _PERIOD = pa.array(pd.period_range("2000", periods=0, freq="D")).type.extension_name
 
 
-def read_times(table: Table, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
+def read_times(table: RawTable, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
     """Returns a column as Unix nanoseconds, ``NO_TIME`` for its gaps, and its format or unit."""
     time, date_format = _read(table, column, schema)
     # Among recent times, the very start of 1970 is how a database says "none".
@@ -47,7 +47,7 @@ def read_times(table: Table, column: str, schema: Schema) -> tuple[np.ndarray, s
     return time, date_format
 
 
-def peek_times(table: Table, column: str) -> np.ndarray:
+def peek_times(table: RawTable, column: str) -> np.ndarray:
     """Reads any column as far as it holds dates, or Unix times of our age. It refuses nothing."""
     nothing, cells = np.full(len(table), NO_TIME), _fetch(table, column)
     if pa.types.is_nested(cells.type):
@@ -89,7 +89,7 @@ def are_days(time: np.ndarray) -> bool:
     return 0 < len(hours) <= 2 and not (hours % (DAY // 96)).any()
 
 
-def _fetch(table: Table, column: str) -> pa.Array:
+def _fetch(table: RawTable, column: str) -> pa.Array:
     """Returns a column, with the start of each of pandas' periods in place of its number."""
     cells = table.column(column)
     if getattr(cells.type, "extension_name", None) == _PERIOD:
@@ -97,7 +97,7 @@ def _fetch(table: Table, column: str) -> pa.Array:
     return cells
 
 
-def _read(table: Table, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
+def _read(table: RawTable, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
     cells = _fetch(table, column)
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         with suppress(pa.ArrowInvalid):
@@ -133,7 +133,7 @@ def unit_of(counts: np.ndarray) -> str:
     return next((unit for unit in ("s", "ms", "us") if largest * UNITS[unit] < 2**63), "ns")
 
 
-def _whole_dates(table: Table, column: str, text: pa.Array, schema: Schema) -> pa.Array:
+def _whole_dates(table: RawTable, column: str, text: pa.Array, schema: Schema) -> pa.Array:
     """Joins a date with its clock time, or a day with its year and month, from other columns."""
     if plain(column) == "day" and schema.date_format not in UNITS:
         year, month = (recognise(table.columns, (name,)) for name in ("year", "month"))
@@ -188,7 +188,7 @@ def _are_dates(counts: np.ndarray, schema: Schema) -> bool:
 
 
 def _read_counts(
-    table: Table,
+    table: RawTable,
     column: str,
     whole: np.ndarray,
     fraction: np.ndarray | None,
@@ -238,7 +238,7 @@ def _choose_unit(counts: np.ndarray, may_be_days: bool, schema: Schema) -> str:
     return unit
 
 
-def _check_one_unit(table: Table, column: str, counts: np.ndarray, present: np.ndarray) -> None:
+def _check_one_unit(table: RawTable, column: str, counts: np.ndarray, present: np.ndarray) -> None:
     """Refuses seconds among milliseconds, which would all sort first, into January 1970."""
     typical = float(np.median(counts[present][:: max(len(counts) // 1000, 1)]))
     ratio = np.abs(counts) / max(typical, 1)
@@ -248,7 +248,7 @@ def _check_one_unit(table: Table, column: str, counts: np.ndarray, present: np.n
 
 
 def _read_dates(
-    table: Table, column: str, text: pa.Array, schema: Schema
+    table: RawTable, column: str, text: pa.Array, schema: Schema
 ) -> tuple[np.ndarray, str | None]:
     asked = None if schema.settled else schema.date_format
     try:

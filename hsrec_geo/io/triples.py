@@ -13,9 +13,9 @@ from hsrec_geo.io.cells import TEXT, flags, is_placeholder, matches, sample
 from hsrec_geo.io.ids import as_integers
 from hsrec_geo.io.names import LINKS, TRIPLES, Names, every_name, recognise
 from hsrec_geo.io.ogb import is_ogb, read_ogb
-from hsrec_geo.io.report import Report
+from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.sources import Source, read_table
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 NO_TRIPLES = pa.schema(dict.fromkeys(TRIPLES, TEXT)).empty_table()
 NO_LINKS = pa.schema(dict.fromkeys(LINKS, TEXT)).empty_table()
@@ -24,7 +24,7 @@ _CODE = r"[\d:/]"
 _FEW = 20
 
 
-def read_triples(source: Source, encoding: str | None, report: Report) -> pa.Table:
+def read_triples(source: Source, encoding: str | None, report: DropReport) -> pa.Table:
     """Returns the text columns ``head``, ``relation`` and ``tail``, less facts that say nothing.
 
     The source may also be the folder of one of OGB's knowledge graphs.
@@ -40,13 +40,13 @@ def read_triples(source: Source, encoding: str | None, report: Report) -> pa.Tab
     return triples.filter(~empty)
 
 
-def read_links(source: Source, encoding: str | None, report: Report) -> pa.Table:
+def read_links(source: Source, encoding: str | None, report: DropReport) -> pa.Table:
     """Returns the text columns ``item`` and ``entity``."""
     return _read(source, "links", LINKS, encoding, report)
 
 
 def _read(
-    source: Source, what: str, names: Names, encoding: str | None, report: Report
+    source: Source, what: str, names: Names, encoding: str | None, report: DropReport
 ) -> pa.Table:
     """Finds each role's column by its name. Those that are left take the rest in order."""
     table = read_table(source, f"the {what} table", every_name(names), encoding, report)
@@ -78,14 +78,14 @@ def _read(
     return complete
 
 
-def _ids(table: Table, column: str, role: str) -> pa.Array:
+def _ids(table: RawTable, column: str, role: str) -> pa.Array:
     """A tail may be a value, such as ``1.5E+10``, and has placeholders of its own."""
     return (
         as_integers(table.written_ids(column), table.part) if role == "tail" else table.ids(column)
     )
 
 
-def _with_first_row(rows: pa.Table, table: Table) -> pa.Table:
+def _with_first_row(rows: pa.Table, table: RawTable) -> pa.Table:
     """Puts back a first row of unknown words, if it is like the others and so is no header."""
     first, cells = table.columns, [column.combine_chunks() for column in rows.columns]
     coded = [

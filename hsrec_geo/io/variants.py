@@ -14,7 +14,7 @@ from hsrec_geo.io.ids import bare
 from hsrec_geo.io.names import ITEMS, qualified, ranked, spaced
 from hsrec_geo.io.numbers import parse_numbers
 from hsrec_geo.io.probe import codes, single_values
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import peek_times
 
 _PARENT = re.compile(r"(post |product |item )?parent( (product|item))?( ?(id|sku|asin|code))?")
@@ -29,8 +29,8 @@ _MAKER = re.compile(r"brand|vendor|manufacturer|maker|publisher")
 
 
 def fill_from_parents(
-    table: Table, id_: str, title: str | None
-) -> tuple[Table, np.ndarray, np.ndarray]:
+    table: RawTable, id_: str, title: str | None
+) -> tuple[RawTable, np.ndarray, np.ndarray]:
     """Fills the empty cells of variants from the row of their product.
 
     Returns:
@@ -49,7 +49,7 @@ def fill_from_parents(
     return _filled(table, first, id_, partly=False), own, np.zeros(len(table), bool)
 
 
-def _named_parents(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
+def _named_parents(table: RawTable, column: str) -> tuple[np.ndarray, np.ndarray]:
     """Marks the rows that name a parent, by any of its ids, and finds its row, or -1."""
     names = bare(pc.replace_substring_regex(single_values(table, column), "^id:", ""))
     row = np.full(len(table), -1)
@@ -60,7 +60,7 @@ def _named_parents(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     return flags(pc.not_equal(names, "0")), row
 
 
-def _titled_rows(table: Table, id_: str, title: str) -> np.ndarray:
+def _titled_rows(table: RawTable, id_: str, title: str) -> np.ndarray:
     """Finds each row's product where only a product's first row has a title, as in Shopify."""
     own, titled = np.arange(len(table)), flags(single_values(table, title).is_valid())
     for column in [] if titled.all() else table.columns:
@@ -74,7 +74,7 @@ def _titled_rows(table: Table, id_: str, title: str) -> np.ndarray:
     return own
 
 
-def _filled(table: Table, source: np.ndarray, id_: str, *, partly: bool) -> Table:
+def _filled(table: RawTable, source: np.ndarray, id_: str, *, partly: bool) -> RawTable:
     """Copies cells from the source rows. Unless ``partly``, only where no variant has its own."""
     own = np.arange(len(table))
     if (source == own).all():
@@ -90,7 +90,7 @@ def _filled(table: Table, source: np.ndarray, id_: str, *, partly: bool) -> Tabl
 
 
 def current_rows(
-    table: Table, id_: str, item: pa.Array, title: str | None, single: list[str]
+    table: RawTable, id_: str, item: pa.Array, title: str | None, single: list[str]
 ) -> np.ndarray:
     """Marks the rows that still hold: all of an item's, unless later ones revise the earlier.
 
@@ -142,7 +142,7 @@ def _is_amount(text: pa.Array, column: str) -> bool:
     return bool(numeric.all() and not _CODE.search(spaced(column)))
 
 
-def _age(table: Table, column: str) -> np.ndarray:
+def _age(table: RawTable, column: str) -> np.ndarray:
     """Returns numbers that rise with a column's times or versions, or else with the rows."""
     if ((time := peek_times(table, column)) > 0).any():
         return time

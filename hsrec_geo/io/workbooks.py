@@ -12,8 +12,8 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import flags, sample
 from hsrec_geo.io.layout import data_rows, find_start, name_columns
 from hsrec_geo.io.names import plain
-from hsrec_geo.io.report import Report
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.report import DropReport
+from hsrec_geo.io.table import RawTable
 
 _SAMPLE_ROWS = 200
 _TELLING_NAMES = 3
@@ -24,7 +24,9 @@ _SHARED_TEXT = re.compile(rb't="s"[^>]*+><(?:\w+:)?v>(\d+)')
 _FILLER = r"^1899-12-3[01] (\d\d:.*)$|^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
-def read_workbook(content: bytes, name: str, header: frozenset[str], report: Report) -> list[Table]:
+def read_workbook(
+    content: bytes, name: str, header: frozenset[str], report: DropReport
+) -> list[RawTable]:
     """Returns the sheet that holds the table, as text, or nothing if all are empty."""
     try:
         import fastexcel
@@ -76,7 +78,9 @@ def _first_rows(cells: pa.Table) -> tuple[list[str], ...]:
     return tuple([cell.strip() for cell in row] for row in zip(*columns, strict=True))
 
 
-def _choose(sheets: dict[str, pa.Table], name: str, header: frozenset[str], report: Report) -> str:
+def _choose(
+    sheets: dict[str, pa.Table], name: str, header: frozenset[str], report: DropReport
+) -> str:
     """Takes the only sheet whose header has usual names, or one with several and the most."""
     known = {
         title: max(len(header.intersection(map(plain, row))) for row in _first_rows(cells))
@@ -95,7 +99,7 @@ def _choose(sheets: dict[str, pa.Table], name: str, header: frozenset[str], repo
     return best
 
 
-def _to_table(cells: pa.Table, name: str, header: frozenset[str], report: Report) -> Table:
+def _to_table(cells: pa.Table, name: str, header: frozenset[str], report: DropReport) -> RawTable:
     limits.COLUMNS.check(cells.num_columns, name)
     filled = np.any([flags(column.is_valid().combine_chunks()) for column in cells.columns], 0)
     numbers, cells = np.flatnonzero(filled) + 1, cells.filter(filled)
@@ -107,5 +111,5 @@ def _to_table(cells: pa.Table, name: str, header: frozenset[str], report: Report
     body = cells[start + headed :].columns
     cells = pa.table([pc.replace_substring_regex(c, _FILLER, r"\1\2") for c in body], columns)
     return data_rows(
-        Table(name, columns, cells, numbers[start + headed :], headed, guessed=True), report
+        RawTable(name, columns, cells, numbers[start + headed :], headed, guessed=True), report
     )

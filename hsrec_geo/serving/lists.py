@@ -13,11 +13,11 @@ import pyarrow as pa
 
 from hsrec_geo.data import Corpus, Vocabulary
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import flags, sample, to_arrow, to_ids
 from hsrec_geo.io.names import EVENTS, ITEMS, every_name, plain, recognise
 from hsrec_geo.io.sources import is_table, read_table
-from hsrec_geo.io.table import Table
+from hsrec_geo.io.table import RawTable
 
 logger = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ def _read(corpus: Corpus, items: Any) -> tuple[pa.Array, pa.Array | None]:
         return to_ids(as_ids(items)), None
     own = [name for name in corpus.schema.columns.values() if not name.isdecimal()]
     header = every_name(ITEMS, *own) | every_name(EVENTS)
-    table = read_table(items, "the list of items", header, corpus.schema.encoding, Report())
+    table = read_table(items, "the list of items", header, corpus.schema.encoding, DropReport())
     item, user = _columns(table, corpus)
     table = table.filter(flags(table.written_ids(item).is_valid()))
     return table.written_ids(item), None if user is None else corpus.users.spelled(table.ids(user))
@@ -110,7 +110,7 @@ def _names_a_file(text: str) -> bool:
     return bool(_FILE_NAME.search(text)) or os.path.isfile(text)  # noqa: PTH113, as any text may come
 
 
-def _columns(table: Table, corpus: Corpus) -> tuple[str, str | None]:
+def _columns(table: RawTable, corpus: Corpus) -> tuple[str, str | None]:
     """The item column and any user column: by their names, or else by the ids that they hold."""
 
     def named(own: str | None, usual: tuple[str, ...]) -> str | None:

@@ -84,7 +84,7 @@ def _everyone(trained: Trained) -> Query:
     return Query(histories, corpus.users.ids())[active]
 
 
-def _read(trained: Trained, history: Any) -> tuple[io.Events, list[str]]:
+def _read(trained: Trained, history: Any) -> tuple[io.EventTable, list[str]]:
     """Reads events as the training data was read, and lists the users whom they name."""
     schema, held = trained.corpus.schema, (trained.corpus.users, trained.corpus.items)
     verbatim = frozenset().union(*(ids.twins | ids.marks for ids in held))
@@ -107,7 +107,7 @@ def _read(trained: Trained, history: Any) -> tuple[io.Events, list[str]]:
     return read_events(pa.table(table), plain, None, verbatim), list(dict.fromkeys(users))
 
 
-def _encoded(trained: Trained, users: list[str], fresh: io.Events) -> Interactions:
+def _encoded(trained: Trained, users: list[str], fresh: io.EventTable) -> Interactions:
     """The events of these users, who are numbered by their place."""
     corpus = trained.corpus
     if trained.model.needs_ids and len(fresh):

@@ -11,7 +11,7 @@ from torch_geometric.utils import scatter
 from hsrec_geo import models
 from hsrec_geo.data import Corpus, adopt_graph
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report, Schema
+from hsrec_geo.io import DropReport, Schema
 from hsrec_geo.models import Config, ModelSpec, TrainingConfig
 from hsrec_geo.store import Snapshot
 from hsrec_geo.train.fit import fit
@@ -92,7 +92,7 @@ def _train(
     events = split.data.interactions
     known = events.select(~unseen(events, split.test).numpy())
     # The report may quote the ids of users, who could then never be forgotten.
-    corpus = split.data.rebuild(known, report=Report())
+    corpus = split.data.rebuild(known, report=DropReport())
     return Snapshot(spec, settings, model, corpus, TrainingCutoff.of(split), outcome)
 
 

@@ -13,7 +13,7 @@ from hsrec_geo.data.base import C
 from hsrec_geo.data.graphs import numbering_of
 from hsrec_geo.data.interactions import groups
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.transforms.subgraph import edges_of, keep_edges, mirrors, sized
 
 
@@ -78,7 +78,7 @@ def shuffle_facts(corpus: C, seed: int = 0) -> C:
 
 def drop_facts(corpus: C, share: float, seed: int = 0) -> C:
     """`DropFacts` of a data set."""
-    graph, report = DropFacts(share, seed)(corpus.graph), Report()
+    graph, report = DropFacts(share, seed)(corpus.graph), DropReport()
     lost = corpus.graph.num_edges - graph.num_edges
     report.drop(lost, "facts", f"a random share of {share:g}", asked=True)
     return replace(corpus, graph=graph).rebuild(report=corpus.report + report)

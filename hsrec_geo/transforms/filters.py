@@ -12,7 +12,7 @@ from hsrec_geo.data.base import C
 from hsrec_geo.data.graphs import event_edges, numbering_of
 from hsrec_geo.data.numbering import Numbering
 from hsrec_geo.errors import InputError
-from hsrec_geo.io import Report
+from hsrec_geo.io import DropReport
 from hsrec_geo.transforms.core import core_edges
 from hsrec_geo.transforms.subgraph import keep_nodes
 
@@ -118,7 +118,7 @@ def entity_core(corpus: C, min_triples: int) -> C:
 def _filtered(corpus: C, transform: NodeFilter) -> C:
     corpus = corpus.rebuild()  # This checks any features that were set on the graph.
     kept = transform.masks(corpus.graph)
-    graph, items, report = keep_nodes(corpus.graph, kept), kept["item"], Report()
+    graph, items, report = keep_nodes(corpus.graph, kept), kept["item"], DropReport()
     before, after = _counts(corpus.graph), _counts(graph)
     for what in before:
         report.drop(before[what] - after[what], what, transform.why, asked=True)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsrec_geo import InputError
-from hsrec_geo.io import Report, Schema, read_events
+from hsrec_geo.io import DropReport, Schema, read_events
 from hsrec_geo.io.delimited import read_delimited
 
 CSV = 'user,item,time\nJosé,007,30\nZoë,"Tea, green",10\nJosé,O\'Hara,20\n'
@@ -175,5 +175,5 @@ CELL = st.text("ab1 ,;|\"'\né", max_size=6).map("x{}y".format)
 def test_whatever_the_csv_module_writes_comes_back(cells, delimiter):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("user", "item"), *cells])
-    table = read_delimited(text.getvalue().encode(), "t", frozenset({"user", "item"}), Report())
+    table = read_delimited(text.getvalue().encode(), "t", frozenset({"user", "item"}), DropReport())
     assert list(zip(*(table.text(c).to_pylist() for c in ("user", "item")), strict=True)) == cells
