@@ -12,8 +12,8 @@ from hsrec_geo.data.interactions import groups
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, to_arrow
-from hsrec_geo.io.columns import Catalogue
 from hsrec_geo.io.events import EventTable, read_events
+from hsrec_geo.io.probe import Catalogue
 from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source

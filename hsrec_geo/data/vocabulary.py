@@ -51,13 +51,15 @@ class Vocabulary:
         query = to_ids(ids)
         numbers = self._exactly(query)
         if len(self) and (unknown := numbers < 0).any():
-            numbers[unknown] = (self._bare or self)._exactly(bare(query.filter(unknown)))
+            other = bare(written := query.filter(unknown))
+            if self._bare or other is not written:
+                numbers[unknown] = (self._bare or self)._exactly(other)
         return numbers
 
     def spelled(self, ids: Iterable[Any]) -> pa.Array:
         """Returns each id as it is held, and an unknown one as it is given."""
         query = to_ids(ids)
-        if (self._exactly(query) >= 0).all():
+        if (self._bare is None and bare(query) is query) or (self._exactly(query) >= 0).all():
             return query
         numbers = self.indices(query)
         return pc.coalesce(self.array.take(pa.array(numbers, mask=numbers < 0)), query)
@@ -95,7 +97,7 @@ class Vocabulary:
     @cached_property
     def marks(self) -> frozenset[str]:
         """The ids such as ``NULL``, which a table's reader takes for empty cells."""
-        return frozenset(find_marks(self.array).to_pylist())
+        return frozenset(find_marks(self.array))
 
     def _exactly(self, query: pa.Array) -> np.ndarray:
         if len(query) < _LONG_QUERY:

@@ -8,11 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.io.cells import TEXT, as_text, composed, flags, is_placeholder, matches, trim
+from hsrec_geo.io.cells import (
+    NO,
+    TEXT,
+    YES,
+    as_text,
+    composed,
+    flags,
+    is_placeholder,
+    matches,
+    trim,
+)
 from hsrec_geo.io.names import spaced
 from hsrec_geo.io.numbers import parse_numbers
-
-YES, NO = r"^(true|t|yes|y|1|1\.0|x)$", r"^(false|f|no|n|0|0\.0)$"
 
 _BINS = 8
 _MOSTLY = 0.9

@@ -5,11 +5,9 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from hsrec_geo.io.attributes import NO, YES
-from hsrec_geo.io.cells import is_placeholder, matches
+from hsrec_geo.io.cells import NO, YES, is_placeholder, matches
 from hsrec_geo.io.names import spaced
 from hsrec_geo.io.numbers import parse_numbers
-from hsrec_geo.io.probe import single_values
 from hsrec_geo.io.table import RawTable
 
 _ON_SALE = (
@@ -58,18 +56,18 @@ def choose_availability(table: RawTable, columns: list[str], first: bool) -> lis
     # A count of zero says less than a shop's own verdict, and nothing if stock is not tracked.
     stated = any(_STOCKED.fullmatch(spaced(column)) for column in found)
     for column in [column for column in found if _is_count(column)]:
-        if stated or (first and not (parse_numbers(single_values(table, column)) > 0).any()):
+        if stated or (first and not (parse_numbers(table.values(column)) > 0).any()):
             found.remove(column)
     return found
 
 
 def _tells(table: RawTable, column: str) -> bool:
-    name, values = spaced(column), single_values(table, column).unique().drop_null()
+    name, values = spaced(column), table.values(column).unique().drop_null()
     if is_named(column):
         return True
     if _SHOWN.fullmatch(name) or _BARRED.fullmatch(name):
         # Under "published" may stand a year.
-        text = single_values(table, column).drop_null()
+        text = table.values(column).drop_null()
         clear = (_verdicts(text, name) != 0) & ~(abs(parse_numbers(text)) > 1)
         return bool(2 * clear.sum() >= len(text))
     if _is_count(column):  # It may be the size of a pack, which is never zero.
@@ -122,5 +120,5 @@ def read_verdicts(
         return np.where(verdict[parent] < 0, -1, verdict)
     for other in table.columns:
         if _OVERSOLD.search(spaced(other)):
-            verdict[matches(single_values(table, other), f"{YES}|^(continue|notify)$")] = 1
+            verdict[matches(table.values(other), f"{YES}|^(continue|notify)$")] = 1
     return verdict

@@ -16,6 +16,7 @@ from hsrec_geo.errors import InputError
 
 TEXT = pa.large_string()
 LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
+YES, NO = r"^(true|t|yes|y|1|1\.0|x|ja|oui|sí)$", r"^(false|f|no|n|0|0\.0|nein|non)$"
 
 _PLACEHOLDER = (
     r"^[(\[<]?(n/?a|n\.a\.|#n/a|\\n|nan|nat|null|nil|none|unknown|undefined|unspecified|missing"
@@ -144,13 +145,27 @@ def map_distinct(text: pa.Array, function: Callable[[Any], str]) -> pa.Array:
     return values.take(encoded.indices)
 
 
+def by_value(text: pa.Array, read: Callable[[pa.Array], np.ndarray], gap: float) -> np.ndarray:
+    """Reads each distinct value once, and returns the result for each cell: `gap` for a null."""
+    encoded = text.dictionary_encode()
+    return np.append(read(encoded.dictionary), gap)[codes(encoded)]
+
+
+def codes(cells: pa.Array) -> np.ndarray:
+    """Numbers cells by their first appearance, with -1 for nulls."""
+    indices = cells.dictionary_encode().indices
+    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+
+
+def without(text: pa.Array, values: list[str]) -> pa.Array:
+    """Empties the cells that hold one of the values."""
+    return pc.if_else(pc.is_in(text, pa.array(values, TEXT)), None, text) if values else text
+
+
 def sample(values: Iterable[Any], count: int = 5) -> str:
     """Quotes the first few distinct values, for a message."""
-    cells = to_arrow(values)
-    distinct = (
-        (as_text(cells) if isinstance(cells, pa.ExtensionArray) else cells).unique().drop_null()
-    )
-    quoted = ", ".join(f'"{str(value)[:60]}"' for value in distinct[:count].to_pylist())
+    distinct = as_text(to_arrow(values)).unique().drop_null()
+    quoted = ", ".join(f'"{value[:60]}"' for value in distinct[:count].to_pylist())
     return f"{quoted} and {len(distinct) - count:,} more" if len(distinct) > count else quoted
 
 

@@ -4,14 +4,12 @@ import re
 from typing import NoReturn
 
 import numpy as np
-import pandas as pd
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import sample
 from hsrec_geo.io.dates import NO_TIME
-from hsrec_geo.io.names import EVENTS, SPAN_NAME, plain, ranked, spaced
-from hsrec_geo.io.numbers import parse_numbers
-from hsrec_geo.io.probe import ENOUGH, Probe
+from hsrec_geo.io.names import SPAN_NAME, spaced
+from hsrec_geo.io.probe import Probe
 from hsrec_geo.io.times import DAY, are_days, peek_times
 
 _DATE_NAME = re.compile(r"date|timestamp|ed ?at$")
@@ -30,88 +28,59 @@ _WRITTEN = (
 )
 
 
-def choose_time(probe: Probe, free: list[str], chosen: dict[str, str], first: bool) -> str | None:
+def choose_time(probe: Probe) -> str | None:
     """Returns the column of times with the best usual name, or else the only one.
-
-    Args:
-        probe: The table.
-        free: The columns that have no role yet.
-        chosen: The roles so far.
-        first: Whether there was no earlier table, which would show that this one should have times.
 
     Raises:
         InputError: If the names and the values leave a doubt.
     """
-    usual = [column for column in ranked(free, EVENTS["time"]) if not probe.is_empty(column)]
-    others = [c for c in free if c not in usual and not _NEVER.search(spaced(c))]
+    usual = probe.named("time")
+    if usual and probe.asked.date_format:
+        return usual[0]
+    if not probe.whole.headed:
+        return None
+    others = [c for c in probe.free if c not in usual and not _NEVER.search(spaced(c))]
     times = {column: peek_times(probe.table, column) for column in usual + others}
-    real = _holding_times(probe, times, usual, first)
-    keys = chosen.get("user"), chosen["item"]
-    own = [column for column in real if not any(probe.describes(column, key) for key in keys)]
+    real = _holding_times(probe, times, usual)
+    own = [c for c in real if not (probe.describes(c, "user") or probe.describes(c, "item"))]
     likely = [column for column in own if not _LATER.search(spaced(column))]
 
     if named := [column for column in (own if likely else real) if column in usual]:
         return _finest(named[0], likely, times)
-    if not likely and (usual or not real):
-        return _without_dates(probe, usual, others, chosen, first)
+    if not likely and (usual or not real):  # Small numbers give an order.
+        return usual[0] if usual else _unreadable(probe, others)
     if len(likely) == 1 and _DATE_NAME.search(spaced(likely[0])):
         return likely[0]
-    if not own and not _is_one_visit(probe, real, chosen):
+    if not own:
         _ask(probe, real, "each user or item has only one time in")
     return _only(probe, list(dict.fromkeys(_finest(c, likely, times) for c in own)) or real)
 
 
-def _holding_times(
-    probe: Probe, times: dict[str, np.ndarray], usual: list[str], first: bool
-) -> list[str]:
+def _holding_times(probe: Probe, times: dict[str, np.ndarray], usual: list[str]) -> list[str]:
     """Returns the columns that hold times. Under an unusual name, nearly every cell must."""
     read = {column: int((time != NO_TIME).sum()) for column, time in times.items()}
 
     def holds(column: str) -> bool:
         mostly = read[column] > max(0.9 * probe.filled(column), 0.5) * len(probe.table)
         # A partition's date, or that of the export, is the same in every row.
-        varies = len(probe.values(column)) > 1 or not first or _DATE_NAME.search(spaced(column))
-        return mostly and bool(varies)
+        varies = len(probe.values(column)) > 1 or _DATE_NAME.search(spaced(column))
+        return mostly and bool(varies or probe.asked.settled)
 
     found = [column for column in times if read[column] and (column in usual or holds(column))]
     return [column for column in found if 2 * read[column] >= max(read[c] for c in found)]
 
 
-def _without_dates(
-    probe: Probe, usual: list[str], others: list[str], chosen: dict[str, str], first: bool
-) -> str | None:
-    """Chooses among small numbers, which only give an order, and dates that need a format."""
-    if usual:
-        if first and plain(usual[0]) == "time" and _are_durations(probe, usual[0], chosen):
-            _ask(probe, usual[:1], "there seem to be durations in")
-        return usual[0]
-    others = [column for column in others if not _LATER.search(spaced(column))]
-    named = [c for c in others if _TIME_NAME.search(spaced(c)) and probe.share(c, r"\d\d|[2-9]")]
-    if sure := [column for column in named if _COUNT_NAME.search(spaced(column))]:
+def _unreadable(probe: Probe, columns: list[str]) -> str | None:
+    """Chooses among small numbers with the name of a time, and dates that need a format."""
+    first, columns = not probe.asked.settled, [c for c in columns if not _LATER.search(spaced(c))]
+    named = [c for c in columns if _TIME_NAME.search(spaced(c)) and probe.share(c, r"\d\d|[2-9]")]
+    sure = [column for column in named if _COUNT_NAME.search(spaced(column))]
+    if sure := sure or [c for c in columns if first and probe.share(c, _WRITTEN) > 0.9]:
         return _only(probe, sure)
-    if first and (written := [column for column in others if probe.share(column, _WRITTEN) > 0.9]):
-        return _only(probe, written)
     named = [column for column in named if not SPAN_NAME.search(spaced(column))]
     if named and first:
         _ask(probe, named, "there are no dates, but perhaps times in")
     return _only(probe, named) if named else None
-
-
-def _are_durations(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
-    """Whether a column holds fractions that go up and down within a user's rows."""
-    if probe.share(column, r"^\d+[.,]\d*[1-9]") < 0.5 or "user" not in chosen:
-        return False
-    numbers = pd.Series(parse_numbers(probe.text(column)))
-    changes = numbers.groupby(probe.codes(chosen["user"])).diff().dropna()
-    return len(changes) >= ENOUGH and 0.1 < (changes > 0).mean() < 0.9
-
-
-def _is_one_visit(probe: Probe, columns: list[str], chosen: dict[str, str]) -> bool:
-    """Whether the times are fixed for each user because each has one order or session."""
-    visits = ranked(probe.table.columns, EVENTS["order"] + EVENTS["session"])
-    return any(probe.describes(visit, chosen.get("user")) for visit in visits) and not any(
-        probe.describes(column, chosen["item"]) for column in columns
-    )
 
 
 def _finest(column: str, others: list[str], times: dict[str, np.ndarray]) -> str:

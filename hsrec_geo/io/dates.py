@@ -11,29 +11,19 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from hsrec_geo.errors import InputError
+from hsrec_geo.io.cells import codes
 
 NO_TIME = np.iinfo(np.int64).min
 ISO = "ISO8601"
+
+Reading = tuple[np.ndarray, str | None]
+"""Unix nanoseconds, with ``NO_TIME`` for what is no time, and their main format or unit."""
 
 _FIRST, _LAST = pd.Timestamp.min.tz_localize("UTC"), pd.Timestamp.max.tz_localize("UTC")
 _MOST_LAYOUTS = 50
 _DAY_AND_MONTH = re.compile(r"%[dm]([/. -])%[dm](?=\1%[Yy])")
 _SHORT_YEAR = re.compile(r"^(\d{1,2}([/. -])\w+\2)(\d\d)\b")
 _HALF_DAY = re.compile(r"(?<=\d)( ?)[ap]m\b", re.IGNORECASE)
-
-
-class AmbiguousDatesError(Exception):
-    """Every date can be read both ways.
-
-    Attributes:
-        day_first: One format that fits.
-        month_first: The other.
-        differ: Marks the dates on which they disagree.
-    """
-
-    def __init__(self, day_first: str | None, month_first: str | None, differ: np.ndarray) -> None:
-        super().__init__(day_first, month_first, differ)
-        self.day_first, self.month_first, self.differ = day_first, month_first, differ
 
 
 def nanoseconds(cells: pa.Array, zone: str | None = None) -> np.ndarray:
@@ -52,8 +42,8 @@ def parse_iso(text: pa.Array) -> np.ndarray | None:
     return None
 
 
-def parse_dates(text: pa.Array, preferred: str | None) -> tuple[np.ndarray, str | None]:
-    """Returns Unix nanoseconds, ``NO_TIME`` for what is no date, and the main format.
+def parse_dates(text: pa.Array, preferred: str | None) -> list[Reading]:
+    """Returns the best reading, or those with the day and with the month first if both fit all.
 
     Cells may differ in layout, but all have the day first or all the month. Times without a zone
     count as UTC.
@@ -61,31 +51,24 @@ def parse_dates(text: pa.Array, preferred: str | None) -> tuple[np.ndarray, str 
     Args:
         text: The cells.
         preferred: A format to try first, which also settles whether the day comes first.
-
-    Raises:
-        AmbiguousDatesError: If both readings fit every cell, and they differ.
     """
     preferred = preferred if preferred and "%" in preferred else None
     if not preferred and (iso := parse_iso(text)) is not None:
-        return iso, ISO
+        return [(iso, ISO)]
 
     encoded = text.dictionary_encode()
     cells = pc.replace_substring_regex(encoded.dictionary, r"[\s\p{Zs}]+", " ")
     if not preferred:
         cells = pc.replace_substring_regex(cells, " (UTC|GMT)$", "")
-    rows = encoded.indices.fill_null(-1).to_numpy()
-    layouts = _layouts(cells)
-    readings = []
+    layouts, readings = _layouts(cells), []
     for day_first in _possible_orders(layouts, preferred):
-        formats = [preferred, ISO, *(_ordered(layout, day_first) for layout in layouts)]
-        time, main = _parse(cells.to_pandas(), list(dict.fromkeys(filter(None, formats))))
-        readings.append((np.append(time, NO_TIME)[rows], main, np.count_nonzero(time == NO_TIME)))
-
-    if len(readings) == 2 and not any(failures for *_, failures in readings):
-        (by_day, day_format, _), (by_month, month_format, _) = readings
-        if (by_day != by_month).any():
-            raise AmbiguousDatesError(day_format, month_format, by_day != by_month)
-    return min(readings, key=lambda reading: reading[2])[:2]
+        order = r"%d\1%m" if day_first else r"%m\1%d"
+        formats = [preferred, ISO, *(_DAY_AND_MONTH.sub(order, layout) for layout in layouts)]
+        readings.append(_parse(cells.to_pandas(), list(dict.fromkeys(filter(None, formats)))))
+    first, last = readings[0][0], readings[-1][0]
+    if NO_TIME in first or NO_TIME in last or (first == last).all():
+        readings = [min(readings, key=lambda reading: (reading[0] == NO_TIME).sum())]
+    return [(np.append(time, NO_TIME)[codes(encoded)], main) for time, main in readings]
 
 
 def _layouts(cells: pa.Array) -> list[str]:
@@ -117,11 +100,7 @@ def _possible_orders(layouts: list[str], preferred: str | None) -> list[bool]:
     return [True] if marks <= {"."} else [True, False]  # No country writes month.day.year.
 
 
-def _ordered(layout: str, day_first: bool) -> str:
-    return _DAY_AND_MONTH.sub(r"%d\1%m" if day_first else r"%m\1%d", layout)
-
-
-def _parse(cells: pd.Series, formats: list[str]) -> tuple[np.ndarray, str | None]:
+def _parse(cells: pd.Series, formats: list[str]) -> Reading:
     """Reads each cell by the first format that fits it. Also returns the first that fitted any."""
     time, main = np.full(len(cells), NO_TIME), None
     for layout in formats:

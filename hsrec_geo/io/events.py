@@ -8,25 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import TEXT, flags
-from hsrec_geo.io.columns import Catalogue, choose_columns
+from hsrec_geo.io.cells import TEXT, flags, trim, without
+from hsrec_geo.io.columns import choose_columns
 from hsrec_geo.io.dates import NO_TIME
 from hsrec_geo.io.feedback import read_types
 from hsrec_geo.io.guests import check_identified, find_guests, name_guests
+from hsrec_geo.io.ids import true_marks
 from hsrec_geo.io.names import EVENTS, every_name
 from hsrec_geo.io.nested import unnest
-from hsrec_geo.io.numbers import read_numbers
+from hsrec_geo.io.numbers import parse_numbers, parse_ratings, read_numbers
 from hsrec_geo.io.orders import outside_orders, read_cancelled, true_orders
-from hsrec_geo.io.probe import Probe, without
-from hsrec_geo.io.ratings import check_graded, parse_ratings
+from hsrec_geo.io.probe import Catalogue, Probe
 from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sequence import check_order, in_sequence, refine
 from hsrec_geo.io.sources import Source, read_table
 from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import read_times
-
-_ID_ROLES = {"user", "order", "session"}
 
 
 @dataclass(frozen=True)
@@ -37,27 +35,27 @@ class EventTable:
 
     Attributes:
         item: Item ids.
+        target: Whether each event is predicted and counts as seen.
+        schema: The columns and formats that were chosen.
+        report: The rows that were dropped.
         user: User ids.
         time: Unix nanoseconds.
         order: Order ids, dictionary-encoded, and null for an event that is no line of an order.
         kind: Event types.
         rating: Ratings, NaN where there is none.
-        target: Whether each event is predicted and counts as seen.
-        schema: The columns and formats that were chosen.
-        report: The rows that were dropped.
         part: Which table of a given split each event is from.
         title: What each row calls its item.
     """
 
     item: pa.Array
-    user: pa.Array | None
-    time: np.ndarray | None
-    order: pa.Array | None
-    kind: pa.Array | None
-    rating: np.ndarray | None
     target: np.ndarray
     schema: Schema
     report: DropReport
+    user: pa.Array | None = None
+    time: np.ndarray | None = None
+    order: pa.Array | None = None
+    kind: pa.Array | None = None
+    rating: np.ndarray | None = None
     part: np.ndarray | None = None
     title: pa.Array | None = None
 
@@ -97,78 +95,69 @@ def read_events(
             others like it. Without even an empty one, as for a request, no titles are read.
         verbatim: Ids that are read as they are written, because a model holds them so.
     """
-    schema, report = schema or Schema(), DropReport()
-    name, events, ids, unusable = _read_rows(source, schema, catalogue, verbatim, report)
-    if not schema.settled:
-        pa.default_memory_pool().release_unused()  # Numbering the orders takes the table's room.
-    events = _drop(_with_ids(events, ids), unusable)
-    if not schema.settled and not events.target.any():
-        causes = ", ".join(f"{loss['why']} ({loss['count']:,})" for loss in report.dropped)
-        raise InputError(f"{name} has no usable event. Dropped: {causes}")
-    return events
-
-
-def _read_rows(
-    source: Source,
-    schema: Schema,
-    catalogue: Catalogue | None,
-    verbatim: frozenset[str],
-    report: DropReport,
-) -> tuple[str, EventTable, dict[str, pa.Array], dict[str, np.ndarray]]:
-    """Returns the table's name, its events, their ids by role, and rows to drop by reason."""
-    header = every_name(EVENTS, *schema.columns.values())
-    table = read_table(source, "the events table", header, schema.encoding, report)
-    table = unnest(replace(table, verbatim=verbatim), schema.item_column)
-    if not schema.settled and not len(table):
+    asked, report = schema or Schema(), DropReport()
+    header, first = every_name(EVENTS, *asked.columns.values()), not asked.settled
+    table = read_table(source, "the events table", header, asked.encoding, report)
+    table = unnest(replace(table, verbatim=verbatim), asked.item_column)
+    if first and not len(table):
         raise InputError(f"{table.name} has no rows")
-    probe = Probe(table)
-    column = choose_columns(probe, schema, catalogue or {})
+    probe = Probe(table, asked, catalogue or {})
+    name, column = table.name, choose_columns(probe)
 
     # A row without an item is often no event at all, so its other cells are not held to a format.
-    item = table.ids(column["item"])
-    if item.null_count:
+    if (item := table.ids(column["item"])).null_count:
         report.drop(item.null_count, "events", "no item")
         table, item = table.filter(flags(item.is_valid())), item.drop_null()
-    events = _read_values(table, column, item, schema, report)
-    if not schema.settled:
-        pa.default_memory_pool().release_unused()
-    ids = {role: table.ids(name) for role, name in column.items() if role in _ID_ROLES}
+    events = _read_values(table, column, item, asked)
+    ids = {role: table.ids(column[role]) for role in column if role in ("user", "session", "order")}
     if catalogue is not None and "title" in column:
         events = replace(events, title=table.text(column["title"]))
-    if not schema.settled:
-        events = _checked(events, ids, probe, column, schema)
+    if first:
+        events = replace(events, schema=_checked(events.schema, ids, probe))
 
-    unusable = _undone(table, column, events.target, ids.get("order"), schema)
+    unusable = _undone(table, column, events.target, ids.get("order"), asked)
     if "sequence" in column and events.time is not None:
         events = replace(events, time=refine(table, column["sequence"], events.time, ids))
     elif "sequence" in column:
         rows = in_sequence(table, column["sequence"], ids)
         events, ids = events.take(rows), {role: cells.take(rows) for role, cells in ids.items()}
         unusable = {why: mask[rows] for why, mask in unusable.items()}
-    return table.name, events, ids, unusable
+    del table, probe, item
+    if first:
+        pa.default_memory_pool().release_unused()  # Numbering the orders takes the table's room.
+    events = _drop(_with_ids(events, ids), unusable)
+    if first and not events.target.any():
+        causes = ", ".join(f"{loss['why']} ({loss['count']:,})" for loss in report.dropped)
+        raise InputError(f"{name} has no usable event. Dropped: {causes}")
+    return events
 
 
-def _checked(
-    events: EventTable,
-    ids: dict[str, pa.Array],
-    probe: Probe,
-    column: dict[str, str],
-    asked: Schema,
+def listed_events(
+    item: pa.Array, user: pa.Array | None, schema: Schema, verbatim: frozenset[str]
 ) -> EventTable:
+    """Returns the events that a request lists by their ids: targets, in order, without times."""
+    events = EventTable(trim(item), np.ones(len(item), bool), schema, DropReport())
+    ids = {} if user is None else {"user": without(user, true_marks(user, verbatim))}
+    return _drop(_with_ids(events, ids), {})
+
+
+def _checked(chosen: Schema, ids: dict[str, pa.Array], probe: Probe) -> Schema:
     """Raises the doubts that a first table leaves, and settles which ids stand for guests."""
-    check_order(probe, column, asked, events.report)
-    if "rating" in column and asked.min_rating is None and not asked.rating_column:
-        check_graded(probe, column["rating"])
-    if "user" in ids and not asked.user_column:
-        check_identified(ids, probe, column)
-    if "user" not in ids or asked.guest_ids is not None:
-        return events
-    guests = find_guests(ids["user"], probe, column, events.report)
-    return replace(events, schema=replace(events.schema, guest_ids=guests))
+    check_order(probe)
+    if chosen.rating_column and chosen.min_rating is None:
+        ratings = set(parse_numbers(probe.values(probe.roles["rating"])).tolist())
+        if ratings in ({0, 1}, {-1, 1}):
+            advice = "If they are dislikes, drop them with min_rating=1"
+            probe.whole.report.note(f"Events rated {min(ratings):g} are targets too. {advice}")
+    if "user" in ids and not probe.asked.user_column:
+        check_identified(ids, probe)
+    if "user" not in ids or chosen.guest_ids is not None:
+        return chosen
+    return replace(chosen, guest_ids=find_guests(ids["user"], probe))
 
 
 def _read_values(
-    table: RawTable, column: dict[str, str], item: pa.Array, schema: Schema, report: DropReport
+    table: RawTable, column: dict[str, str], item: pa.Array, schema: Schema
 ) -> EventTable:
     """Returns events that still lack their users and orders."""
     time = date_format = rating = None
@@ -184,14 +173,14 @@ def _read_values(
     if not schema.settled:
         chosen: dict[str, Any] = {f"{role}_column": name for role, name in column.items()}
         schema = replace(schema, **chosen, target=types, date_format=date_format, settled=True)
-    return EventTable(item, None, time, None, kind, rating, target, schema, report)
+    return EventTable(item, target, schema, table.report, time=time, kind=kind, rating=rating)
 
 
 def _with_ids(events: EventTable, ids: dict[str, pa.Array]) -> EventTable:
     """Adds users and orders, less the ids that only stand for the lack of one."""
     ids, order = dict(ids), None
     if "user" in ids and events.schema.guest_ids:
-        ids["user"] = without(ids["user"], pa.array(events.schema.guest_ids, TEXT))
+        ids["user"] = without(ids["user"], events.schema.guest_ids)
     if "order" in ids:
         user = ids.get("user", ids.get("session"))
         ids["order"] = true_orders(ids["order"], user, events.kind, events.time, events.report)
@@ -222,7 +211,7 @@ def _undone(
 
 def _drop(events: EventTable, masks: dict[str, np.ndarray]) -> EventTable:
     """Drops the events under the masks, those that lack a value, and those rated too low."""
-    for name, cells in (("user", events.user), ("event type", events.kind)):
+    for name, cells in (("item", events.item), ("user", events.user), ("event type", events.kind)):
         if cells is not None and cells.null_count:
             masks = masks | {f"no {name}": flags(cells.is_null())}
     if events.time is not None:

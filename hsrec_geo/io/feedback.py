@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import TEXT, map_distinct, sample
-from hsrec_geo.io.names import EVENTS, plain, ranked, spaced
-from hsrec_geo.io.probe import Probe, single_values
-from hsrec_geo.io.ratings import parse_ratings
+from hsrec_geo.io.cells import map_distinct, sample
+from hsrec_geo.io.names import EVENTS, plain, spaced
+from hsrec_geo.io.numbers import parse_ratings
+from hsrec_geo.io.probe import Probe
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.table import RawTable
 
@@ -28,71 +28,53 @@ _FLAG_NAME = re.compile(rf"(is |was |has |did )?(not )?{_VERB}")
 _LABEL_NAME = re.compile(r"(is|was|has|did)?(label|click(ed)?|target|y)")
 _NOUNS = (
     "feedback|reaction|response|verb|signal|vote|swipe|outcome|engagement|interaction|action"
-    "|behaviou?r|activity|event|kind|thumbs?|label|preference|opinion"
+    "|behaviou?r|activity|event|kind|thumbs?|preference|opinion"
 )
 _TYPE_NAME = re.compile(rf"(user |type of )?({_NOUNS})( ({_NOUNS}|type|name|code|value))?")
 _CONTEXT_NAME = re.compile(
     r"\b(device|platform|channel|source|medium|referr?er|page|screen|placement|section|store|method"
     r"|payment|shipping|delivery|sort|category|genre|title|campaign|query|url)\b"
 )
-_TRUTH = dict.fromkeys(("1", "1.0", "true", "yes"), "1") | dict.fromkeys(
-    ("0", "0.0", "false", "no"), "0"
-)
+_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _MOST_TYPES, _MOST_CODES = 50, 5
 
 
-def choose_type(
-    probe: Probe, free: list[str], chosen: dict[str, str], target: list[str]
-) -> str | None:
+def choose_type(probe: Probe) -> str | None:
     """Returns the column of event types, by its name, its values or the types to predict."""
-    usual = [column for column in ranked(free, EVENTS["type"]) if not probe.is_empty(column)]
-    few = [c for c in free if c not in usual and 0 < len(probe.values(c)) <= _MOST_TYPES]
-    wanted = set(map(_normalised, target))
-
-    def holds_target(column: str) -> bool:
-        return bool(wanted.intersection(map(_normalised, probe.values(column).to_pylist())))
-
-    # A column called "type" may be that of the product.
-    usual = [
-        column
-        for column in usual
-        if holds_target(column)
-        or _feedback_share(probe, column)
-        or not probe.describes(column, chosen["item"])
-    ]
-    found = [column for column in few if _is_feedback(probe, column, chosen)]
+    usual, wanted = probe.named("type"), set(map(_normalised, probe.asked.target))
+    few = [c for c in probe.free if c not in usual and 0 < len(probe.values(c)) <= _MOST_TYPES]
+    found = [column for column in few if _is_feedback(probe, column)]
     found.sort(key=lambda column: not _LABEL_NAME.fullmatch(plain(column)))
     # Any column of numbers may hold a 1.
-    worded = few if any(not name.isdecimal() for name in wanted) else []
+    for column in usual + found + ([] if all(map(str.isdecimal, wanted)) else few):
+        if wanted.intersection(map(_normalised, probe.values(column).to_pylist())):
+            return column
+    # A column called "type" may be that of the product.
+    usual = [c for c in usual if _feedback_share(probe, c) or not probe.describes(c, "item")]
     varied = [column for column in usual if len(probe.values(column)) > 1]
-    return next(
-        iter([*filter(holds_target, usual + found + worded), *varied, *found, *usual]), None
-    )
+    return next(iter(varied + found + usual), None)
 
 
-def _is_feedback(probe: Probe, column: str, chosen: dict[str, str]) -> bool:
+def _is_feedback(probe: Probe, column: str) -> bool:
     name, values = spaced(column), probe.values(column)
     rating = plain(column) in EVENTS["rating"] and np.isfinite(parse_ratings(values)).any()
-    if (
-        rating
-        or _CONTEXT_NAME.search(name)
-        or plain(column) in EVENTS["order"] + EVENTS["quantity"]
-    ):
+    counted = plain(column) in EVENTS["order"] + EVENTS["quantity"]
+    if rating or counted or _CONTEXT_NAME.search(name):
         return False
     if _is_label(probe.table, column, values.to_pylist()):
         return True
     share = _feedback_share(probe, column)
-    if probe.filled(column) < 0.5 or (share < 1 and probe.describes(column, chosen["item"])):
+    if probe.filled(column) < 0.5 or (share < 1 and probe.describes(column, "item")):
         return False
     if len(values) == 1:  # Purchases may be too rare for a sample.
-        return share > 0 and len(single_values(probe.whole, column).unique().drop_null()) > 1
+        return share > 0 and len(probe.whole.values(column).unique().drop_null()) > 1
     truth = set(map(_normalised, values.to_pylist()))
     if truth == {"-1", "1"} or (_FLAG_NAME.fullmatch(name) and truth == {"0", "1"}):
         return True
     if _TYPE_NAME.fullmatch(name):
         most = _MOST_CODES if probe.share(column, r"^[-\d.]+$") == 1 else _MOST_TYPES
         return share > 0 or len(values) <= min(most, len(probe.table) / 2)
-    return share > 0.5 or (share == 0.5 and not probe.describes(column, chosen.get("user")))
+    return share > 0.5 or (share == 0.5 and not probe.describes(column, "user"))
 
 
 def _feedback_share(probe: Probe, column: str) -> float:
@@ -109,8 +91,8 @@ def _feedback_share(probe: Probe, column: str) -> float:
 def _is_label(table: RawTable, column: str, values: list[str]) -> bool:
     """Whether a column says yes for a positive, and no for a negative."""
     truth = set(map(_normalised, values))
-    named = _LABEL_NAME.fullmatch(plain(column)) or (
-        not table.headed and column == "3" and len(truth) > 1
+    named = (
+        _LABEL_NAME.fullmatch(plain(column)) if table.headed else column == "3" and truth - {"1"}
     )
     return bool(named) and "1" in truth and truth <= {"1", "0", "-1"}
 
@@ -123,29 +105,24 @@ def read_types(
         if schema.target and not schema.settled:
             table.lacks("event type column for target=", "Name it with type_column=")
         return None, schema.target
-    # "Purchase" must not pass for another type than "purchase".
-    spelling = {_normalised(name): name for name in schema.target}
-    kind = table.ids(column)
+    kind, types = table.ids(column), schema.target
     found = kind.unique().drop_null()
     limits.EVENT_TYPES.check(len(found), f'{table.name}: column "{column}"')
-    if not (spelling or schema.settled) and _is_label(table, column, found.to_pylist()):
-        spelling = {"1": "1", "0": "0"}
-        types = ["1"]
-    else:
-        types = list(spelling.values())
+    # "Purchase" must not pass for another type than "purchase".
+    spelling = {_normalised(name): name for name in types}
+    if not (types or schema.settled) and _is_label(table, column, found.to_pylist()):
+        spelling, types = {"1": "1", "0": "0"}, ["1"]
     kind = map_distinct(kind, lambda name: spelling.get(_normalised(name), name))
     if schema.settled:
-        return kind, schema.target
+        return kind, types
 
     names = sorted({spelling.get(_normalised(name), name) for name in found.to_pylist()})
-    types = types or (names if len(names) == 1 else [])
-    holds = f"holds the event types {sample(pa.array(names, TEXT), 20)}" if names else "is empty"
+    types = [spelling[_normalised(name)] for name in types] or (names if len(names) == 1 else [])
+    holds = f"holds the event types {sample(names, 20)}" if names else "is empty"
     listing = f'{table.name}: column "{column}" {holds}'
     if not types:
-        raise InputError(
-            f"{listing}. Name those to predict with target=, or ignore the column with"
-            ' type_column=""'
-        )
+        advice = 'Name those to predict with target=, or ignore the column with type_column=""'
+        raise InputError(f"{listing}. {advice}")
     if absent := [name for name in types if name not in names]:
         raise InputError(f"{listing}, but target= names {sample(absent)}")
     return kind, types

@@ -5,20 +5,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import TEXT, flags, matches
-from hsrec_geo.io.names import EVENTS, qualified, ranked
+from hsrec_geo.io.cells import TEXT, matches
 from hsrec_geo.io.probe import ENOUGH, Probe
 from hsrec_geo.io.report import DropReport
 
-_GUEST = r"^(guest|anon(ymous)?|walk.?in|gast)(.?(user|customer|checkout))?(@.*)?$|^-1$|^[0-]{32,}$"
-_ZERO = r"^0+(\.0+)?$"
-_SAMPLE_ROWS = 100_000
+_GUEST = r"^(guest|anon(ymous)?|walk.?in|gast)(.?(user|customer|checkout))?(@.*)?$|^[0-]{32,}$"
+_FILLER = r"^(0+|-1)(\.0+)?$"
+_SAMPLE_ROWS, _GIANT = 100_000, 1_000
 
 
-def find_guests(
-    user: pa.Array, probe: Probe, column: dict[str, str], report: DropReport
-) -> list[str]:
-    """Returns the ids that stand for guests: words such as ``guest``, and a 0 that is a crowd.
+def find_guests(user: pa.Array, probe: Probe) -> list[str]:
+    """Returns the ids that stand for guests: words such as ``guest``, or a crowded 0 or -1.
 
     Raises:
         InputError: If another id has so many events that it may stand for guests too.
@@ -27,39 +24,41 @@ def find_guests(
     ids, counts = user[::stride].drop_null().value_counts().flatten()
     if len(ids) < 2:
         return []
-    counts = counts.to_numpy() * stride
-    guest, zero = matches(ids, _GUEST), matches(ids, _ZERO)
-    for number in np.flatnonzero(zero):
-        guest[number] = _has_many_names(probe, column["user"], ids[number].as_py())
-
+    counts, guest, filler = counts.to_numpy() * stride, matches(ids, _GUEST), matches(ids, _FILLER)
+    guest[filler] |= np.array(
+        [_has_many_names(probe, x) for x in ids.filter(filler).to_pylist()], bool
+    )
     rest = np.where(guest, 0, counts)
     top = rest.argmax()
-    lead = rest[top] / max(np.delete(rest, top).max(), 1)
-    crowd = zero[top] and len(ids) > 5 and rest[top] >= ENOUGH / 2
-    if crowd and lead > 2 and column.keys() & {"order", "session"}:
-        guest[top] = True
-    elif (crowd and lead > 5) or (
-        lead > 10 and len(ids) > ENOUGH and rest[top] >= max(100, len(user) / 10)
+    lead, name = rest[top] / max(np.delete(rest, top).max(), 1), ids[top].as_py()
+    # Where users are numbered from 0, the first may just be the busiest.
+    apart = name == "-1" or not matches(ids, "^1$").any()
+    visits = lead > 5 and probe.roles.keys() & {"order", "session"}
+    if (
+        filler[top]
+        and len(ids) > 5
+        and rest[top] >= ENOUGH / 2
+        and (visits or (apart and lead > 2))
     ):
+        guest[top] = True
+    elif lead > 10 and len(ids) > ENOUGH and rest[top] >= max(_GIANT, len(user) / 10):
         raise InputError(
-            f'{probe.whole.name}: user "{ids[top]}" holds {counts[top] / len(user):.0%} of all'
-            f' events. If it stands for guests, give guest_ids="{ids[top]}". If it is one user,'
-            ' give guest_ids=""'
+            f'{probe.whole.name}: user "{name}" holds {counts[top] / len(user):.0%} of all events.'
+            f' If it stands for guests, give guest_ids="{name}". If not, give guest_ids=""'
         )
     for number in np.flatnonzero(guest):
-        report.note(
+        probe.whole.report.note(
             f'User "{ids[number]}" holds {counts[number] / len(user):.0%} of all events, and'
             ' stands for guests. If it is one user, give guest_ids=""'
         )
     return ids.filter(guest).to_pylist()
 
 
-def _has_many_names(probe: Probe, column: str, id_: str) -> bool:
+def _has_many_names(probe: Probe, id_: str) -> bool:
     """Whether one id has several addresses or names, where all others have one each."""
-    own = matches(probe.text(column), rf"^{id_}(\.0+)?$")
-    others = [name for name in probe.table.columns if name != column]
-    for other in ranked(others, EVENTS["user"]) + qualified(others, EVENTS["user"]):
-        users, names = probe.codes(column)[~own], probe.codes(other)
+    own = matches(probe.text(probe.roles["user"]), rf"^{id_}(\.0+)?$")
+    for other in probe.named("user", loosely=True):
+        users, names = probe.codes(probe.roles["user"])[~own], probe.codes(other)
         pairs = np.unique([users, names[~own]], axis=1).shape[1]
         if len(set(names[own])) > 2 and 0 < pairs < 1.1 * len(set(users)):
             return True
@@ -80,17 +79,14 @@ def name_guests(ids: dict[str, pa.Array], report: DropReport) -> pa.Array | None
     return user
 
 
-def check_identified(ids: dict[str, pa.Array], probe: Probe, column: dict[str, str]) -> None:
+def check_identified(ids: dict[str, pa.Array], probe: Probe) -> None:
     """Refuses to drop most events for lack of a user, where another column tells users apart."""
     user = pc.coalesce(*ids.values()) if ids["user"].null_count else ids["user"]
-    if 2 * user.null_count <= len(user):
-        return
-    unknown = flags(probe.text(column["user"]).is_null())
-    for other in probe.table.columns:
-        varied = len(probe.text(other).filter(unknown).unique()) > 2
-        if other not in column.values() and varied and probe.describes(column["user"], other):
+    column, empty = probe.roles["user"], user.null_count / max(len(user), 1)
+    for other in probe.free if empty > 0.5 else ():
+        varied = len(probe.text(other).filter(probe.text(column).is_null()).unique()) > 2
+        if varied and len(probe.values(column)) > 1 and probe.agreement(column, other) == 1:
             raise InputError(
-                f'{probe.whole.name}: "{column["user"]}" is empty in'
-                f" {user.null_count / len(user):.0%} of the rows, which would be dropped. Give"
-                f' user_column="{other}" to keep them, or user_column="{column["user"]}"'
+                f'{probe.whole.name}: "{column}" is empty in {empty:.0%} of the rows, which would'
+                f' be dropped. Give user_column="{other}" to keep them, or user_column="{column}"'
             )

@@ -20,10 +20,9 @@ from hsrec_geo.io.attributes import (
     to_flags,
 )
 from hsrec_geo.io.availability import choose_availability, is_named, read_verdicts
-from hsrec_geo.io.cells import TEXT, flags, is_placeholder, sample
+from hsrec_geo.io.cells import TEXT, codes, flags, is_placeholder, sample
 from hsrec_geo.io.ids import bare
 from hsrec_geo.io.names import ITEM_IDS, ITEMS, every_name, plain, qualified, ranked, recognise
-from hsrec_geo.io.probe import codes, single_values
 from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source, read_table
@@ -75,7 +74,7 @@ def id_columns(table: RawTable, schema: Schema) -> dict[str, pa.Array]:
     further = qualified(table.columns, ITEM_IDS) + ranked(table.columns, ("handle", "slug"))
     if not (found := (named or table.columns[:1]) + further):
         table.lacks("item column", 'Call it "item".')
-    return {column: single_values(table, column) for column in found}
+    return {column: table.values(column) for column in found}
 
 
 def read_items(table: RawTable, schema: Schema, known: pa.Array, report: DropReport) -> ItemTable:
@@ -164,7 +163,7 @@ def _choose_title(table: RawTable, relation: dict[str, str], schema: Schema) -> 
         found += [
             c for c in new if is_description(c) and not is_prose(Values.of(table.column(c)), "")
         ]
-    return next((c for c in found if len(single_values(table, c).unique()) > len(table) / 2), None)
+    return next((c for c in found if len(table.values(c).unique()) > len(table) / 2), None)
 
 
 def _choose_stock(table: RawTable, relation: dict[str, str], schema: Schema) -> list[str]:

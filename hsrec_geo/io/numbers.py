@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.io.cells import flags, is_placeholder, matches
+from hsrec_geo.io.cells import by_value, flags, is_placeholder, matches
 from hsrec_geo.io.table import RawTable
+
+SENTIMENTS = {"positive": 1, "neutral": 0, "negative": -1}
 
 _MINUS = r"[-\x{2212}\x{2013}]"
 _NUMBER = (
@@ -52,9 +54,16 @@ def parse_numbers(text: pa.Array) -> np.ndarray:
     with suppress(pa.ArrowInvalid):
         numbers = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
         return np.where(np.isfinite(numbers), numbers, np.nan)
-    encoded = text.dictionary_encode()
-    numbers = np.append(_parse_distinct(encoded.dictionary), np.nan)
-    return numbers[encoded.indices.fill_null(-1).to_numpy()]
+    return by_value(text, _parse_distinct, np.nan)
+
+
+def parse_ratings(text: pa.Array) -> np.ndarray:
+    """Reads numbers, and the labels of ``SENTIMENTS`` in any case. The rest is NaN."""
+    ratings = parse_numbers(text)
+    if np.isnan(ratings).sum() == text.null_count:
+        return ratings
+    labelled = [matches(text, f"^{label}$") for label in SENTIMENTS]
+    return np.select(labelled, list(SENTIMENTS.values()), ratings)
 
 
 def _parse_distinct(text: pa.Array) -> np.ndarray:

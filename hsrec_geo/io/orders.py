@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.io.cells import flags, matches, sample
+from hsrec_geo.io.cells import YES, by_value, codes, flags, matches, sample
 from hsrec_geo.io.names import EVENTS, plain, qualified, ranked
-from hsrec_geo.io.probe import ENOUGH, Probe, codes, single_values
+from hsrec_geo.io.probe import ENOUGH, Probe
 from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import DAY
@@ -18,11 +18,12 @@ _MANY_USERS, _MOST_PLACEHOLDERS = 3, 5
 _CANCELLED = r"^(wc-|order.|payment.)?(cancell?ed|refunded|void(ed)?|failed|declined|returned)$"
 _IN_FORCE = r"complete|paid|deliver|ship|pending|process|fulfil|success|confirm"
 _CANCEL_NAME = re.compile(r"(is)?(order)?(cancel(l?ed|lation)?|refunded|voided)(at|on|date)?")
-_IS_SET = r"^(true|t|yes|y|1|1\.0|x)$|\b(199|20\d)\d\b|^1\d{9}"
+_IS_SET = rf"{YES}|\b(199|20\d)\d\b|^1\d{{9}}"
 
 
-def choose_order(probe: Probe, free: list[str], chosen: dict[str, str]) -> str | None:
+def choose_order(probe: Probe) -> str | None:
     """Returns the column of order ids, by its name or because it has one id for each checkout."""
+    chosen, free = probe.roles, probe.free
     # An order's number may also be what puts the orders in sequence.
     counting = [name for name in [chosen.get("sequence", "order")] if plain(name) != "order"]
     named = ranked(free + counting, EVENTS["order"]) + qualified(free, EVENTS["order"])
@@ -119,27 +120,23 @@ def _lasts(group: np.ndarray, time: np.ndarray, span: int) -> np.ndarray:
     return (last >= first + span)[group] & (group >= 0)
 
 
-def choose_status(probe: Probe, free: list[str], chosen: dict[str, str]) -> str | None:
+def choose_status(probe: Probe) -> str | None:
     """Returns the column that says whether an order went through."""
     # A series may be cancelled too, and so may a subscription.
-    keys = [chosen["item"], None if "order" in chosen else chosen.get("user")]
+    owners = ["item"] if "order" in probe.roles else ["item", "user"]
+    own = [c for c in probe.named("status") if not any(probe.describes(c, role) for role in owners)]
     found = [
-        column
-        for column in ranked(free, EVENTS["status"])
-        if probe.share(column, f"{_CANCELLED}|{_IN_FORCE}")
-        and not any(probe.describes(column, key) for key in keys)
+        column for words in (_CANCELLED, _IN_FORCE) for column in own if probe.share(column, words)
     ]
-    found.sort(key=lambda column: not probe.share(column, _CANCELLED))
-    return next(iter(found + _cancel_columns(free)), None)
+    return next(iter(found + _cancel_columns(probe.free)), None)
 
 
 def read_cancelled(table: RawTable, column: str, order: pa.Array | None) -> np.ndarray:
     """Marks the rows whose status, or a column such as ``Cancelled at``, says so."""
-    status = single_values(table, column).dictionary_encode()
-    cancelled = np.append(matches(status.dictionary, _CANCELLED), False)[codes(status)]
-    marking = _cancel_columns(table.columns)
+    status, marking = table.values(column), _cancel_columns(table.columns)
+    cancelled = by_value(status, lambda words: matches(words, _CANCELLED), False)
     for other in marking:
-        cancelled |= matches(single_values(table, other), _IS_SET)
+        cancelled |= matches(table.values(other), _IS_SET)
     if order is not None and status.null_count and column not in marking:
         # An export may give the status on the first line of an order only.
         first = np.maximum.accumulate(np.arange(len(table)) * flags(status.is_valid()))

@@ -1,14 +1,20 @@
-"""A sample of a table, on which guesses about its columns are checked."""
+"""A sample of a table of events, on which guesses about its columns are checked."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from hsrec_geo.io.cells import TEXT, flags, matches
-from hsrec_geo.io.ids import find_marks
+from hsrec_geo.io.cells import codes, flags, matches
+from hsrec_geo.io.names import EVENTS, qualified, ranked
+from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.table import RawTable
+
+Catalogue = Mapping[str, pa.Array]
+"""The columns of other tables that may hold the ids of the items, by their names."""
 
 ENOUGH = 20
 """The rows that it takes to tell a pattern from chance."""
@@ -16,16 +22,33 @@ ENOUGH = 20
 _BLOCKS, _BLOCK_ROWS = 20, 1_000
 
 
+@dataclass
 class Probe:
     """Answers questions about columns from runs of rows, spread over the whole table.
 
-    Args:
+    Attributes:
         whole: The table. Nothing of it is read until a question needs it.
+        asked: What the user asked for, or what was chosen for an earlier table.
+        catalogue: The ids that other tables give the items.
+        roles: The column of each role, as far as they have been chosen.
     """
 
-    def __init__(self, whole: RawTable) -> None:
-        self.whole = whole
-        self._text: dict[str, pa.Array] = {}
+    whole: RawTable
+    asked: Schema
+    catalogue: Catalogue
+    roles: dict[str, str] = field(default_factory=dict)
+    _text: dict[str, pa.Array] = field(default_factory=dict)
+
+    @property
+    def free(self) -> list[str]:
+        """The columns that have no role yet."""
+        return [column for column in self.whole.columns if column not in self.roles.values()]
+
+    def named(self, role: str, *, loosely: bool = False) -> list[str]:
+        """The free columns with values and a role's usual name, or one that ends in it."""
+        found = ranked(self.free, EVENTS[role])
+        found += qualified(self.free, EVENTS[role]) if loosely else []
+        return [column for column in found if not self.is_empty(column)]
 
     @cached_property
     def table(self) -> RawTable:
@@ -38,7 +61,7 @@ class Probe:
     def text(self, column: str) -> pa.Array:
         """The sampled cells, null where they hold no value, or several."""
         if column not in self._text:
-            self._text[column] = single_values(self.table, column)
+            self._text[column] = self.table.values(column)
         return self._text[column]
 
     def codes(self, column: str) -> np.ndarray:
@@ -61,7 +84,7 @@ class Probe:
 
     def is_empty(self, column: str) -> bool:
         """Whether no row of the whole table has a value."""
-        return not self.filled(column) and not len(single_values(self.whole, column).drop_null())
+        return not self.filled(column) and not len(self.whole.values(column).drop_null())
 
     def agreement(self, column: str, *keys: str, least: int = ENOUGH) -> float:
         """How often a row has the value of the last row with the same keys.
@@ -74,26 +97,11 @@ class Probe:
         agree = same[0, same[1:].all(0)]
         return float(agree.mean()) if len(agree) >= least else np.nan
 
-    def describes(self, column: str, key: str | None) -> bool:
-        """Whether a column varies, but only with the key, as a brand does with its item."""
+    def describes(self, column: str, role: str) -> bool:
+        """Whether a column varies, but only with a role's, as a brand does with its item."""
+        key = self.roles.get(role)
         return key is not None and len(self.values(column)) > 1 and self.agreement(column, key) == 1
 
-
-def single_values(table: RawTable, column: str) -> pa.Array:
-    """Returns any column as text, null where a cell holds no value, or several."""
-    cells = table.column(column)
-    if pa.types.is_nested(cells.type):
-        return pa.nulls(len(cells), TEXT)
-    text = table.to_text(column, cells)
-    return without(text, find_marks(text))
-
-
-def without(text: pa.Array, values: pa.Array) -> pa.Array:
-    """Empties the cells that hold one of the values."""
-    return pc.if_else(pc.is_in(text, values), None, text) if len(values) else text
-
-
-def codes(cells: pa.Array) -> np.ndarray:
-    """Numbers cells by their first appearance, with -1 for nulls."""
-    indices = cells.dictionary_encode().indices
-    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+    def changes(self, numbers: np.ndarray, key: str) -> pd.Series:
+        """How a number for each sampled row differs from that of the last row with its key."""
+        return pd.Series(numbers).groupby(self.codes(key)).diff().dropna()

@@ -8,13 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import matches
+from hsrec_geo.io.cells import by_value, codes, matches
 from hsrec_geo.io.dates import NO_TIME
 from hsrec_geo.io.names import EVENTS, SPAN_NAME, plain, spaced
 from hsrec_geo.io.numbers import parse_numbers, read_numbers
-from hsrec_geo.io.probe import ENOUGH, Probe, codes
-from hsrec_geo.io.report import DropReport
-from hsrec_geo.io.schema import Schema
+from hsrec_geo.io.probe import ENOUGH, Probe
 from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import CLOCK, DAY, are_days, peek_times
 
@@ -30,18 +28,22 @@ _MICROSECOND, _SESSION = 10**3, 10**11
 _NEARLY_ALL = 0.98
 
 
-def choose_sequence(probe: Probe, free: list[str], chosen: dict[str, str]) -> str | None:
+def choose_sequence(probe: Probe) -> str | None:
     """Returns the column that orders the events of each session, or of each user's day."""
+    chosen = probe.roles
+    if not chosen.keys() & {"user", "session"} or ("time" in chosen and not _has_days(probe)):
+        return None
     keys = [chosen[role] for role in ("user", "session", "time") if role in chosen]
     rows = pd.DataFrame({key: probe.codes(key) for key in keys})
-    if "order" in chosen:  # An order is one basket, so only its first line counts.
-        order = pd.Series(probe.codes(chosen["order"]))
+    ids = chosen.get("order") or next((c for c in probe.named("order") if plain(c) != "order"), "")
+    if ids:  # An order is one basket, so only its first line counts.
+        order = pd.Series(probe.codes(ids))
         rows = rows[(order < 0) | ~order.duplicated()]
     rows = rows[rows.duplicated(keep=False)]
     if not len(rows):
         return None
     group = rows.groupby(keys).ngroup()
-    for column in free:
+    for column in (column for column in probe.free if column != ids):
         name = spaced(column)
         hours = "time" in chosen and _CLOCK_NAME.search(name) and not SPAN_NAME.search(name)
         if hours and probe.share(column, CLOCK) > 0.9:
@@ -49,7 +51,7 @@ def choose_sequence(probe: Probe, free: list[str], chosen: dict[str, str]) -> st
         if probe.filled(column) < 1 or probe.share(column, r"^\d{1,10}(\.\d+)?$") < 1:
             continue
         place = pd.Series(parse_numbers(probe.text(column)))
-        if not probe.describes(column, chosen["item"]) and _orders(name, place, group, chosen):
+        if not probe.describes(column, "item") and _orders(name, place, group, chosen):
             return column
     return None
 
@@ -66,9 +68,11 @@ def _orders(name: str, numbers: pd.Series, group: pd.Series, chosen: dict[str, s
         return True
     # The place in a list of results is a position too, but neither rises nor falls with the rows.
     steady = not 0.1 < (place.diff().dropna() > 0).mean() < 0.9
-    return bool(_NAME.fullmatch(name)) and (
-        counts or steady or not re.search("pos|i(n)?de?x", name)
-    )
+    return bool(_NAME.fullmatch(name)) and (counts or steady or not re.search("pos|in?de?x", name))
+
+
+def _has_days(probe: Probe) -> bool:
+    return are_days(peek_times(probe.table, probe.roles["time"]))
 
 
 def refine(table: RawTable, column: str, time: np.ndarray, ids: dict[str, pa.Array]) -> np.ndarray:
@@ -78,28 +82,27 @@ def refine(table: RawTable, column: str, time: np.ndarray, ids: dict[str, pa.Arr
     """
     text = table.text(column)
     if matches(text[:100], CLOCK).any():
-        clocks = text.dictionary_encode()
-        read = pd.to_datetime(clocks.dictionary.to_pandas(), format="mixed", errors="coerce")
-        hours = (read - read.dt.normalize()).dt.total_seconds().to_numpy()
-        offset = np.append(hours, np.nan)[codes(clocks)] * 10**9
+        offset = by_value(text, _time_of_day, np.nan)
     else:
         offset = read_numbers(table, column, _places) * _MICROSECOND
         if {"user", "session"} <= ids.keys():
-            days = [codes(ids["user"]), time]
-            rank = pd.Series(_session_numbers(ids["session"])).groupby(days).rank("dense")
+            session = ids["session"]
+            number = parse_numbers(session) if matches(session, r"^\d+$").all() else codes(session)
+            rank = pd.Series(number).groupby([codes(ids["user"]), time]).rank("dense")
             offset += (rank.to_numpy() - 1) * _SESSION % DAY
     if (outside := (offset < 0) | (offset >= DAY)).any():
         table.refuse(column, outside, "is no place within a day. See sequence_column=")
     return np.where(time == NO_TIME, time, time + np.rint(np.nan_to_num(offset)).astype(np.int64))
 
 
+def _time_of_day(clocks: pa.Array) -> np.ndarray:
+    read = pd.to_datetime(clocks.to_pandas(), format="mixed", errors="coerce")
+    return (read - read.dt.normalize()).dt.total_seconds().to_numpy() * 10**9
+
+
 def _places(text: pa.Array) -> np.ndarray:
     """Reads numbers, and ids such as ``#1042`` as theirs."""
     return parse_numbers(pc.replace_substring_regex(text, r"^[\pL#][\pL_-]*(\d+)$", r"\1"))
-
-
-def _session_numbers(session: pa.Array) -> np.ndarray:
-    return parse_numbers(session) if matches(session, r"^\d+$").all() else codes(session)
 
 
 def in_sequence(table: RawTable, column: str, ids: dict[str, pa.Array]) -> np.ndarray:
@@ -110,30 +113,27 @@ def in_sequence(table: RawTable, column: str, ids: dict[str, pa.Array]) -> np.nd
     return rows
 
 
-def check_order(probe: Probe, chosen: dict[str, str], asked: Schema, report: DropReport) -> None:
+def check_order(probe: Probe) -> None:
     """Speaks up where nothing orders the events, though the table shows that something should."""
-    if "sequence" in chosen or asked.sequence_column is not None:
+    chosen = probe.roles
+    if "sequence" in chosen or probe.asked.sequence_column is not None:
         return
     if "time" not in chosen:
-        _check_oldest_first(probe, chosen)
-    elif "session" in chosen and "order" not in chosen:
-        tied = probe.agreement(chosen["time"], chosen["session"], least=1) > 0.9
-        if tied and are_days(peek_times(probe.table, chosen["time"])):
-            report.note(
-                "The times are only dates, so each session is one basket. Name the column that"
-                ' orders its events with sequence_column=, or go by the rows with time_column=""'
-            )
+        _check_oldest_first(probe, chosen.get("user") or chosen["session"])
+    elif "session" in chosen and "order" not in chosen and _has_days(probe):
+        probe.whole.report.note(
+            "The times are only dates, so a session's day is one basket. Name the column that"
+            ' orders its events with sequence_column=, or go by the rows with time_column=""'
+        )
 
 
-def _check_oldest_first(probe: Probe, chosen: dict[str, str]) -> None:
+def _check_oldest_first(probe: Probe, user: str) -> None:
     """Refuses rows whose order ids, or own ids, count down."""
-    who = probe.codes(chosen.get("user") or chosen["session"])
     for column in probe.table.columns:
-        if plain(column) not in EVENTS["order"] and not _ROW_ID_NAME.fullmatch(plain(column)):
+        named = plain(column) in EVENTS["order"] or _ROW_ID_NAME.fullmatch(plain(column))
+        if not named or probe.share(column, r"^\D*\d+$") < 1:
             continue
-        if probe.share(column, r"^\D*\d+$") < 1:
-            continue
-        changes = pd.Series(_places(probe.text(column))).groupby(who).diff()
+        changes = probe.changes(_places(probe.text(column)), user)
         falls = (changes < 0).sum()
         if falls >= ENOUGH / 2 and falls > _NEARLY_ALL * (changes.abs() > 0).sum():
             raise InputError(

@@ -11,8 +11,18 @@ import pyarrow.compute as pc
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import TEXT, as_text, flags, is_rounded, sample, to_arrow, to_ids, trim
-from hsrec_geo.io.ids import as_integers, find_marks, is_abridged
+from hsrec_geo.io.cells import (
+    TEXT,
+    as_text,
+    flags,
+    is_rounded,
+    sample,
+    to_arrow,
+    to_ids,
+    trim,
+    without,
+)
+from hsrec_geo.io.ids import as_integers, is_abridged, true_marks
 from hsrec_geo.io.report import DropReport
 
 _COLUMNS_SHOWN = 50
@@ -48,7 +58,6 @@ class RawTable:
     part: np.ndarray | None = None
     report: DropReport = field(default_factory=DropReport)
     verbatim: frozenset[str] = frozenset()
-    _reported: set[str] = field(default_factory=set)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -60,17 +69,22 @@ class RawTable:
         position = self._positions[name]
         if not isinstance(self.cells, pd.DataFrame):
             return to_arrow(self.cells.column(position))
-        series = self.cells.iloc[:, position]
+        series = self.cells[self.cells.columns[position]]
         # Arrow takes far longer to find its way into a series than to convert a short one.
-        if isinstance(series.dtype, np.dtype):
-            return to_arrow(series.to_numpy())
-        return to_arrow(
-            pa.array(series.array) if isinstance(series.dtype, pd.StringDtype) else series
-        )
+        if isinstance(series.dtype, pd.StringDtype):
+            return to_arrow(pa.array(series.array))
+        return to_arrow(series.to_numpy() if isinstance(series.dtype, np.dtype) else series)
 
     def text(self, name: str) -> pa.Array:
         """Returns a column as trimmed text, with null for empty cells."""
         return self.to_text(name, self.column(name))
+
+    def values(self, name: str) -> pa.Array:
+        """Returns any column as text, null where a cell holds no value, or several."""
+        if pa.types.is_nested((cells := self.column(name)).type):
+            return pa.nulls(len(cells), TEXT)
+        text = self.to_text(name, cells)
+        return without(text, true_marks(text, self.verbatim))
 
     def ids(self, name: str) -> pa.Array:
         """Returns a column of ids as they are meant.
@@ -78,27 +92,21 @@ class RawTable:
         A mark such as ``NULL`` is an empty cell, and is reported. ``17.0`` is ``17`` if the whole
         column is written so.
         """
-        if pa.types.is_integer((cells := self.column(name)).type):
-            return cells.cast(TEXT)
-        ids = self._written(name, cells)
+        ids = self.written_ids(name)
         if (abridged := is_abridged(ids)).any():
             self.refuse(name, abridged, "has lost digits, as in a spreadsheet: export ids as text")
-        if marks := [mark for mark in find_marks(ids).to_pylist() if mark not in self.verbatim]:
-            marked = pc.is_in(ids, pa.array(marks, TEXT))
-            ids = pc.if_else(marked, None, ids)
-            if name not in self._reported:
-                self._reported.add(name)
-                why = f'no value in "{name}" of {self.name} ({sample(marks)})'
-                self.report.drop(marked.true_count, "cells", why)
+        if marks := true_marks(ids, self.verbatim):
+            empty, ids = ids.null_count, without(ids, marks)
+            why = f'no value in "{name}" of {self.name} ({sample(marks)})'
+            self.report.drop(ids.null_count - empty, "cells", why)
         if self.verbatim and not self.verbatim.isdisjoint(ids.unique().to_pylist()):
             return ids
         return as_integers(ids, self.part)
 
     def written_ids(self, name: str) -> pa.Array:
         """Returns a column of ids as written, to look up among ids that are held."""
-        return self._written(name, self.column(name))
-
-    def _written(self, name: str, cells: pa.Array) -> pa.Array:
+        if pa.types.is_integer((cells := self.column(name)).type):
+            return cells.cast(TEXT)
         if (rounded := is_rounded(cells)).any():
             self.refuse(name, rounded, "is a float too large to be exact: store ids as text")
         ids = self.to_text(name, cells if pa.types.is_nested(cells.type) else to_ids(cells))

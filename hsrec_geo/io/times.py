@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import TEXT, as_text, flags, is_placeholder, matches
-from hsrec_geo.io.dates import (
-    ISO,
-    NO_TIME,
-    AmbiguousDatesError,
-    nanoseconds,
-    parse_dates,
-    parse_iso,
-)
+from hsrec_geo.io.dates import ISO, NO_TIME, Reading, nanoseconds, parse_dates, parse_iso
 from hsrec_geo.io.names import plain, recognise
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.table import RawTable
@@ -38,48 +30,50 @@ _WRITTEN_DATE = r"\b(19|20)\d\d(\D|$|\d{4}T)|^\d\d?[-/ ]\w+[-/ ]\d\d\b|^(\d\d\.)
 _PERIOD = pa.array(pd.period_range("2000", periods=0, freq="D")).type.extension_name
 
 
-def read_times(table: RawTable, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
-    """Returns a column as Unix nanoseconds, ``NO_TIME`` for its gaps, and its format or unit."""
-    time, date_format = _read(table, column, schema)
+def read_times(table: RawTable, column: str, schema: Schema) -> Reading:
+    """Reads a column of times, and refuses one that is unreadable or in doubt."""
+    cells = _fetch(table, column, schema)
+    (time, date_format), *others = _parse(cells, column, schema)
+    for other, month_first in others:
+        advice = f'Settle it with date_format="{date_format}" or "{month_first}"'
+        table.refuse(column, time != other, f"may have the day or the month first. {advice}")
+    unread = (time == NO_TIME) & flags(cells.is_valid())
+    if unread.any():
+        unread &= ~is_placeholder(text := as_text(cells)) & ~matches(text, r"^0+(\.0+)?$")
+    asked = None if schema.settled else schema.date_format
+    if date_format in UNITS:
+        _check_counts(table, column, time, unread, date_format, schema)
+    elif asked and date_format != asked and not pa.types.is_temporal(cells.type):
+        table.refuse(column, flags(cells.is_valid()), f'does not fit date_format="{asked}"')
+    elif unread.any():
+        counts = matches(text, r"^-?[\d.]+$")
+        if counts.mean() > 0.5 and (unread & ~counts).any():
+            table.refuse(column, unread & ~counts, "is not a number, as the other times are")
+        table.refuse(column, unread, "is not a date. See date_format= and time_column=")
     # Among recent times, the very start of 1970 is how a database says "none".
-    if not time.all() and np.median(time[:: len(time) // 1000 + 1]) > _YEAR_1990:
+    if not time.all() and len(later := time[time > 0]) and np.quantile(later, 0.1) > _YEAR_1990:
         time = np.where(time == 0, NO_TIME, time)
     return time, date_format
 
 
 def peek_times(table: RawTable, column: str) -> np.ndarray:
     """Reads any column as far as it holds dates, or Unix times of our age. It refuses nothing."""
-    nothing, cells = np.full(len(table), NO_TIME), _fetch(table, column)
-    if pa.types.is_nested(cells.type):
+    nothing = np.full(len(table), NO_TIME)
+    if pa.types.is_nested(table.column(column).type):
         return nothing
-    text = _whole_dates(table, column, table.to_text(column, cells), Schema())
+    text = as_text(_fetch(table, column, Schema()))
     if not re.search(r"\d{4}|\d\W\w+\W\d\d", "\t\t".join(text.drop_null()[:100].to_pylist())):
         return nothing
-    text = _tidy(text)
-    present = flags(text.is_valid())
-    if not present.any():
-        return nothing
-    if (numbers := _split_numbers(text)) is None:
+    if _split_numbers(text := _tidy(text)) is None:
         written = matches(text, _WRITTEN_DATE)
-        if written.sum() < present.sum() / 2:
+        if 2 * written.sum() < len(text) - text.null_count:
             return nothing
         text = pc.if_else(written, text, None)
-        try:
-            return parse_dates(text, None)[0]
-        except AmbiguousDatesError as doubt:
-            return parse_dates(text, doubt.day_first)[0]
-    whole, fraction = numbers
-    present = present & (whole != 0)
-    if not present.any():
+    time, unit = _parse(text, column, Schema())[0]
+    if unit == "excel" and "date" not in plain(column):
         return nothing
-    if _are_dates(whole[present], Schema()):
-        text = as_text(pa.array(whole, mask=~present))
-        return parse_dates(text, _COMPACT_FORMATS.get(len(str(whole[present][0]))))[0]
-    unit = _choose_unit(whole[present], "date" in plain(column), Schema())
-    time = (whole - _EXCEL_1970 * (unit == "excel")) * UNITS[unit]
-    if fraction is not None:
-        time += (fraction * UNITS[unit]).astype(np.int64)
-    return np.where(present & (time > _YEAR_1990) & (time < _YEAR_2040), time, NO_TIME)
+    recent = (time > _YEAR_1990) & (time < _YEAR_2040)
+    return np.where(recent, time, NO_TIME) if unit in UNITS else time
 
 
 def are_days(time: np.ndarray) -> bool:
@@ -89,42 +83,48 @@ def are_days(time: np.ndarray) -> bool:
     return 0 < len(hours) <= 2 and not (hours % (DAY // 96)).any()
 
 
-def _fetch(table: RawTable, column: str) -> pa.Array:
-    """Returns a column, with the start of each of pandas' periods in place of its number."""
+def _fetch(table: RawTable, column: str, schema: Schema) -> pa.Array:
+    """Returns a column as times, whole numbers or text. A period of pandas is its start."""
     cells = table.column(column)
     if getattr(cells.type, "extension_name", None) == _PERIOD:
         return pa.array(pa.chunked_array([cells]).to_pandas().dt.start_time)
-    return cells
+    typed = pa.types.is_temporal(cells.type) and not pa.types.is_time(cells.type)
+    if typed or (pa.types.is_integer(cells.type) and plain(column) != "day"):
+        return cells
+    return _whole_dates(table, column, table.to_text(column, cells), schema)
 
 
-def _read(table: RawTable, column: str, schema: Schema) -> tuple[np.ndarray, str | None]:
-    cells = _fetch(table, column)
-    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        with suppress(pa.ArrowInvalid):
-            return nanoseconds(cells), None
+def _parse(cells: pa.Array, column: str, schema: Schema) -> list[Reading]:
+    """Reads what it can. A second reading has the month first, where both fit."""
     if pa.types.is_duration(cells.type):
-        return cells.cast(pa.duration("ns")).cast(pa.int64()).fill_null(NO_TIME).to_numpy(), None
-    if not pa.types.is_integer(cells.type) or plain(column) == "day":
-        cells = _whole_dates(table, column, table.to_text(column, cells), schema)
-    numbers = _split_numbers(cells)
-    if numbers is None:
+        cells = cells.cast(pa.duration("ns")).cast(pa.int64()).cast(pa.timestamp("ns"))
+    if pa.types.is_temporal(cells.type):
+        with suppress(pa.ArrowInvalid):
+            return [(nanoseconds(cells), None)]
+        cells = as_text(cells)
+    if (numbers := _split_numbers(cells)) is None:
         if schema.date_format in (None, ISO) and (time := parse_iso(as_text(cells))) is not None:
-            return time, ISO
-        cells = _tidy(as_text(cells))
-        numbers = _split_numbers(cells)
+            return [(time, ISO)]
+        numbers = _split_numbers(cells := _tidy(as_text(cells)))
     present = flags(cells.is_valid())
     if not present.any():
-        return np.full(len(cells), NO_TIME), None
-    if numbers is None:
-        return _read_dates(table, column, as_text(cells), schema)
-    dated = present & (numbers[0] != 0)
-    if not (dated.any() and _are_dates(numbers[0][dated], schema)):
-        return _read_counts(table, column, *numbers, present, schema)
-    if schema.settled or not schema.date_format:
-        cells = pa.array(numbers[0], mask=~dated)
-        compact = _COMPACT_FORMATS.get(len(str(numbers[0][dated.argmax()])))
-        schema = replace(schema, date_format=compact)
-    return _read_dates(table, column, as_text(cells), schema)
+        return [(np.full(len(cells), NO_TIME), schema.date_format)]
+    if numbers is None or (not schema.settled and schema.date_format not in (None, *UNITS)):
+        return parse_dates(as_text(cells), schema.date_format)
+    whole, fraction = numbers
+    if (dated := whole != 0).any() and _are_dates(whole[dated], schema):
+        compact = _COMPACT_FORMATS.get(len(str(whole[dated.argmax()])))
+        return parse_dates(as_text(pa.array(whole, mask=~dated)), compact)
+
+    unit = _choose_unit(whole[present], "date" in plain(column) or fraction is not None, schema)
+    whole = whole - _EXCEL_1970 if unit == "excel" else whole
+    time = whole * UNITS[unit]
+    if fraction is not None:
+        # A spreadsheet's fraction of a day is exact only to about a second.
+        tick = _SECOND if UNITS[unit] == DAY else 1
+        time += np.rint(fraction * (UNITS[unit] // tick)).astype(np.int64) * tick
+    time[~present | (np.abs(whole) >= (2**63 - 1) // UNITS[unit])] = NO_TIME
+    return [(time, unit)]
 
 
 def unit_of(counts: np.ndarray) -> str:
@@ -177,7 +177,7 @@ def _split_numbers(cells: pa.Array) -> tuple[np.ndarray, np.ndarray | None] | No
 def _are_dates(counts: np.ndarray, schema: Schema) -> bool:
     """Tells numbers such as 20240131 from counts of seconds."""
     if schema.date_format and not schema.settled:
-        return schema.date_format not in UNITS
+        return False
     digits = len(str(counts[0]))
     # Where the first table counted, so does a later one, unless that would be absurd.
     if digits not in (8, 14) and (digits not in _COMPACT_FORMATS or schema.date_format in UNITS):
@@ -185,46 +185,6 @@ def _are_dates(counts: np.ndarray, schema: Schema) -> bool:
     if not re.match(_COMPACT_DATE, str(counts[0])) or len(str(counts.max())) != digits:
         return False
     return bool(matches(as_text(pa.array(counts).unique()), _COMPACT_DATE).all())
-
-
-def _read_counts(
-    table: RawTable,
-    column: str,
-    whole: np.ndarray,
-    fraction: np.ndarray | None,
-    present: np.ndarray,
-    schema: Schema,
-) -> tuple[np.ndarray, str]:
-    unit = _choose_unit(whole[present], "date" in plain(column) or fraction is not None, schema)
-    if unit == "excel":
-        whole = whole - _EXCEL_1970
-    limit = (2**63 - 1) // UNITS[unit] - 1
-    if (too_large := np.abs(whole) > limit).any():
-        table.refuse(column, too_large, f'is out of range for date_format="{unit}"')
-    time = whole * UNITS[unit]
-    if unit in ("ms", "us", "ns") and not schema.date_format:
-        _check_one_unit(table, column, whole, present)
-    if fraction is not None:
-        # A spreadsheet's fraction of a day is exact only to about a second.
-        tick = _SECOND if UNITS[unit] == DAY else 1
-        time += np.rint(fraction * (UNITS[unit] // tick)).astype(np.int64) * tick
-    time[~present] = NO_TIME
-    digits = whole[present][:1000]
-    if unit == "s" and not schema.date_format and _are_packed(digits, column):
-        advice = 'Give its date_format=, such as "%d%m%Y", or date_format="s" if it counts seconds'
-        table.refuse(column, present, f"may be a date without separators. {advice}")
-    written = schema.date_format and schema.date_format not in UNITS
-    if written and (early := present & (time > 0) & (time < _YEAR_1990 // 10)).any():
-        table.refuse(column, early, "is not a date, as the earlier times were. See date_format=")
-    return time, unit
-
-
-def _are_packed(counts: np.ndarray, column: str) -> bool:
-    """Whether numbers that would fall in the 1970s are rather dates such as 31012024 or 240131."""
-    if counts.min() < 10_000 or counts.max() >= 10**8:
-        return False
-    year = counts % 10_000
-    return "date" in plain(column) or bool(((counts > 10**6) & (year > 1990) & (year < 2040)).all())
 
 
 def _choose_unit(counts: np.ndarray, may_be_days: bool, schema: Schema) -> str:
@@ -238,34 +198,30 @@ def _choose_unit(counts: np.ndarray, may_be_days: bool, schema: Schema) -> str:
     return unit
 
 
-def _check_one_unit(table: RawTable, column: str, counts: np.ndarray, present: np.ndarray) -> None:
-    """Refuses seconds among milliseconds, which would all sort first, into January 1970."""
-    typical = float(np.median(counts[present][:: max(len(counts) // 1000, 1)]))
-    ratio = np.abs(counts) / max(typical, 1)
-    odd = present & (counts > _YEAR_1990 // _SECOND) & ((ratio < 1 / 300) | (ratio > 300))
-    if odd.any():
-        table.refuse(column, odd, f"has another unit than most times, such as {typical:.0f}")
-
-
-def _read_dates(
-    table: RawTable, column: str, text: pa.Array, schema: Schema
-) -> tuple[np.ndarray, str | None]:
-    asked = None if schema.settled else schema.date_format
-    try:
-        time, date_format = parse_dates(text, schema.date_format)
-    except AmbiguousDatesError as doubt:
-        table.refuse(
-            column,
-            doubt.differ,
-            f'may have the day or the month first. Settle it with date_format="{doubt.day_first}"'
-            f' or "{doubt.month_first}"',
-        )
-    bad = (time == NO_TIME) & flags(text.is_valid())
-    if asked and date_format != asked:
-        table.refuse(column, flags(text.is_valid()), f'does not fit date_format="{asked}"')
-    if bad.any():
-        counts = matches(text, r"^-?[\d.]+$")
-        if counts.mean() > 0.5 and (bad & ~counts).any():
-            table.refuse(column, bad & ~counts, "is not a number, as the other times are")
-        table.refuse(column, bad, "is not a date. See date_format= and time_column=")
-    return time, date_format
+def _check_counts(
+    table: RawTable, column: str, time: np.ndarray, unread: np.ndarray, unit: str, schema: Schema
+) -> None:
+    """Refuses numbers that would give false times in this unit."""
+    if unread.any():
+        table.refuse(column, unread, f'is out of range for date_format="{unit}"')
+    present = time != NO_TIME
+    some = time[present][:: len(time) // 1000 + 1] // UNITS[unit]
+    if schema.date_format:
+        early = (time > 0) & (time < _YEAR_1990 // 10)
+        if schema.date_format not in UNITS and early.any():
+            table.refuse(
+                column, early, "is not a date, as the earlier times were. See date_format="
+            )
+    elif unit in ("ms", "us", "ns"):  # Seconds among these would all sort first, into 1970.
+        typical = max(float(np.median(some)), 1)
+        ratio = time / (typical * UNITS[unit])
+        odd = (time > _YEAR_1990 // _SECOND * UNITS[unit]) & ((ratio < 1 / 300) | (ratio > 300))
+        if odd.any():
+            table.refuse(column, odd, f"has another unit than most times, such as {typical:.0f}")
+    elif unit == "s" and some.min() >= 10_000 and some.max() < 10**8:  # As 31012024 and 240131 are.
+        year = some % 10_000
+        if "date" in plain(column) or ((some > 10**6) & (year > 1990) & (year < 2040)).all():
+            advice = (
+                'Give its date_format=, such as "%d%m%Y", or date_format="s" if it counts seconds'
+            )
+            table.refuse(column, present, f"may be a date without separators. {advice}")

@@ -21,10 +21,10 @@ _LONGEST_TITLE = 200
 _MARKUP = r"(?is)<(script|style)\b.*?</(script|style)>|<!--.*?-->|</?[a-z][^<>]*>|\\n"
 
 
-def choose_title(probe: Probe, free: list[str], item: str, rated: bool) -> str | None:
+def choose_title(probe: Probe) -> str | None:
     """Returns the column of a log that names its items. A review's title changes with each row."""
-    found = []
-    for column in free:
+    found, item, rated = [], probe.roles["item"], "rating" in probe.roles
+    for column in probe.free:
         if not (name := _NAME.search(spaced(column))) or probe.share(column, r"\pL") < 0.5:
             continue
         lengths = pc.utf8_length(probe.values(column)).to_numpy()
@@ -32,9 +32,8 @@ def choose_title(probe: Probe, free: list[str], item: str, rated: bool) -> str |
         of_item = bool(name["of"] and _ITEM.fullmatch(name["of"]))
         # Variants may share a title. More items share the name of a brand or a category.
         least = 0.1 if of_item else 0.9 if name["of"] else 0.5
-        if np.median(lengths) > _LONGEST_TITLE or len(lengths) <= max(
-            least * len(items), not of_item
-        ):
+        varied = len(lengths) > max(least * len(items), not of_item)
+        if np.median(lengths) > _LONGEST_TITLE or not varied:
             continue
         agreement = probe.agreement(column, item, least=3)
         if agreement > 0.5 or (np.isnan(agreement) and (of_item or not (name["of"] or rated))):

@@ -8,12 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.io.attributes import NO, YES, Values
-from hsrec_geo.io.cells import flags, matches
+from hsrec_geo.io.attributes import Values
+from hsrec_geo.io.cells import NO, YES, codes, flags, matches
 from hsrec_geo.io.ids import bare
 from hsrec_geo.io.names import ITEMS, qualified, ranked, spaced
 from hsrec_geo.io.numbers import parse_numbers
-from hsrec_geo.io.probe import codes, single_values
 from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import peek_times
 
@@ -51,22 +50,22 @@ def fill_from_parents(
 
 def _named_parents(table: RawTable, column: str) -> tuple[np.ndarray, np.ndarray]:
     """Marks the rows that name a parent, by any of its ids, and finds its row, or -1."""
-    names = bare(pc.replace_substring_regex(single_values(table, column), "^id:", ""))
+    names = bare(pc.replace_substring_regex(table.values(column), "^id:", ""))
     row = np.full(len(table), -1)
     others = [other for other in table.columns if other != column]
     for other in ranked(others, ITEMS["item"]) + qualified(others, ITEMS["item"]):
-        found = pc.index_in(names, bare(single_values(table, other)), skip_nulls=True)
+        found = pc.index_in(names, bare(table.values(other)), skip_nulls=True)
         row = np.where(row < 0, found.fill_null(-1).to_numpy(), row)
     return flags(pc.not_equal(names, "0")), row
 
 
 def _titled_rows(table: RawTable, id_: str, title: str) -> np.ndarray:
     """Finds each row's product where only a product's first row has a title, as in Shopify."""
-    own, titled = np.arange(len(table)), flags(single_values(table, title).is_valid())
+    own, titled = np.arange(len(table)), flags(table.values(title).is_valid())
     for column in [] if titled.all() else table.columns:
         if column in (id_, title) or not _PRODUCT.fullmatch(spaced(column)):
             continue
-        product = codes(single_values(table, column))
+        product = codes(table.values(column))
         if (product >= 0).all() and len(np.unique(product[titled])) == titled.sum():
             row = np.full(len(table), -1)
             row[product[titled]] = own[titled]
@@ -107,7 +106,7 @@ def current_rows(
     keep, key = np.ones(len(table), bool), codes(item)
     if key.max(initial=-1) + 1 == len(key):
         return keep
-    text = {column: single_values(table, column) for column in table.columns if column != id_}
+    text = {column: table.values(column) for column in table.columns if column != id_}
     cells = pd.DataFrame({column: codes(text[column]) for column in text}, range(len(key)))
     varied = _differences(cells, key).columns
     variants = [c for c in varied if _VARIANT.search(spaced(c)) and not _is_amount(text[c], c)]
@@ -146,5 +145,5 @@ def _age(table: RawTable, column: str) -> np.ndarray:
     """Returns numbers that rise with a column's times or versions, or else with the rows."""
     if ((time := peek_times(table, column)) > 0).any():
         return time
-    version = parse_numbers(single_values(table, column))
+    version = parse_numbers(table.values(column))
     return np.nan_to_num(version, nan=-1) if np.isfinite(version).any() else np.arange(len(table))

@@ -86,6 +86,10 @@ def test_a_zero_among_real_times_is_no_time():
     assert events.report.dropped == [{"what": "events", "count": 1, "why": "no time"}]
 
 
+def test_a_zero_is_a_time_where_the_others_begin_there(log):
+    assert len(read_events(log.assign(timestamp=log.index * 20_000_000))) == 72
+
+
 def test_without_a_header_small_numbers_are_no_times(log, write):
     seconds = WRITTEN["milliseconds"](log.pop("timestamp")) // 1000
     hours = np.random.default_rng(0).integers(1, 900, len(log)) / 10
@@ -113,7 +117,7 @@ def test_dates_in_a_strange_layout_ask_for_it(log, name, layout):
 
 def test_small_numbers_may_be_times_or_durations(log):
     log, numbers = log.drop(columns="timestamp"), np.random.default_rng(0).random(72) * 99
-    for name in ("click_time", "time"):
-        with pytest.raises(InputError, match=f'"{name}".*time_column='):
-            read_events(log.assign(**{name: numbers}))
+    with pytest.raises(InputError, match=r'"click_time".*time_column='):
+        read_events(log.assign(click_time=numbers))
+    assert read_events(log.assign(time=numbers)).time.argsort().tolist() == list(numbers.argsort())
     assert read_events(log.assign(watch_time=numbers)).time is None

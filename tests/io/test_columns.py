@@ -67,10 +67,23 @@ def test_user_0_is_a_user_unless_it_has_many_addresses(log):
 
 
 def test_a_giant_user_is_a_question():
-    frame = pd.DataFrame({"user": [*range(1, 201), *["till 3"] * 100], "item": np.arange(300) % 9})
+    frame = pd.DataFrame({"user": [*range(2000), *["till 3"] * 1000], "item": np.arange(3000) % 9})
     with pytest.raises(InputError, match=r'33% of all events.*guest_ids="till 3"'):
         Dataset.from_frames(frame)
-    assert len(Dataset.from_frames(frame, guest_ids=["till 3"]).users) == 200
+    assert len(Dataset.from_frames(frame, guest_ids=["till 3"]).users) == 2000
+
+
+@pytest.mark.parametrize("heavy", [0, 7, "ann"])
+def test_a_small_log_may_have_a_heavy_user(heavy):
+    users = [*range(-1, 30), *[heavy] * 200]
+    data = Dataset.from_frames(pd.DataFrame({"user": map(str, users), "item": "tea"}))
+    assert set(data.users.ids()) == set(map(str, users))
+
+
+@pytest.mark.parametrize(("filler", "first"), [(0, 500), (-1, 0)])
+def test_a_crowd_outside_the_users_numbers_is_guests(filler, first):
+    users = [*range(first, first + 30), *[filler] * 20]
+    assert len(read_events(pd.DataFrame({"user": users, "item": "tea"}))) == 30
 
 
 def test_a_schema_without_the_newer_roles_reads_as_it_did(log):

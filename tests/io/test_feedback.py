@@ -35,6 +35,7 @@ def test_kinds_of_feedback_need_a_target_under_any_name(log, name, kinds):
         ("verified_purchase", [True, False]),
         ("reordered", [0, 1]),
         ("vote", range(12)),
+        ("label", ["EMI", "Sony", "Warp"]),
     ],
 )
 def test_context_is_no_feedback(log, name, cells):
@@ -63,8 +64,9 @@ def test_labels_without_a_header(log, write):
     assert read_events(write(text)).target.tolist() == [False, True] * 36
 
 
-def test_ratings_of_yes_or_no_are_a_question(log):
+def test_ratings_of_yes_or_no_are_targets_like_any_low_rating(log):
     log["rating"] = [1, -1] * 36
-    with pytest.raises(InputError, match="min_rating=1"):
-        read_events(log)
+    events = read_events(log)
+    assert events.target.sum() == 72
+    assert "min_rating=1" in events.report.notes[0]
     assert len(read_events(log, Schema(min_rating=1))) == 36
