@@ -17,7 +17,8 @@ from hsrec_geo.data.logs import without_erased
 from hsrec_geo.data.merging import merge_dated, observe_dated, observe_undated
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Source, read_events
-from hsrec_geo.io.cells import TEXT, sample, to_ids
+from hsrec_geo.io.cells import sample, to_ids
+from hsrec_geo.io.events import listed_events
 from hsrec_geo.io.sources import is_table
 from hsrec_geo.loader import Histories, Query
 from hsrec_geo.serving.lists import Ids, as_ids, warn_skipped
@@ -100,11 +101,10 @@ def _read(trained: Trained, history: Any) -> tuple[io.EventTable, list[str]]:
         raise InputError("give histories as a table, or as {user: [item, ...]}")
     users = trained.corpus.users.spelled([as_ids(user)[0] for user in lists]).to_pylist()
     items = [to_ids(items) for items in lists.values()]
-    table = {"item": pa.chunked_array(items, TEXT)}
-    if isinstance(history, Mapping):
-        table["user"] = pa.array(np.repeat(users, list(map(len, items))).tolist(), TEXT)
-    plain = replace(schema, user_column="user", item_column="item")
-    return read_events(pa.table(table), plain, None, verbatim), list(dict.fromkeys(users))
+    item = pa.concat_arrays(items) if items else to_ids([])
+    user = to_ids([user for user, own in zip(users, items, strict=True) for _ in range(len(own))])
+    events = listed_events(item, user if history is lists else None, schema, verbatim)
+    return events, list(dict.fromkeys(users))
 
 
 def _encoded(trained: Trained, users: list[str], fresh: io.EventTable) -> Interactions:

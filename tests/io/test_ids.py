@@ -130,6 +130,20 @@ def test_marks_for_no_value_are_empty_cells_and_are_reported(write):
     assert '"(not set)", "NULL"' in marks[0]["why"]
 
 
+def test_a_plain_word_is_a_mark_only_among_codes(write):
+    names = ["Ann", "Bo", "Nan", "Nil", "unknown"]
+    assert users(write(log(*names, "NULL", "nan"))) == names
+    assert users(write(log("u1", "u2", "unknown"))) == ["u1", "u2"]
+    frame = pd.DataFrame({"user": "u", "item": "tea", "event": ["buy", "unknown", "none"]})
+    assert len(Dataset.from_frames(frame, target="buy").interactions) == 3
+
+
+def test_listed_events_are_read_like_those_of_a_table(write):
+    model = Recommender("popular").fit(Dataset.from_files(write(log("a", "b", "guest"))))
+    model.observe({"c": [" tea ", None, ""], "NULL": ["tea"], "guest": ["tea"]})
+    assert model.data.users.ids(model.data.interactions.user).tolist() == ["a", "b", "c"]
+
+
 def test_a_later_table_of_one_row_keeps_its_user_apart_from_the_twin(write):
     data = Dataset.from_files(write(log("7", "7.0")))
     later = data.extend(write("user,item,time\n7.0,cup,9\n8.0,cup,9\n"))
