@@ -13,6 +13,7 @@ from hsrec_geo import datasets, transforms
 from hsrec_geo.data import Corpus, Features, Parts, adopt_graph, summarise
 from hsrec_geo.io import Schema, Source
 from hsrec_geo.io.cells import to_ids
+from hsrec_geo.transforms.choice import default_split
 
 
 class Dataset(Corpus):
@@ -175,10 +176,10 @@ class Dataset(Corpus):
     def split(self, name: str | None = None) -> transforms.Split:
         """Holds events out as they were ``given``, or by one of ``transforms.SPLITS``.
 
-        The default is ``given`` for data that came split, and ``last-step`` for any other.
+        The default is ``given`` for data that came split, ``global-time`` for data with times, and
+        ``last-step`` for any other.
         """
-        default = "last-step" if self.interactions.part is None else "given"
-        return transforms.split(self, name or default)
+        return transforms.split(self, name) if name else default_split(self)
 
     def summary(self) -> dict[str, Any]:
         """Returns counts, history lengths, repeats, coverage, hubs and what was dropped."""

@@ -79,6 +79,7 @@ SETTINGS = {
     "dim": 4_096,
     "encoder_layers": 8,
     "fanout": 256,
+    "gate_dim": 4_096,
     "hidden": 4_096,
     "layers": 48,
     "max_hops": 9,

@@ -4,11 +4,13 @@ import os
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
 import hsrec_geo.pyg  # noqa: F401
 
+import numpy as np
 import pandas as pd
 import torch
 from torch_geometric.data import HeteroData
@@ -31,6 +33,9 @@ from hsrec_geo.train.processes import is_main_process
 from hsrec_geo.transforms import Split
 
 PathLike = str | os.PathLike[str]
+
+Moment = str | int | float | date | np.datetime64
+"""A date, a time, or text or a number that is read as the log's times are. UTC, without a zone."""
 
 
 class Recommender:
@@ -181,8 +186,7 @@ class Recommender:
         Raises:
             InputError: If the model was trained on held-out events, or on other users or items.
         """
-        metrics = {name: part.metrics() for name, part in rank_split(self.trained, split).items()}
-        return self.trained.describe() | {"split": split.name} | metrics
+        return report_of(self.trained, split, rank_split(self.trained, split))
 
     def recommend(
         self,
@@ -190,17 +194,23 @@ class Recommender:
         k: int = 10,
         *,
         histories: History | None = None,
+        at: Moment | None = None,
+        cart: History | None = None,
         allow: Ids | None = None,
         deny: Ids | None = None,
         filter_seen: bool | None = None,
     ) -> pd.DataFrame:
-        """Finds each user's best items. A user of whom nothing is known gets popular ones.
+        """Finds each user's best items. A user of whom nothing is known gets what is popular now.
 
         Args:
             users: Whom to serve. By default those in `histories`, or else everyone.
             k: Most items a user.
             histories: A table of events, a list of items, or ``{user: items}``. They are added,
                 for this call only, to what the model holds of those users.
+            at: The time of the request. No later event counts. By default, that of the newest event
+                that the model holds.
+            cart: The items of an open basket, or ``{user: items}``, or a table. The list then
+                completes that basket, and leaves its items out.
             allow: The only items that may be recommended.
             deny: Items that may not be. Either list may be a table of users and their own items.
             filter_seen: Whether to leave out what a user already has. By default, as trained.
@@ -210,7 +220,7 @@ class Recommender:
             If some user got popular items, one more column, ``fallback``, marks their rows.
         """
         options: dict[str, Any] = {"allow": allow, "deny": deny, "filter_seen": filter_seen}
-        return _whole(self.stream(users, k, histories=histories, **options))
+        return _whole(self.stream(users, k, histories=histories, at=at, cart=cart, **options))
 
     def stream(
         self,
@@ -218,6 +228,8 @@ class Recommender:
         k: int = 10,
         *,
         histories: History | None = None,
+        at: Moment | None = None,
+        cart: History | None = None,
         allow: Ids | None = None,
         deny: Ids | None = None,
         filter_seen: bool | None = None,
@@ -229,11 +241,17 @@ class Recommender:
             `hsrec_geo.serving.write_recommendations` writes them to one file.
         """
         trained = self.trained
-        query = serving.ask(trained, users, histories)
+        query = serving.ask(trained, users, histories, at, cart)
         return serving.recommend(trained, query, k, allow, deny, filter_seen)
 
     def rank(
-        self, candidates: Ids, users: Ids | None = None, *, histories: History | None = None
+        self,
+        candidates: Ids,
+        users: Ids | None = None,
+        *,
+        histories: History | None = None,
+        at: Moment | None = None,
+        cart: History | None = None,
     ) -> pd.DataFrame:
         """Orders all of the given items, seen and unavailable ones too, as `recommend` would.
 
@@ -241,11 +259,13 @@ class Recommender:
             candidates: Items for every user, or a table of users and their own items.
             users: Whom to serve. By default those in `histories`, or in that table, or everyone.
             histories: As for `recommend`.
+            at: As for `recommend`.
+            cart: As for `recommend`.
 
         Returns:
             The columns of `recommend`. Unknown candidates are skipped, and named in a warning.
         """
-        return _whole(serving.rank(self.trained, candidates, users, histories))
+        return _whole(serving.rank(self.trained, candidates, users, histories, at=at, cart=cart))
 
     def explain(
         self,
@@ -254,6 +274,8 @@ class Recommender:
         *,
         history: History | None = None,
         k: int = 10,
+        at: Moment | None = None,
+        cart: History | None = None,
     ) -> Report:
         """Splits scores into the paths behind them.
 
@@ -262,6 +284,8 @@ class Recommender:
             item: One or more items. By default, the user's best `k`.
             history: Events of a stranger, or fresh ones of `user`.
             k: How many recommendations to explain.
+            at: As for `recommend`.
+            cart: As for `recommend`.
 
         Returns:
             A report. Print it, or call its `to_html` or `to_dict`.
@@ -269,7 +293,7 @@ class Recommender:
         Raises:
             InputError: If an item is unknown, or the arguments name no user or several.
         """
-        return explain(self.trained, user, item, history, k)
+        return explain(self.trained, user, item, history, k, at=at, cart=cart)
 
     def complete(self, head: str | int, relation: str, k: int = 10) -> pd.DataFrame:
         """Proposes facts that the graph lacks.
@@ -438,8 +462,7 @@ class Recommender:
             return
         folder = user_path(path).resolve()
         with self._saving:
-            now = self.trained.snapshot()
-            now = now if histories else replace(now, corpus=now.corpus.forget())
+            now = self.trained.snapshot() if histories else self.trained.anonymous()
             revision = store.save_model(now, path, over=self._revisions.get(folder))
             self._revisions = self._revisions | {folder: revision}
 
@@ -493,13 +516,22 @@ class Recommender:
 
 
 def rank_split(trained: Trained, split: Split) -> dict[str, evaluation.Result]:
-    """A model's ranks of the `valid` and the `test` targets of a split that it was fitted on."""
-    evaluation.check_fair(split, trained.model, trained.corpus, trained.cutoff)
-    parts, seed = {"valid": split.valid, "test": split.test}, trained.model.config.seed
-    return {
-        name: evaluation.rank_held_out(trained.ranker, split.data, targets, seed)
-        for name, targets in parts.items()
-    }
+    """A model's ranks of the `test` targets of a split, and of the `valid` ones if it may."""
+    evaluation.check_held_out(split)
+    learned = trained.outcome.validation is not None and bool(
+        (trained.cutoff.covers(split.data.interactions) & split.valid).any()
+    )
+    evaluation.check_fair(split, trained.model, trained.corpus, trained.cutoff, learned)
+    parts = {"test": split.test} if learned else {"valid": split.valid, "test": split.test}
+    return {name: evaluation.rank_held_out(trained.ranker, split, x) for name, x in parts.items()}
+
+
+def report_of(
+    trained: Trained, split: Split, ranked: dict[str, evaluation.Result]
+) -> dict[str, Any]:
+    """What `Recommender.evaluate` returns, given the result of `rank_split`."""
+    about = {"split": split.name, "valid": trained.outcome.validation}
+    return trained.describe() | about | {name: part.metrics() for name, part in ranked.items()}
 
 
 def _whole(tables: Iterator[pd.DataFrame]) -> pd.DataFrame:

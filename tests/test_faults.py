@@ -22,7 +22,7 @@ from hsrec_geo.store.files import claimed
 from hsrec_geo.train import Objective
 from hsrec_geo.train.progress import ProgressBar
 
-TINY = {"dim": 8, "max_length": 8, "epochs": 3, "patience": 9, "device": "cpu"}
+TINY = {"dim": 8, "max_length": 8, "epochs": 3, "patience": 9, "refit": False, "device": "cpu"}
 DATA = "events.csv --model sasrec " + " ".join(f"--set {key}={x}" for key, x in TINY.items())
 TRAIN = f"train {DATA} --set seed=1 --out model"
 TUNE = f"tune {DATA} --set epochs=1 --checkpoint out/search.json"

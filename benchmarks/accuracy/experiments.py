@@ -57,8 +57,8 @@ def run(experiment: Experiment, root: Path | None, checkpoint: Path, device: str
         "best_epoch": outcome.best_epoch,
         "train_seconds": outcome.train_seconds,
         "ndcg_by_epoch": [epoch.ndcg for epoch in outcome.epochs],
-        "valid": evaluate(ranker, data, split.valid, seed),
-        "test": evaluate(ranker, data, split.test, seed),
+        "valid": evaluate(ranker, split, split.valid),
+        "test": evaluate(ranker, split, split.test),
     }
     if is_cold:
         result["cold"] = measure_cold(Ranker(model.cpu()), split, cold)
@@ -100,7 +100,7 @@ def try_settings(data: Dataset, name: str, assignments: list[str]) -> None:
     variant, split = VARIANTS[name], data.split("last-event")
     settings = variant.settings | dict(text.split("=", 1) for text in assignments)
     model, outcome = fit(variant.model, configure(variant.model, **settings), split, progress=True)
-    result = evaluate(Ranker(model), data, split.valid)
+    result = evaluate(Ranker(model), split, split.valid)
     for ranking in ("sampled", "full"):
         figures = result[ranking]
         print(f"{ranking}: {figures['hr@10']:.4f} / {figures['ndcg@10']:.4f}")

@@ -129,14 +129,15 @@ def recommend(arguments: Namespace) -> None:
     """Lists, or writes, each user's best items."""
     model = _loaded(arguments)
     users, history = arguments.user, arguments.history
+    request = {"at": arguments.at, "cart": arguments.cart}
     if arguments.candidates is None:
-        lists = {"allow": arguments.allow, "deny": arguments.deny}
+        lists = {"allow": arguments.allow, "deny": arguments.deny} | request
         seen = None if arguments.seen is None else arguments.seen == "drop"
         tables = model.stream(
             users, arguments.k or 10, histories=history, filter_seen=seen, **lists
         )
     else:
-        tables = serving.rank(model.trained, arguments.candidates, users, history)
+        tables = serving.rank(model.trained, arguments.candidates, users, history, **request)
 
     if arguments.json:
         tables = show.as_document(tables)
@@ -153,7 +154,14 @@ def explain(arguments: Namespace) -> None:
     """Prints the reasons behind a user's scores."""
     _check_page(arguments.html)
     model = _loaded(arguments)
-    report = model.explain(arguments.user, arguments.item, history=arguments.history, k=arguments.k)
+    report = model.explain(
+        arguments.user,
+        arguments.item,
+        history=arguments.history,
+        k=arguments.k,
+        at=arguments.at,
+        cart=arguments.cart,
+    )
     _save_page(report, arguments.html)
     if arguments.json:
         show.explanations(report, arguments.attention)

@@ -7,7 +7,7 @@ from hsrec_geo.cli.options import HELD_OUT, TABLES
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import STANDARD_INPUT, is_pattern, table_files, user_path
 
-_FILES = (*TABLES, *HELD_OUT, "history", "allow", "deny", "candidates")
+_FILES = (*TABLES, *HELD_OUT, "history", "cart", "allow", "deny", "candidates")
 _MODELS = ("folder", "start")
 
 

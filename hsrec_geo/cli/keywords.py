@@ -5,7 +5,7 @@ import re
 from hsrec_geo.cli.options import HELD_OUT, LOADING, READING, TABLES, flag
 
 _SAME = [*TABLES, *HELD_OUT, *READING, *LOADING, "split", "candidates", "allow", "deny", "user"]
-_SAME += ["history", "model", "resume"]
+_SAME += ["history", "at", "cart", "model", "resume"]
 _FLAGS = {name: flag(name) for name in _SAME} | {"histories": "--history", "users": "--user"}
 # Quoted text is the user's own, and so is a folder such as ``split=train/``.
 _KEYWORD = re.compile(

@@ -149,7 +149,8 @@ def add_split(parser: ArgumentParser) -> None:
         "--split",
         metavar="NAME",
         choices=SPLITS,
-        help=f"what to hold out (default: given if there is one, or else last-step). {meanings}",
+        help=f"what to hold out (default: given, else global-time, or without times last-step)."
+        f" {meanings}",
     )
 
 
@@ -196,6 +197,8 @@ def add_history(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--history", **TABLE, help="events of cold users, or new ones of known users"
     )
+    parser.add_argument("--at", metavar="TIME", help="when it is asked (default: the newest event)")
+    parser.add_argument("--cart", **TABLE, help="the items of an open basket, to complete")
 
 
 def add_page(parser: ArgumentParser) -> None:

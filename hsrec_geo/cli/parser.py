@@ -45,14 +45,14 @@ def parse(argv: Sequence[str] | None = None) -> Namespace:
 def _lacking(arguments: Namespace) -> str | None:
     """What is wrong with a choice of users, beyond what argparse can say."""
     given = {name for name, value in vars(arguments).items() if value not in (None, False)}
-    if arguments.command == "explain" and not given & {"user", "history"}:
-        return "give --user or --history"
+    if arguments.command == "explain" and not given & {"user", "history", "cart"}:
+        return "give --user, --history or --cart"
     if arguments.command != "recommend":
         return None
-    if not given & {"user", "history", "all", "candidates"}:
-        return "give --user, --history or --all"
-    if "all" in given and given & {"user", "history"}:
-        return "--all goes with neither --user nor --history"
+    if not given & {"user", "history", "cart", "all", "candidates"}:
+        return "give --user, --history, --cart or --all"
+    if "all" in given and given & {"user", "history", "cart"}:
+        return "--all goes with none of --user, --history and --cart"
     if "candidates" in given and given & {"k", "allow", "deny", "seen"}:
         return "--candidates ranks all of them, so it takes no -k, --allow, --deny or --seen"
     return None

@@ -100,6 +100,12 @@ def observe_undated(held: Interactions, fresh: Interactions, *, once: bool) -> I
     return _followed(_joined(old), _rows(new, ~again))
 
 
+def with_baskets(held: Interactions, baskets: Interactions, time: np.ndarray) -> Interactions:
+    """Adds each user's events of `baskets` as one basket, at that user's `time`."""
+    old, new = _columns(held, baskets)
+    return _joined(old, new | {"time": time[new["user"]]})
+
+
 def _columns(held: Interactions, fresh: Interactions) -> tuple[Columns, Columns]:
     """Both sets of events with the same columns. The second's `origin` is a new array."""
     old, new = held.columns(), fresh.columns()

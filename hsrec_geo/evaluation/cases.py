@@ -6,10 +6,31 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from hsrec_geo.counts import Counts
 from hsrec_geo.data import INTERACT, Corpus
 from hsrec_geo.loader import Histories, Query
 from hsrec_geo.loader.batch import Movable
-from hsrec_geo.transforms import unseen
+from hsrec_geo.loader.counting import counts_of
+from hsrec_geo.models import Config, Model
+from hsrec_geo.transforms import Split, unseen
+
+_TABLES = 8
+
+
+def split_counts(
+    data: Corpus, counted: Tensor | None, config: Config, known_items: int = 0
+) -> Counts:
+    """The counts of the events that `counted` marks, or of all."""
+    events = data.interactions if counted is None else data.interactions.select(counted.numpy())
+    return counts_of(data, events, config.half_lives(data.timed), known_items or len(data.items))
+
+
+def table_times(time: Tensor | None) -> Tensor | None:
+    """Rounds the times of requests down to a few, so that they share tables of neighbours."""
+    if time is None or not len(time):
+        return None
+    grid = time.sort().values[torch.arange(_TABLES) * len(time) // _TABLES]
+    return grid[torch.searchsorted(grid, time, right=True) - 1]
 
 
 @dataclass(frozen=True)
@@ -38,6 +59,21 @@ class Cases(Movable):
         pair = (row * len(data.items) + item).unique()
         return cls(Query(histories), pair // len(data.items), pair % len(data.items))
 
+    @classmethod
+    def of_split(cls, split: Split, held_out: Tensor, model: Model) -> Self:
+        """The same, with all that a model may know when it is asked.
+
+        By one clock, that is the time of the request and every event strictly before it. Otherwise
+        it is the counts of the events that the model has learned.
+        """
+        data, config, cases = split.data, model.config, cls.of(split.data, held_out)
+        timed = split.by_clock or (config.clock and data.timed)
+        time = cases.histories.events.time[cases.histories.end] - 1 if timed else None
+        counted = split.before_test if config.refit and held_out is split.test else split.train
+        counts = split_counts(data, None if split.by_clock else counted, config, model.known_items)
+        query = replace(cases.query, time=time, counts=counts, table_time=table_times(time))
+        return replace(cases, query=query)
+
     def __len__(self) -> int:
         return len(self.query)
 
@@ -60,3 +96,9 @@ class Cases(Movable):
         """``[R]``, whether the first target belongs to the same step as the event before it."""
         step, end = self.histories.events.step, self.histories.end
         return (self.histories.length > 0) & (step[end] == step[end - 1])
+
+    @property
+    def repeats(self) -> Tensor:
+        """``[T]``, whether a target is in its history."""
+        row, item = self.histories.seen()
+        return torch.isin(self.row << 32 | self.item, row << 32 | item)

@@ -7,23 +7,30 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation.cases import Cases
-from hsrec_geo.evaluation.metrics import summarise, user_metrics
+from hsrec_geo.evaluation.metrics import CUTOFFS, summarise, user_metrics
 from hsrec_geo.evaluation.negatives import sample_negatives
 from hsrec_geo.nn.bag import place_in_run
 from hsrec_geo.ranking import EXCLUDED, Ranker, ranks
+from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Ranks:
-    """The place ``[T]`` of each target in the whole catalogue, and among the negatives."""
+    """What a model made of some cases.
+
+    Attributes:
+        full: ``[T]``, the place of each target in the whole catalogue.
+        sampled: ``[T]``, its place among the negatives.
+        lists: ``[R, K]``, each case's best items, padded with -1.
+    """
 
     full: Tensor
     sampled: Tensor
+    lists: Tensor
 
 
 def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) -> Ranks:
@@ -38,9 +45,12 @@ def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) 
     if negatives is None:
         negatives = cases.row.new_empty(len(cases), 0)
     ptr = torch.searchsorted(cases.row, torch.arange(len(cases) + 1, device=cases.row.device))
+    lists = cases.row.new_empty(len(cases), min(max(CUTOFFS), ranker.model.num_items))
 
     for rows in ranker.chunks(cases.query):
         scores = ranker.scores(cases.query[rows])
+        best, items = scores.topk(lists.size(1))
+        lists[rows] = items.masked_fill(best == EXCLUDED, -1)
         owner = torch.repeat_interleave(ptr[rows + 1] - ptr[rows])
         targets = ptr[rows][owner] + place_in_run(owner)
         own = scores[owner, cases.item[targets]]
@@ -50,7 +60,7 @@ def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) 
         for part in torch.arange(len(own), device=own.device).split(len(scores)):
             full[targets[part]] = ranks(scores, own[part], owner[part])
             sampled[targets[part]] = ranks(sampled_list, own[part], owner[part])
-    return Ranks(full, sampled)
+    return Ranks(full, sampled, lists)
 
 
 def _side_by_side(own: Tensor, owner: Tensor, rows: int) -> Tensor:
@@ -67,15 +77,18 @@ class Result:
         cases: The histories and their targets.
         negatives: ``[R, N]``, each case's sampled negatives, padded with -1.
         ranks: Where the model placed each target.
+        num_items: Size of the catalogue.
     """
 
     cases: Cases
     negatives: Tensor
     ranks: Ranks
+    num_items: int
 
     def by_user(self) -> dict[str, dict[str, Tensor]]:
         """Each metric ``[R]``, against `sampled` negatives and the `full` catalogue."""
-        return {name: user_metrics(self.cases.row, rank) for name, rank in vars(self.ranks).items()}
+        ranks = {"full": self.ranks.full, "sampled": self.ranks.sampled}
+        return {name: user_metrics(self.cases.row, rank) for name, rank in ranks.items()}
 
     def metrics(self) -> dict[str, Any]:
         """The means over users, as values for JSON.
@@ -83,8 +96,9 @@ class Result:
         Returns:
             The number of `users`, and their metrics against `sampled` negatives and the `full`
             catalogue. `filtered_targets` counts the repeats that the seen filter made into misses.
-            If some targets share a step with the event before them, the same figures for the
-            `tied` and the `untied` ones.
+            `full` also has `coverage`, the share of the catalogue that is in anyone's list. If
+            some targets share a step with the event before them, the same metrics for the `tied`
+            and the `untied` ones. If some are `repeats`, the same for those and the `new` ones.
         """
         filtered = int(self.ranks.full.isinf().sum())
         if filtered:
@@ -94,11 +108,18 @@ class Result:
                 filtered,
                 len(self.cases.item),
             )
-        result = self._means(slice(None)) | {"filtered_targets": filtered}
-        tied = self.cases.tied[self.cases.row]
-        if tied.any():
-            parts = {"tied": tied, "untied": ~tied}
-            result |= {name: self._means(part) for name, part in parts.items() if part.any()}
+        result = self._means(slice(None))
+        result["filtered_targets"] = filtered
+        for k in CUTOFFS:
+            listed = self.ranks.lists[:, :k].unique()
+            result["full"][f"coverage@{k}"] = int((listed >= 0).sum()) / self.num_items
+        groups = {
+            ("tied", "untied"): self.cases.tied[self.cases.row],
+            ("repeats", "new"): self.cases.repeats,
+        }
+        for names, marked in groups.items():
+            parts = zip(names, (marked, ~marked), strict=True) if marked.any() else ()
+            result |= {name: self._means(part) for name, part in parts if part.any()}
         return result
 
     def _means(self, targets: Tensor | slice) -> dict[str, Any]:
@@ -110,21 +131,19 @@ class Result:
         }
 
 
-def rank_held_out(
-    ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
-) -> Result:
+def rank_held_out(ranker: Ranker, split: Split, held_out: Tensor, negatives: int = 100) -> Result:
     """Ranks the events that `held_out` marks. One seed gives every model the same negatives."""
-    cases = Cases.of(data, held_out)
+    model = ranker.model
+    cases = Cases.of_split(split, held_out, model)
     if not cases:
         raise InputError("nothing is held out to evaluate on: that takes users with three steps")
-    device = ranker.model.device
-    drawn = sample_negatives(data.graph, cases.histories.user, negatives, seed).to(device)
-    cases = cases.to(device)
-    return Result(cases, drawn, rank_targets(ranker, cases, drawn))
+    drawn = sample_negatives(split.data.graph, cases.histories.user, negatives, model.config.seed)
+    cases, drawn = cases.to(model.device), drawn.to(model.device)
+    return Result(cases, drawn, rank_targets(ranker, cases, drawn), model.num_items)
 
 
 def evaluate(
-    ranker: Ranker, data: Corpus, held_out: Tensor, seed: int = 0, negatives: int = 100
+    ranker: Ranker, split: Split, held_out: Tensor, negatives: int = 100
 ) -> dict[str, Any]:
     """Measures how well the events that `held_out` marks are predicted: `Result.metrics`."""
-    return rank_held_out(ranker, data, held_out, seed, negatives).metrics()
+    return rank_held_out(ranker, split, held_out, negatives).metrics()

@@ -1,5 +1,7 @@
 """Refusing a split that a model cannot be judged on fairly."""
 
+from torch import Tensor
+
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.models import Model
@@ -7,7 +9,9 @@ from hsrec_geo.transforms import Split, unseen
 from hsrec_geo.transforms.cutoff import TrainingCutoff
 
 
-def check_fair(split: Split, model: Model, corpus: Corpus, cutoff: TrainingCutoff) -> None:
+def check_fair(
+    split: Split, model: Model, corpus: Corpus, cutoff: TrainingCutoff, refitted: bool
+) -> None:
     """Raises `InputError` unless the split holds out events that the model has not learned.
 
     Args:
@@ -15,16 +19,21 @@ def check_fair(split: Split, model: Model, corpus: Corpus, cutoff: TrainingCutof
         model: The model.
         corpus: What it was trained on.
         cutoff: How much of that it learned.
+        refitted: Whether its validation metrics were taken before it learned those events.
     """
     check_held_out(split)
     _check_numbering(corpus, len(cutoff), split.data)
-    leaked = cutoff.covers(split.data.interactions) & (split.valid | split.test)
+    leaked = cutoff.covers(split.data.interactions) & (
+        split.test if refitted else split.valid | split.test
+    )
     if leaked.any():
         raise InputError(
             f"the model was trained on {int(leaked.sum()):,} of this split's held-out events,"
             " so its figures would flatter it: fit it on the split itself"
         )
-    _check_learned(model, split)
+    events = split.data.interactions
+    past = split.before_test & (True if refitted else ~unseen(events, split.valid))
+    _check_learned(model, events.item[events.target & past])
 
 
 def check_held_out(split: Split) -> None:
@@ -40,11 +49,9 @@ def check_held_out(split: Split) -> None:
         )
 
 
-def _check_learned(model: Model, split: Split) -> None:
+def _check_learned(model: Model, past: Tensor) -> None:
     """Times cannot show a leak if the model read them otherwise, or not at all. Counts can."""
-    events = split.data.interactions
-    past = events.target & ~unseen(events, split.valid) & ~unseen(events, split.test)
-    counts = events.item[past].bincount(minlength=len(split.data.items))
+    counts = past.bincount(minlength=model.num_items)
     if excess := int((model.popularity.cpu() - counts).clamp(min=0).sum()):
         raise InputError(
             f"the model was trained on at least {excess:,} of this split's held-out events, or on"

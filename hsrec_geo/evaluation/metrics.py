@@ -1,4 +1,4 @@
-"""Hit rate, NDCG and reciprocal rank."""
+"""Hit rate, recall, precision, NDCG and reciprocal rank."""
 
 import torch
 from torch import Tensor
@@ -10,8 +10,8 @@ CUTOFFS = (5, 10, 20)
 def user_metrics(row: Tensor, rank: Tensor) -> dict[str, Tensor]:
     """Each metric for each user who has a target.
 
-    With several targets, `hr` is the share of them that were found (recall), `ndcg` is relative to
-    the best possible list, and `mrr` is that of the first one found.
+    With several targets, `hr` says whether any was found, `recall` is the share of them that were,
+    `ndcg` is relative to the best possible list, and `mrr` is that of the first one found.
 
     Args:
         row: ``[T]``, the user of each target.
@@ -24,7 +24,10 @@ def user_metrics(row: Tensor, rank: Tensor) -> dict[str, Tensor]:
     for k in CUTOFFS:
         hit = (rank <= k).to(rank.dtype)
         gain = scatter(hit / (rank + 1).log2(), row)
-        metrics[f"hr@{k}"] = scatter(hit, row) / targets
+        found = scatter(hit, row)
+        metrics[f"hr@{k}"] = found.clamp(max=1)
+        metrics[f"recall@{k}"] = found / targets
+        metrics[f"precision@{k}"] = found / k
         metrics[f"ndcg@{k}"] = gain / ideal[targets.clamp(max=k) - 1]
         metrics[f"mrr@{k}"] = scatter(hit / rank, row, reduce="max")
     return metrics

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -25,10 +26,15 @@ _CHOSE = Relation(INTERACT[1])
 
 @torch.inference_mode()
 def explain(
-    trained: Trained, user: str | int | None, item: Ids | None, history: History | None, k: int
+    trained: Trained,
+    user: str | int | None,
+    item: Ids | None,
+    history: History | None,
+    k: int,
+    **request: Any,
 ) -> Report:
     """Explains the scores of these items, or else of the best `k`, for one user."""
-    query, model = _one_user(trained, user, history), trained.model
+    query, model = _one_user(trained, user, history, **request), trained.model
     names = _Names(trained.corpus, Node("user", query.ids[0]), model.facts)
     if query.cold[0]:
         items, scores = _choose(trained, query, None, item, k)
@@ -47,10 +53,13 @@ def explain(
         if isinstance(model, HSRec)
         else []
     )
+    gate = model.gates_of(state, items)[0].tolist() if isinstance(model, HSRec) else []
     explanations = []
     for row, (number, score) in enumerate(zip(items.tolist(), scores.tolist(), strict=True)):
         found = (pair for own in walks for pair in own[row].items())
-        paths = tuple(ScoredPath(*names.path(walk), part) for walk, part in found if part)
+        paths = tuple(
+            ScoredPath(*names.path(walk), gate[row] * part) for walk, part in found if part
+        )
         own = {name: values[row] for name, values in terms.items()}
         explanations.append(
             Explanation(names.node(number), score, paths, own.get("repeat", 0.0), own)
@@ -71,10 +80,12 @@ def _attended(model: Model, batch: Batch) -> list[dict[Walk, float]]:
     return attended
 
 
-def _one_user(trained: Trained, user: str | int | None, history: History | None) -> Query:
-    if user is None and history is None:
+def _one_user(
+    trained: Trained, user: str | int | None, history: History | None, **request: Any
+) -> Query:
+    if user is None and history is None and request.get("cart") is None:
         raise InputError("explain needs a user or a history")
-    query = ask(trained, user, history)
+    query = ask(trained, user, history, **request)
     if len(query) != 1:
         raise InputError(f"explain takes one user, not {sample(query.ids)}: name one with user=")
     return query
@@ -86,11 +97,13 @@ def _choose(
     """The items to explain, and their scores. One that is asked for has a score even if seen."""
     if item is None:
         check_count("k", k)
-        scores = trained.ranker.scores(query, state=state)
-        barred = torch.from_numpy(~trained.corpus.available).to(scores.device)
-        return top_k(scores.masked_fill(barred, EXCLUDED), k)[2:]
+        barred = torch.from_numpy(~trained.corpus.available).to(trained.model.device)
+        scores = trained.ranker.scores(
+            query, None, state, lambda x: x.masked_fill(barred, EXCLUDED), k
+        )
+        return top_k(scores, k)[2:]
     items = torch.from_numpy(item_numbers(trained.corpus, item)).to(trained.model.device)
-    return items, trained.filtering(False).scores(query, items, state)[0]
+    return items, trained.filtering(False, False).scores(query, items, state)[0]
 
 
 def _past(

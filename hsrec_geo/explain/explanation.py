@@ -49,15 +49,15 @@ class Explanation:
 
     @property
     def sequence(self) -> float:
-        """The term of the sequence model."""
-        return self.terms["sequence"]
+        """What the listed paths and the repeat leave of the score. `terms` divides it further."""
+        return self.score - self.from_paths - self.repeat
 
     @property
     def parts(self) -> dict[str, float]:
         """The terms that are not zero, for a reader. The sequence comes last."""
         named = {"paths" if key == "facts" else key: x for key, x in self.terms.items()}
         shown = {key: x for key, x in named.items() if abs(x) > 1e-6 and key != "sequence"}
-        return shown | {"sequence": self.sequence}
+        return shown | {"sequence": self.terms["sequence"]}
 
     @property
     def helpful_paths(self) -> tuple[ScoredPath, ...]:

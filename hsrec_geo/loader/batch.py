@@ -1,7 +1,7 @@
 """What a model is given."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -31,6 +31,9 @@ class Batch(Movable):
         timed: ``[B]``, whether a row's times are real, and not just an order.
         length: ``[B]``, the number of real events, at least 1.
         last: ``[B]``, the one position of each row to predict from. None asks for every position.
+        wait: ``[B, Q]``, what is asked at each position: 0 for the rest of the basket, and for a
+            new one the `time_bucket` of the time until then. None is a new one, at any time.
+        query: The `Query` that the batch was cut from, outside training.
     """
 
     user: Tensor
@@ -40,6 +43,8 @@ class Batch(Movable):
     timed: Tensor
     length: Tensor
     last: Tensor | None = None
+    wait: Tensor | None = None
+    query: Any = None
 
     @property
     def real(self) -> Tensor:

@@ -1,13 +1,19 @@
 """What is asked of a model."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import torch
 from torch import Tensor
 
+from hsrec_geo.counts import Counts
+from hsrec_geo.counts.entries import spans
+from hsrec_geo.counts.log import END
+from hsrec_geo.counts.request import Request
 from hsrec_geo.loader.batch import Batch, Movable
 from hsrec_geo.loader.histories import Histories
+from hsrec_geo.nn.recency import UNKNOWN, time_bucket
 
 
 @dataclass(frozen=True)
@@ -17,10 +23,19 @@ class Query(Movable):
     Attributes:
         history: What each user has done. It may be empty.
         user: ``[R]``, their own ids, where the request came with them.
+        time: ``[R]``, when each is made, in nanoseconds. No later event counts. None is unknown.
+        cart: ``[R]``, how many of a history's last events are an open basket. None is none.
+        counts: What everyone has done, for the models that read that.
+        table_time: ``[R]``, a time up to `time` as of which tables of neighbours may be read, so
+            that requests share them.
     """
 
     history: Histories
     user: np.ndarray | None = None
+    time: Tensor | None = None
+    cart: Tensor | None = None
+    counts: Counts | None = None
+    table_time: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.history)
@@ -28,7 +43,10 @@ class Query(Movable):
     def __getitem__(self, rows: Tensor | slice) -> Self:
         index = rows if isinstance(rows, slice) else rows.cpu().numpy()
         user = None if self.user is None else self.user[index]
-        return replace(self, history=self.history[rows], user=user)
+        columns: dict[str, Any] = {
+            name: x[rows] for name, x in vars(self).items() if isinstance(x, Tensor | Histories)
+        }
+        return replace(self, user=user, **columns)
 
     @property
     def ids(self) -> np.ndarray:
@@ -43,4 +61,34 @@ class Query(Movable):
 
     def batch(self, max_length: int) -> Batch:
         """The latest events of these users, none of whom may be cold."""
-        return self.history.recent(max_length)
+        batch, history = self.history.recent(max_length), self.history
+        wait = torch.full_like(history.end, UNKNOWN)
+        if self.time is not None:
+            gap = self.time - history.events.time[history.end - 1]
+            # Before its last event, a request can only be for the rest of that basket.
+            wait = time_bucket(gap, history.timed).clamp(min=1) * (gap >= 0)
+        wait = wait if self.cart is None else wait * (self.cart == 0)
+        return replace(batch, wait=wait.unsqueeze(1), query=self)
+
+    def request(self, clock: bool) -> Request:
+        """The whole histories as arrays. `clock` says whether the model reads the time."""
+        assert self.counts is not None, "a model that reads counts needs a Query with them"
+        history, events, rows = self.history, self.history.events, len(self)
+        row, index = spans(history.start.cpu().numpy(), history.end.cpu().numpy())
+        item, time, step, target = (
+            x.cpu().numpy()[index] for x in (events.item, events.time, events.step, events.target)
+        )
+        until = np.full(rows, END) if self.time is None else self.time.cpu().numpy()
+        return Request(
+            row,
+            item,
+            time,
+            step,
+            target,
+            timed=history.timed.cpu().numpy(),
+            cart=np.zeros(rows, bool) if self.cart is None else self.cart.cpu().numpy() > 0,
+            at=until if clock and self.time is not None else None,
+            until=until,
+            table_time=until if self.table_time is None else self.table_time.cpu().numpy(),
+            counts=self.counts,
+        )

@@ -4,9 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from hsrec_geo.counts.trend import best_half_life
+from hsrec_geo.data.interactions import NO_DATE
+from hsrec_geo.data.merging import DAY
 from hsrec_geo.loader.histories import Histories
 
 
@@ -21,6 +25,8 @@ class Statistics:
         repeat_share: The share of predicted events whose item the user had in an earlier step.
         tie_agreement: When two items follow each other within a step more than once, how often
             their order is that of the time before. It is a half if the order is arbitrary.
+        period: The days from the first event to the last, or 0 without times.
+        half_life: The days at which decayed counts best foretell the latest events, or 0.
     """
 
     events: int
@@ -28,6 +34,8 @@ class Statistics:
     mean_length: float
     repeat_share: float
     tie_agreement: float
+    period: float = 0.0
+    half_life: float = 0.0
 
     @property
     def density(self) -> float:
@@ -45,13 +53,28 @@ class Statistics:
         events = histories.events[index]
         size = int(events.item.max()) + 1
         chosen = events.target
+        dated = chosen & histories.timed[row] & (events.time > NO_DATE // 2)
+        period, half_life = _pace(
+            events.item[dated].cpu().numpy(), events.time[dated].cpu().numpy()
+        )
         return cls(
             events=len(row),
             items=len(events.item.unique()),
             mean_length=len(row) / int((histories.length > 0).sum()),
             repeat_share=_repeat_share((row * size + events.item)[chosen], events.step[chosen]),
             tie_agreement=_tie_agreement(events.item, events.step, size),
+            period=period,
+            half_life=half_life,
         )
+
+
+def _pace(item: np.ndarray, time: np.ndarray) -> tuple[float, float]:
+    """The period and the half-life, to two digits. Only the latest events decide the second."""
+    if not len(time) or not (span := float(np.ptp(time))):
+        return 0.0, 0.0
+    latest = time.argsort(kind="stable")[-200_000:]
+    best = best_half_life(item[latest], time[latest], span * 4.0 ** -np.arange(1, 7))
+    return float(f"{span / DAY:.2g}"), float(f"{best / DAY:.2g}")
 
 
 def _repeat_share(pair: Tensor, step: Tensor) -> float:

@@ -9,11 +9,15 @@ from torch_geometric.utils import cumsum, scatter
 
 from hsrec_geo.loader.batch import Batch, Movable
 from hsrec_geo.loader.histories import Histories
+from hsrec_geo.nn.recency import UNKNOWN, time_bucket
 from hsrec_geo.nn.shapes import locate, shapes_are_fixed
 from hsrec_geo.nn.table import lookup
 
 UNTIMED_SHARE = 0.05
 """The share of windows whose times are hidden, so that histories without times can be served."""
+
+NEXT_BASKET_SHARE = 0.6
+"""The share of the positions within a basket that ask for the next basket, where there is one."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,8 @@ class WindowLoader:
         shuffle_ties: Whether the events of one step are put in a new order each epoch.
         from_first: Whether a history's first event is a target too. Its input is another user's
             event, in an untimed window, so this is only for models that read no item.
+        baskets: Whether a lesson says what it asks at each position, in `Batch.wait`. Some of the
+            positions within a basket then ask for an item of the next one.
     """
 
     def __init__(
@@ -85,12 +91,14 @@ class WindowLoader:
         batch_events: int,
         shuffle_ties: bool,
         from_first: bool = False,
+        baskets: bool = False,
     ) -> None:
         self.unasked = 0 if from_first else 1
         self.histories = histories[histories.length > self.unasked]
         self.max_length = max_length
         self.batch_events = batch_events
         self.shuffle_ties = shuffle_ties
+        self.baskets = baskets
 
     def __iter__(self) -> Iterator[Lesson]:
         """The lessons of a new epoch."""
@@ -109,6 +117,7 @@ class WindowLoader:
     def epoch(self) -> "Epoch":
         """Draws the batches of one pass over the data."""
         histories = self._shuffled() if self.shuffle_ties else self.histories
+        asked = _questions(histories) if self.baskets else None
         row, start, end = self._cut(histories)
         length = end - start
         order = (length + torch.rand_like(length.double())).argsort()
@@ -123,7 +132,7 @@ class WindowLoader:
         if shapes_are_fixed():
             room = _round_up(int(scatter(histories.length[order], batch).max()), 1)
             widths = [min(_round_up(width, 1), self.max_length) for width in widths]
-        return Epoch(histories, windows, [(groups[i], widths[i]) for i in turns], room)
+        return Epoch(histories, windows, [(groups[i], widths[i]) for i in turns], room, asked)
 
     def _shuffled(self) -> Histories:
         events = self.histories.events
@@ -154,6 +163,8 @@ class Epoch:
         groups: For each lesson, its windows and its number of positions.
         room: As in `Lesson`. With it, rows that count for nothing round the lessons up to a few
             recurring shapes.
+        asked: ``[2, E]``, the index of the target that follows each event, and the wait for it.
+            By default, the target is the next event.
         shard: Which of several processes this is. Each takes its share of every lesson's rows.
         shards: How many they are. One that is left without a row gets one that counts for nothing.
     """
@@ -162,6 +173,7 @@ class Epoch:
     windows: Histories
     groups: list[tuple[Tensor, int]]
     room: int | None = None
+    asked: Tensor | None = None
     shard: int = 0
     shards: int = 1
 
@@ -183,9 +195,34 @@ class Epoch:
         windows, events = self.windows.take(rows), self.windows.events
         grid = windows.grid(width)
         batch, following = windows.batch(grid.clamp(min=0)), grid + 1
+        if self.asked is not None:
+            following, wait = (lookup(column, grid) for column in self.asked)
+            batch = replace(
+                batch, wait=torch.where(batch.timed.unsqueeze(1) | (wait == 0), wait, UNKNOWN)
+            )
         counts = batch.real & lookup(events.target, following) & real.unsqueeze(1)
         target = lookup(events.item, following)
         return Lesson(batch, target, counts, self.histories.take(rows), windows.start, self.room)
+
+
+def _questions(histories: Histories) -> Tensor:
+    """Draws `Epoch.asked`."""
+    events, size = histories.events, len(histories.events.item)
+    here = torch.arange(size, device=events.item.device)
+    start = torch.searchsorted(events.step, events.step, right=True)
+    closes = torch.zeros(size + 1, dtype=torch.bool, device=here.device).index_fill_(
+        0, histories.end, True
+    )
+    opens = (start == here + 1) | (
+        ~closes[start] & (torch.rand_like(here.float()) < NEXT_BASKET_SHARE)
+    )
+    start = start.clamp(max=size - 1)
+    length = torch.searchsorted(events.step, events.step[start], right=True) - start
+    drawn = start + torch.randint_like(length, 2**62) % length
+    # A request may come at any time before the user acts on it.
+    early = torch.rand_like(here.float()).mul_(2).clamp_(max=1)
+    wait = time_bucket((events.time[start] - events.time) * early, torch.tensor(True)).clamp(min=1)
+    return torch.stack([torch.where(opens, drawn, (here + 1).clamp(max=size - 1)), wait * opens])
 
 
 def _round_up(number: int, bits: int) -> int:

@@ -63,12 +63,14 @@ class State:
         profile: The paths from these histories to any candidate, if the model scores such paths.
         penalty: What training adds to the loss of each position ``[B, Q]``, or of all alike.
         batch: The inputs, if the model's terms read them.
+        reading: What its terms have read of the counts, outside training.
     """
 
     query: Tensor
     profile: PathProfile | None = None
     penalty: Tensor | float = 0.0
     batch: Batch | None = None
+    reading: Any = None
 
     @property
     def inputs(self) -> Batch:
@@ -81,10 +83,14 @@ class Model(torch.nn.Module):
 
     Attributes:
         needs_ids: Whether it knows users by their ids alone, and reads no item of a history.
+        reads_wait: Whether it is told what is asked, by `Batch.wait`.
+        reads_counts: Whether its scores depend on `Query.counts`.
         replayable: Whether, under `nn.fixed_shapes`, its training reads no value back from a GPU.
     """
 
     needs_ids = False
+    reads_wait = False
+    reads_counts = False
     replayable = True
     popularity: Tensor
     facts: FactGraph
@@ -120,9 +126,25 @@ class Model(torch.nn.Module):
         """Scores ``[B, Q, N]`` of `items` ``[N]`` or ``[B, Q, N]``, or of the catalogue."""
         raise NotImplementedError
 
+    def draft(self, state: State) -> Tensor:
+        """``[B, 1, I]``, scores of the catalogue that are cheap, and that `refine` may improve."""
+        return self.score(state)
+
+    def refine(self, state: State, draft: Tensor, k: int) -> Tensor:
+        """Puts the true scores of `k` or more candidates into a `draft` ``[B, I]``, above the rest.
+
+        Items whose draft is minus infinity stay excluded.
+        """
+        return draft
+
     def score_terms(self, state: State, items: Tensor) -> dict[str, Tensor]:
         """The named terms that add up to `score`."""
         return {"sequence": self.score(state, items)}
+
+    @property
+    def known_items(self) -> int:
+        """How many of the items it was trained with, if that matters. The others were added."""
+        return self.num_items
 
     def tables(self) -> list[torch.nn.Parameter]:
         """The parameters with a row for each item or entity, which learn at their own pace."""

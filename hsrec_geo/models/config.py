@@ -7,6 +7,7 @@ import numpy as np
 
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Statistics
+from hsrec_geo.loader.counting import half_lives
 from hsrec_geo.models.settings import Settings, bounded
 from hsrec_geo.transforms import Split
 
@@ -52,6 +53,10 @@ class TrainingConfig(Settings):
             single events are held out and users agree on the order of ties.
         filter_seen: Whether items that a user already has are left out. Auto: yes, if under 2% of
             training events are repeats.
+        refit: Whether training ends by learning from the events that it held back. Auto: yes,
+            unless a split holds out each user's own last events.
+        half_life: The days after which an event counts half, in what is popular now. Users without
+            a history get that. 0 counts all training events alike. Auto: the best of six.
         seed: Fixes the weights, the batches and the negatives of evaluation.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
         devices: How many processes share each batch: one for each GPU, or several on the CPU.
@@ -74,6 +79,8 @@ class TrainingConfig(Settings):
     average: float = bounded(0.2, 0, 1)
     shuffle_ties: bool | None = None
     filter_seen: bool | None = None
+    refit: bool | None = None
+    half_life: float | None = bounded(None, 0)
     seed: int = bounded(0, 0, 2**32 - 1)
     device: str = "auto"
     devices: int = bounded(1, 1, SETTINGS["devices"])
@@ -91,24 +98,42 @@ class Config(TrainingConfig):
 
     Attributes:
         max_length: Most events that the model reads at once.
+        clock: Whether it reads the time of a request. Auto: yes, if events are held back by time.
+        period: The days that the half-lives of its counts are shares of. Auto: the training log's.
     """
 
     max_length: int = bounded(200, 1, SETTINGS["max_length"])
+    clock: bool | None = None
+    period: float | None = bounded(None, 0)
 
-    def fitted(self, data: Statistics, whole_steps: bool = True, validation_users: int = 0) -> Self:
+    def fitted(
+        self,
+        data: Statistics,
+        whole_steps: bool = True,
+        validation_users: int = 0,
+        by_clock: bool = False,
+    ) -> Self:
         """These settings, with every one that was left open chosen for the data.
 
         Args:
             data: What the training events are like.
             whole_steps: Whether the model will predict whole steps, and never the rest of one.
             validation_users: How many users' validation events say when to stop.
+            by_clock: Whether those all come after the training events.
         """
         rules = self.rules(data) | {
             "shuffle_ties": whole_steps or data.tie_agreement < 0.6,
             "patience": 4 if validation_users >= 4000 else 8,
+            "clock": by_clock,
+            "refit": by_clock,
+            "baskets": whole_steps,
         }
-        chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k) is None}
+        chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k, 0) is None}
         return replace(self, **chosen)
+
+    def half_lives(self, timed: bool) -> np.ndarray:
+        """Those of the model's `Counts`. The last is the setting `half_life`."""
+        return half_lives(self.period or 0, self.half_life or 0, timed)
 
     def filtered(self, split: Split) -> tuple[Self, Split]:
         """The split less the training events that this model leaves out, and settings to match."""
@@ -126,5 +151,7 @@ class Config(TrainingConfig):
             "table_decay": round(max(2.0, 10 * data.sparsity), 1),
             "dropout": round(dropout, 2),
             "batch_events": min(2560, max(256, data.events // 40)),
+            "period": data.period,
+            "half_life": data.half_life,
             "filter_seen": data.repeat_share < 0.02,
         }

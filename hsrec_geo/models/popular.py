@@ -14,6 +14,7 @@ class PopularConfig(Config):
     """There is nothing to train: only `filter_seen` and `seed` matter."""
 
     max_length: int = 1
+    half_life: float | None = 0.0
 
 
 class Popular(Model):

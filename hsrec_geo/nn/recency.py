@@ -86,3 +86,35 @@ class RecencyDecay(torch.nn.Module):
             + lookup(self.by_kind, kind).unsqueeze(2)
         )
         return (self.PACE * learned).exp() * ((distance >= 0) / steps)
+
+
+class WaitEncoder(torch.nn.Module):
+    r"""Turns a query towards what is asked: the rest of a basket, or a new one after some time.
+
+    .. math:: (1 + \mathbf{d}_w) \odot \mathbf{q}
+        + \mathbf{V} \, \mathrm{relu}(\mathbf{W} \mathbf{q} + \mathbf{e}_w)
+
+    Args:
+        channels: Size of a query.
+
+    Shapes:
+        - input: queries ``[*, C]``, and ``[*]``: 0 for the same basket, or else a `time_bucket`
+        - output: ``[*, C]``
+    """
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.waits = Table(UNKNOWN + 1, 2 * channels)
+        self.hidden = torch.nn.Linear(channels, channels)
+        self.output = torch.nn.Linear(channels, channels, bias=False)
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        self.waits.reset_parameters()
+        self.hidden.reset_parameters()
+        torch.nn.init.zeros_(self.output.weight)
+
+    def forward(self, query: Tensor, wait: Tensor) -> Tensor:
+        # Each bucket adds to the one before, so that rare ones are like their neighbours.
+        shift, scale = lookup(self.waits.weight.cumsum(0), wait).chunk(2, dim=-1)
+        return query * (1 + scale) + self.output((self.hidden(query) + shift).relu())

@@ -1,12 +1,16 @@
 """Scoring candidates, or the catalogue, for queries."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from hsrec_geo.counts.log import END
 from hsrec_geo.loader import Query
 from hsrec_geo.models import Model, State
+from hsrec_geo.models.config import required
 from hsrec_geo.ranking.order import EXCLUDED
 
 CHUNK_SCORES = 2**21
@@ -28,47 +32,84 @@ class Ranker:
 
     def __init__(self, model: Model, filter_seen: bool | None = None) -> None:
         model.prepare()
-        self.model = model
+        self.model, self.filter_cart = model, True
         self.filter_seen = bool(model.config.filter_seen if filter_seen is None else filter_seen)
 
     def chunks(self, query: Query, width: int | None = None) -> Iterator[Tensor]:
         """Sets of rows, of like length, that are few enough to get `width` scores each at once."""
         model, length = self.model, query.history.length
         longest = int(length.max().clamp(1, model.config.max_length)) if len(query) else 1
-        size = max(CHUNK_SCORES // (width or model.num_items), FEWEST_ROWS)
-        size = max(1, min(size, CHUNK_EVENTS // longest)) * (1 if length.is_cpu else 32)
-        return iter(length.argsort(stable=True).split(size) if len(query) else ())
+        # A candidate of a model that reads counts has some dozens of values.
+        scores = 16 * width if width and model.reads_counts else width or model.num_items
+        size = max(CHUNK_SCORES // scores, 1 if width else FEWEST_ROWS)
+        size = max(1, min(size, CHUNK_EVENTS // longest)) * (
+            1 if length.is_cpu or model.reads_counts else 32
+        )
+        order = length.argsort(stable=True)
+        if query.table_time is not None:
+            order = order[query.table_time[order].argsort(stable=True)]
+        return iter(order.split(size) if len(query) else ())
 
     @torch.no_grad()
     def scores(
-        self, query: Query, items: Tensor | None = None, state: State | None = None
+        self,
+        query: Query,
+        items: Tensor | None = None,
+        state: State | None = None,
+        bar: Callable[[Tensor], Tensor] | None = None,
+        k: int = 0,
     ) -> Tensor:
-        """``[R, N]``. A cold user gets the items' popularity, and seen items `EXCLUDED`.
+        """``[R, N]``. A cold user gets what is popular now, and seen items `EXCLUDED`.
+
+        Over the catalogue, a model may score only the candidates that it retrieves. The other items
+        then follow those, in the order of its draft.
 
         Args:
             query: The requests.
             items: The only items to score: ``[N]``, or each row's own ``[R, N]``. By default, all.
             state: The encoding of the rows that are not cold, if the caller has it already.
+            bar: Excludes further items from scores, before any is retrieved.
+            k: How many items a row must have true scores for.
         """
-        cold, own = query.cold, items is not None and items.dim() == 2
-        if not cold.any():
-            scores = self._model_scores(query, items, state)
-        else:
-            counts = self.model.popularity if items is None else self.model.popularity[items]
-            scores = counts.float().expand(len(query), -1).clone()
-            if not cold.all():
-                wanted = items[~cold] if items is not None and own else items
-                scores[~cold] = self._model_scores(query[~cold], wanted, state)
-        return exclude(scores, items, *query.history.seen()) if self.filter_seen else scores
+        model, warm = self.model, ~query.cold
+        everyone = bool(warm.all())
+        scores = None if everyone else self._popular(query, items)
+        if everyone or warm.any():
+            state = state or model.encode(
+                (query if everyone else query[warm]).batch(model.config.max_length)
+            )
+            own = items if items is None or items.dim() == 1 else items[warm].unsqueeze(1)
+            found = (model.draft(state) if own is None else model.score(state, own)).squeeze(1)
+            if not found.sum().isfinite():
+                raise FloatingPointError("the model gave a score that is NaN or infinite")
+            scores = found if scores is None else scores.index_put_((warm,), found)
+        scores = self.exclude_seen(required(scores), items, query)
+        scores = scores if bar is None else bar(scores)
+        if state is None or items is not None:
+            return scores
+        if everyone:
+            return model.refine(state, scores, k)
+        return scores.index_put_((warm,), model.refine(state, scores[warm], k))
 
-    def _model_scores(self, query: Query, items: Tensor | None, state: State | None) -> Tensor:
-        model = self.model
-        state = state or model.encode(query.batch(model.config.max_length))
-        items = items.unsqueeze(1) if items is not None and items.dim() == 2 else items
-        scores = model.score(state, items).squeeze(1)
-        if not scores.sum().isfinite():
-            raise FloatingPointError("the model gave a score that is NaN or infinite")
-        return scores
+    def exclude_seen(self, scores: Tensor, items: Tensor | None, query: Query) -> Tensor:
+        """Excludes what is in a cart and, with the filter on, what a user has had."""
+        history = query.history
+        if self.filter_seen:
+            return exclude(scores, items, *history.seen())
+        if query.cart is None or not self.filter_cart:
+            return scores
+        return exclude(scores, items, *replace(history, start=history.end - query.cart).seen())
+
+    def _popular(self, query: Query, items: Tensor | None) -> Tensor:
+        model, counts, rows = self.model, query.counts, np.flatnonzero(query.cold.cpu())
+        every = model.popularity.float().expand(len(query), -1).clone()
+        if counts is not None and model.config.half_life:
+            until = np.full(len(query), END) if query.time is None else query.time.cpu().numpy()
+            now, catalogue = counts.latest(until[rows]), np.arange(model.num_items)[None]
+            for moment in np.unique(now):
+                decayed = counts.decayed(catalogue, np.array([moment]))[0][-1, 0]
+                every[torch.from_numpy(rows[now == moment])] = torch.from_numpy(decayed).to(every)
+        return every if items is None else every.gather(1, items.expand(len(query), -1))
 
 
 def exclude(scores: Tensor, items: Tensor | None, row: Tensor, item: Tensor) -> Tensor:

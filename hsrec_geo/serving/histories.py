@@ -1,12 +1,26 @@
 """Every user's history, including what has happened since training."""
 
+import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import torch
 
+from hsrec_geo.counts import Counts
 from hsrec_geo.data import Corpus, Interactions
+from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED
 from hsrec_geo.data.merging import DAY
+from hsrec_geo.loader.counting import as_log, counts_of
+from hsrec_geo.store import Snapshot
+
+FRESH = 4
+"""A bit of `origin`, by which `write` knows the events that are new."""
+
+_MOST_LIVE = 2_000
+"""So many observed events, or a 200th of all, are counted one by one. Then all are counted anew."""
 
 
 class HistoryStore:
@@ -16,11 +30,12 @@ class HistoryStore:
     writes: a user's history is replaced in one step.
 
     Args:
-        corpus: The catalogue, and the events so far.
+        saved: The model, with the catalogue and the events so far.
     """
 
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
+    def __init__(self, saved: Snapshot) -> None:
+        self.saved, self.corpus, self._lock = saved, saved.corpus, threading.Lock()
+        corpus = self.corpus
         self._columns = corpus.interactions.columns()
         self._columns.setdefault("origin", np.zeros(len(corpus.interactions), np.int8))
         # An unknown user is number -1, and so gets the empty history that is added at the end.
@@ -28,6 +43,24 @@ class HistoryStore:
         self._end = self._length.cumsum()
         self._grown: dict[str, dict[str, np.ndarray]] = {}
         self._receipts: dict[int, None] = {}
+        self._counts: Counts | None = None
+        dated = self._columns["time"][self._columns["origin"] & UNDATED == 0]
+        times = saved.summary.get("time", ()), dated
+        self.newest = max([NO_DATE, *(int(np.max(own)) for own in times if len(own))])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_counts": None, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+    @property
+    def counts(self) -> Counts:
+        """Those of the events that the model has learned, and of all that were observed since."""
+        if (counts := self._counts) is None:
+            with self._lock:
+                counts = self._counts = self._counts or self._count()
+        return counts
 
     @property
     def has_events(self) -> bool:
@@ -60,13 +93,25 @@ class HistoryStore:
     def write(self, users: Sequence[str], events: Interactions, receipt: int | None) -> None:
         """Replaces histories with `events`, which are numbered as `read` numbers them."""
         blank = np.zeros(len(events), np.int8)
-        columns = {"rating": blank + np.float32("nan"), "origin": blank} | events.columns()
+        columns: dict[str, Any] = {"rating": blank + np.float32("nan"), "origin": blank}
+        columns |= events.columns()
+        fresh, columns["origin"] = columns["origin"] & FRESH > 0, columns["origin"] & ~FRESH
         ptr = np.searchsorted(columns["user"], np.arange(len(users) + 1))
-        for user, start, end in zip(users, ptr, ptr[1:], strict=False):
-            if start < end:
-                self._grown[user] = {key: columns[key][start:end].copy() for key in self._columns}
-        if receipt is not None:
-            self._receipts[receipt] = None
+        with self._lock:
+            for user, start, end in zip(users, ptr, ptr[1:], strict=False):
+                if start < end:
+                    self._grown[user] = {
+                        key: columns[key][start:end].copy() for key in self._columns
+                    }
+            if receipt is not None:
+                self._receipts[receipt] = None
+            self.newest = int(
+                columns["time"][columns["origin"] & UNDATED == 0].max(initial=self.newest)
+            )
+            counts = self._counts and self._observing(self._counts, events, fresh)
+            self._counts = (
+                None if counts is None or self._too_many(counts.events.shape[1]) else counts
+            )
 
     def materialised(self) -> Corpus:
         """The corpus with all that was written since. New users follow the old."""
@@ -75,3 +120,36 @@ class HistoryStore:
         users = self.corpus.users.extend(list(self._grown))
         ledger = self.corpus.ledger.with_receipts(list(self._receipts))
         return self.corpus.rebuild(self.read(users.ids().tolist()), users=users, ledger=ledger)
+
+    def _count(self) -> Counts:
+        saved, corpus = self.saved, self.materialised()
+        events, config = corpus.interactions, saved.model.config
+        origin = torch.zeros_like(events.kind) if events.origin is None else events.origin
+        learned = saved.cutoff.covers(events)
+        live = ((origin & OBSERVED > 0) & ~learned).numpy()
+        # The validation events of a split that was not refitted are history, but not counted.
+        logged = ~live & (learned.numpy() | bool(config.refit))
+        log = events
+        if self._too_many(live.sum()):
+            time = torch.from_numpy(np.where(live, self._counted_at(events), events.time))
+            log, logged, live = replace(events, time=time), logged | live, live & False
+        log = log if logged.all() else log.select(logged)
+        lives = config.half_lives(corpus.timed)
+        counts = counts_of(corpus, log, lives, saved.model.known_items, saved.summary)
+        return self._observing(counts, events, live)
+
+    def _too_many(self, live: int) -> bool:
+        return not self.saved.summary and live > max(_MOST_LIVE, int(self._end[-1]) // 200)
+
+    def _observing(self, counts: Counts, events: Interactions, fresh: np.ndarray) -> Counts:
+        if not fresh.any():
+            return counts
+        log = as_log(events, len(self.corpus.items))
+        return counts.observing(log, np.flatnonzero(fresh), self._counted_at(events)[fresh])
+
+    def _counted_at(self, events: Interactions) -> np.ndarray:
+        """An event that came without a time counts as of the newest that has one."""
+        if not self.corpus.timed:
+            return np.full(len(events), DAY)
+        assert events.origin is not None
+        return np.where(events.origin.numpy() & UNDATED > 0, self.newest, events.time.numpy())

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ def recommend(
 
 
 def rank(
-    trained: Trained, candidates: Any, users: Ids | None, history: History | None
+    trained: Trained, candidates: Any, users: Ids | None, history: History | None, **request: Any
 ) -> Iterator[pd.DataFrame]:
     """Scores and orders the candidates alone, seen and unavailable ones too.
 
@@ -60,14 +61,15 @@ def rank(
         candidates: Items for every user, or a table of users and their own items.
         users: Whom to serve. By default, those whom `history` or else `candidates` names.
         history: As for `ask`.
+        **request: `at` and `cart`, as for `ask`.
     """
     corpus = trained.corpus
     listed = item_list(corpus, candidates, "the candidates")
     if listed.user is not None and users is None and history is None:
         users = listed.user.unique().drop_null()
-    query = ask(trained, users, history)
-    rules = Rules(query, np.ones_like(corpus.available), listed)
-    return _tables(corpus, trained.filtering(False), query, rules.width, rules)
+    query = ask(trained, users, history, **request)
+    rules = Rules(query, np.ones_like(corpus.available), listed, exact=True)
+    return _tables(corpus, trained.filtering(False, False), query, rules.width, rules)
 
 
 def titles(corpus: Corpus, item: np.ndarray) -> dict[str, np.ndarray]:
@@ -99,10 +101,12 @@ def _tables(
 def _best(ranker: Ranker, query: Query, block: slice, k: int, rules: Rules) -> _Ranked:
     nothing = np.empty(0, np.int64)
     parts = [_Ranked(nothing, nothing, nothing, np.empty(0))]
-    for rows in ranker.chunks(query[block], rules.width):
+    for rows in ranker.chunks(query[block], rules.width if rules.listed else None):
         rows = rows + block.start
         items = rules.candidates(rows)
-        scores = rules.apply(ranker.scores(query[rows], items), rows, items)
+        scores = ranker.scores(
+            query[rows], items, bar=partial(rules.apply, rows=rows, items=items), k=k
+        )
         row, place, column, score = top_k(scores, k)
         item = column if items is None else items.expand(len(rows), -1)[row, column]
         parts.append(_Ranked(*(part.cpu().numpy() for part in (rows[row], place, item, score))))

@@ -1,26 +1,32 @@
 """From a caller's users and tables of events to the histories that a model reads."""
 
 import logging
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import date
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import torch
 
 from hsrec_geo import io, loader
-from hsrec_geo.data import Interactions, Vocabulary, encode_events
-from hsrec_geo.data.interactions import is_dated
+from hsrec_geo.data import Corpus, Interactions, Vocabulary, encode_events
+from hsrec_geo.data.interactions import NO_DATE, UNDATED, is_dated
 from hsrec_geo.data.ledger import digest
 from hsrec_geo.data.logs import without_erased
-from hsrec_geo.data.merging import merge_dated, observe_dated, observe_undated
+from hsrec_geo.data.merging import merge_dated, observe_dated, observe_undated, with_baskets
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import Source, read_events
 from hsrec_geo.io.cells import sample, to_ids
+from hsrec_geo.io.dates import NO_TIME
 from hsrec_geo.io.events import listed_events
-from hsrec_geo.io.sources import is_table
+from hsrec_geo.io.sources import is_table, read_table
+from hsrec_geo.io.times import read_times
 from hsrec_geo.loader import Histories, Query
+from hsrec_geo.serving.histories import FRESH
 from hsrec_geo.serving.lists import Ids, as_ids, warn_skipped
 from hsrec_geo.serving.trained import Trained
 
@@ -32,31 +38,70 @@ History: TypeAlias = Source | Mapping[Any, Iterable[Any]] | Iterable[Any]
 ANONYMOUS = "(anonymous)"
 """The user of a history that names none."""
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
-def ask(trained: Trained, users: Ids | None = None, history: History | None = None) -> Query:
+
+def ask(
+    trained: Trained,
+    users: Ids | None = None,
+    history: History | None = None,
+    at: Any = None,
+    cart: History | None = None,
+) -> Query:
     """Looks up histories.
 
     Args:
         trained: The model.
-        users: Whom to serve. By default, those in `history`, or else everyone.
+        users: Whom to serve. By default, those in `history` or `cart`, or else everyone.
         history: Events to add, for this request only, to what is held of each user.
+        at: The time of the request. By default, that of the newest event.
+        cart: The items of each user's open basket.
     """
-    if users is None and history is None:
-        return _everyone(trained)
-    ids = None if users is None else as_ids(trained.corpus.users.spelled(as_ids(users)))
-    if history is None:
-        events = trained.histories.read(ids or [])
-    else:
-        fresh, named = _read(trained, history)
-        if fresh.user is None and ids is not None and len(ids) > 1:
-            raise InputError("the history has no user column, so it can be that of only one user")
-        ids = (named or [ANONYMOUS]) if ids is None else ids
-        held, new = trained.histories.read(ids), _encoded(trained, ids, fresh)
-        dated = trained.corpus.timed and fresh.time is not None
-        events = merge_dated(held, new) if dated else observe_undated(held, new, once=True)
-    ids = ids or []
-    histories = _histories(trained, events, trained.corpus.users.indices(ids))
-    return Query(histories, np.array(ids, object))
+    corpus, store = trained.corpus, trained.histories
+    time = None if at is None else read_time(at, corpus)
+    if users is None and history is None and cart is None:
+        if not store.has_events:
+            raise InputError("this model holds no histories: give it some with histories=")
+        corpus = store.materialised()
+        everyone = _query(
+            trained, corpus.users.ids(), np.arange(len(corpus.users)), corpus.interactions, time
+        )
+        return everyone[corpus.interactions.user.unique_consecutive().to(trained.model.device)]
+
+    ids = None if users is None else as_ids(corpus.users.spelled(as_ids(users)))
+    given = [None if part is None else _read(trained, part) for part in (history, cart)]
+    if ids is None:
+        named = (user for part in given if part for user in part[1])
+        ids = list(dict.fromkeys(user for user in named if user != ANONYMOUS)) or [ANONYMOUS]
+    if len(ids) > 1 and any(part and part[0].user is None for part in given):
+        raise InputError("a history or cart without a user column can be that of only one user")
+    events = store.read(ids)
+    if given[0]:
+        new, dated = (
+            _encoded(trained, ids, given[0][0]),
+            corpus.timed and given[0][0].time is not None,
+        )
+        events = merge_dated(events, new) if dated else observe_undated(events, new, once=True)
+    basket = given[1] and _encoded(trained, ids, given[1][0])
+    return _query(trained, np.array(ids, object), corpus.users.indices(ids), events, time, basket)
+
+
+def read_time(at: Any, corpus: Corpus) -> int:
+    """A time in nanoseconds, read as the log's times are."""
+    if not corpus.timed:
+        raise InputError("this model's events have no times, so leave out at=")
+    try:
+        if (isinstance(at, str) and _ISO.match(at)) or isinstance(at, date | np.datetime64):
+            return pd.Timestamp(at).as_unit("ns").value
+    except ValueError as error:
+        raise InputError(f'at= "{at}" is no time: {error}') from None
+    table = read_table(
+        pa.table({"at": [str(at)]}), "the request", frozenset(), None, io.DropReport()
+    )
+    (time,), _ = read_times(table, "at", corpus.schema)
+    if time == NO_TIME:
+        raise InputError(f'at= "{at}" is no time: write it as 2024-02-01 09:30')
+    return int(time)
 
 
 def observe(trained: Trained, events: History, key: str | None = None) -> None:
@@ -69,20 +114,11 @@ def observe(trained: Trained, events: History, key: str | None = None) -> None:
         raise InputError('the events have no user column: call it "user"')
     held = store.read(users)
     if trained.corpus.timed and fresh.time is not None:
-        new = _encoded(trained, users, without_erased(fresh, trained.corpus.ledger))
+        new = _fresh(_encoded(trained, users, without_erased(fresh, trained.corpus.ledger)))
         grown = observe_dated(held, new, dates_only=store.dates_only)
     else:
-        grown = observe_undated(held, _encoded(trained, users, fresh), once=False)
+        grown = observe_undated(held, _fresh(_encoded(trained, users, fresh)), once=False)
     store.write(users, grown, receipt)
-
-
-def _everyone(trained: Trained) -> Query:
-    if not trained.histories.has_events:
-        raise InputError("this model holds no histories: give it some with histories=")
-    corpus = trained.histories.materialised()
-    histories = _histories(trained, corpus.interactions, np.arange(len(corpus.users)))
-    active = histories.length > 0
-    return Query(histories, corpus.users.ids())[active]
 
 
 def _read(trained: Trained, history: Any) -> tuple[io.EventTable, list[str]]:
@@ -116,6 +152,10 @@ def _encoded(trained: Trained, users: list[str], fresh: io.EventTable) -> Intera
     return encode_events(fresh, corpus.items, corpus.event_types, Vocabulary(users))
 
 
+def _fresh(events: Interactions) -> Interactions:
+    return replace(events, origin=torch.full_like(events.item, FRESH, dtype=torch.int8))
+
+
 def _check_known(trained: Trained, users: list[str]) -> None:
     numbers = trained.corpus.users.indices(users)
     strangers = np.array(users)[(numbers < 0) | (numbers >= len(trained.cutoff))]
@@ -128,15 +168,43 @@ def _check_known(trained: Trained, users: list[str]) -> None:
     logger.warning("%s, so fresh events only count as seen", cause)
 
 
-def _histories(trained: Trained, events: Interactions, numbers: np.ndarray) -> Histories:
+def _query(
+    trained: Trained,
+    ids: np.ndarray,
+    numbers: np.ndarray,
+    events: Interactions,
+    at: int | None,
+    cart: Interactions | None = None,
+) -> Query:
     """One row for each of `numbers`, the users' numbers in the corpus."""
-    row = events.user.numpy()
-    ptr = torch.from_numpy(np.searchsorted(row, np.arange(len(numbers) + 1)))
-    timed = np.full(len(numbers), trained.corpus.timed)
-    timed[row[~is_dated(events.time.numpy())]] = False
-    user = np.where(numbers < len(trained.cutoff), numbers, -1)
+    store, rows, timed = trained.histories, len(numbers), trained.corpus.timed
+    if at is not None:  # An event without a time lies nanoseconds after the one before it.
+        slack = 0 if events.origin is None else (events.origin & UNDATED > 0) * 10**6
+        events = events.select((events.time - slack <= at).numpy())
+    row, time = events.user.numpy(), events.time.numpy()
+    ptr = np.searchsorted(row, np.arange(rows + 1))
+    real = np.full(rows, timed)
+    real[row[~is_dated(time)]] = False
+    last = np.where(np.diff(ptr) > 0, np.append(time, NO_DATE)[ptr[1:] - 1], NO_DATE)
+    now = np.maximum(last, store.newest if at is None else at)
+
+    if timed and trained.model.config.clock and events.origin is not None:
+        # What came without a time, after all else, has only just happened.
+        dated = np.append(0, (events.origin.numpy() & UNDATED == 0).cumsum())
+        recent = (dated[ptr[1:]][row] == dated[:-1]) & real[row]
+        events = replace(events, time=torch.from_numpy(np.where(recent, now[row], time)))
+    size = None
+    if cart is not None:
+        size = cart.user.bincount(minlength=rows)
+        events = with_baskets(events, cart, (now if timed else last) + 1)
+        ptr = np.searchsorted(events.user.numpy(), np.arange(rows + 1))
+
+    user = torch.from_numpy(np.where(numbers < len(trained.cutoff), numbers, -1))
     columns = loader.Events(events.item, events.time, events.step, events.kind, events.target)
-    histories = Histories(
-        columns, torch.from_numpy(user), ptr[:-1], ptr[1:], torch.from_numpy(timed)
-    )
-    return histories.to(trained.model.device)
+    start, end = torch.from_numpy(ptr[:-1]), torch.from_numpy(ptr[1:])
+    histories = Histories(columns, user, start, end, torch.from_numpy(real))
+    model = trained.model
+    counts = store.counts if model.reads_counts or model.config.half_life else None
+    asked = timed and (at is not None or model.config.clock)
+    query = Query(histories, ids, torch.from_numpy(now) if asked else None, size, counts)
+    return query.to(model.device)

@@ -10,11 +10,16 @@ from hsrec_geo.ranking import EXCLUDED
 from hsrec_geo.ranking.ranker import exclude
 from hsrec_geo.serving.lists import ItemList
 
+_SHORT_LIST = 512
+
 
 class Rules:
     """Availability, an allow list and a deny list, for the rows of a query.
 
+    A short allow list gives the candidates, and so does any with `exact`. A long one bars the rest.
+
     Attributes:
+        listed: Whether it gives the candidates.
         width: The most candidates that a row has.
     """
 
@@ -24,21 +29,22 @@ class Rules:
         available: np.ndarray,
         allow: ItemList | None = None,
         deny: ItemList | None = None,
+        exact: bool = False,
     ) -> None:
         self.allow = None if allow is None else _ByRow(allow, query)
         self.deny = None if deny is None else _ByRow(deny, query)
         self.barred = torch.from_numpy(~available)
         if deny is not None:
             self.barred[deny.shared] = True
-        self.width = len(available)
+        self.width, self.listed = len(available), False
         if self.allow is not None:
-            self.width = max(
-                1, len(self.allow.shared) + int(np.diff(self.allow.ptr).max(initial=0))
-            )
+            most = len(self.allow.shared) + int(np.diff(self.allow.ptr).max(initial=0))
+            if exact or most <= _SHORT_LIST:
+                self.width, self.listed = max(1, most), True
 
     def candidates(self, rows: Tensor) -> Tensor | None:
         """The allowed items: ``[N]``, or ``[R, N]``, padded with 0. None stands for all."""
-        if self.allow is None:
+        if self.allow is None or not self.listed:
             return None
         shared = torch.from_numpy(self.allow.shared).to(rows.device)
         if len(shared) == self.width:
@@ -54,6 +60,11 @@ class Rules:
         if self.allow is not None and barred.dim() == 2:
             count = len(self.allow.shared) + np.diff(self.allow.ptr)[rows.cpu().numpy(), None]
             barred |= torch.from_numpy(np.arange(barred.size(1)) >= count).to(scores.device)
+        if self.allow is not None and not self.listed:
+            allowed = torch.zeros_like(scores, dtype=torch.bool)
+            row, _, item = self.allow.entries(rows)
+            allowed[:, self.allow.shared] = allowed[row, item] = True
+            barred = barred | ~allowed
         if barred.any():
             scores = scores.masked_fill(barred, EXCLUDED)
         if self.deny is None:

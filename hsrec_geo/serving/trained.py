@@ -31,18 +31,26 @@ class Trained(Snapshot):
     def of(cls, saved: Snapshot, ranker: Ranker | None = None) -> "Trained":
         """Puts a model to use."""
         ranker = ranker or Ranker(saved.model)
-        return cls(**vars(saved), ranker=ranker, histories=HistoryStore(saved.corpus))
+        return cls(**vars(saved), ranker=ranker, histories=HistoryStore(saved))
 
     def snapshot(self) -> Snapshot:
         """The model as it is now, with the observed events."""
         parts = {field.name: getattr(self, field.name) for field in fields(Snapshot)}
         return replace(Snapshot(**parts), corpus=self.histories.materialised())
 
-    def filtering(self, filter_seen: bool | None) -> Ranker:
+    def anonymous(self) -> Snapshot:
+        """The model without anyone's id or events. What they add up to for each item stays."""
+        now, model = self.snapshot(), self.model
+        counted = model.reads_counts or model.config.half_life
+        summary = self.histories.counts.summary(model.reads_counts) if counted else {}
+        return replace(now, corpus=now.corpus.forget(), summary=summary)
+
+    def filtering(self, filter_seen: bool | None, filter_cart: bool = True) -> Ranker:
         """The ranker with its seen filter on, off, or as trained."""
         # A new `Ranker` would prepare the model again, under the feet of other threads.
         ranker = copy.copy(self.ranker)
         ranker.filter_seen = ranker.filter_seen if filter_seen is None else filter_seen
+        ranker.filter_cart = filter_cart
         return ranker
 
     def with_items(self, available_column: str | None, **tables: Any) -> "Trained":

@@ -10,6 +10,11 @@ from torch import Tensor
 from hsrec_geo.data.interactions import OBSERVED, UNDATED, is_dated
 from hsrec_geo.store.contents import Contents
 
+_OFF = ("refit", "clock", "baskets", "people", "words", "repeat", "trend")
+FORMAT_1_SETTINGS = dict.fromkeys(_OFF, False) | {"half_life": 0.0, "period": 0.0}
+"""What a model of format 1 does in the place of settings that came later."""
+
+_ALL_DENSE = 2**62
 _FACTS_TERM = {"candidate_paths": "paths", "decay": "decay", "repeat_decay": "repeat_decay"}
 
 
@@ -21,12 +26,15 @@ def migrate_model(contents: Contents) -> Contents:
     tables = dict(contents.tables)
     if contents.meta["data"]["timed"]:
         tables["events"] = _with_origins(tables["events"])
-    return replace(contents, tensors=_with_terms(tensors), tables=tables)
+    meta = contents.meta | {"implied": FORMAT_1_SETTINGS}
+    return replace(contents, meta=meta, tensors=_with_terms(tensors), tables=tables)
 
 
 def migrate_checkpoint(state: dict[str, Any], version: int) -> dict[str, Any]:
     """The state in a checkpoint."""
     if version == 1:
+        implied = FORMAT_1_SETTINGS | {"sparse_rows": _ALL_DENSE}
+        state["implied"] = {key: x for key, x in implied.items() if key not in state["identity"]}
         state["trainer"] = trainer = state.pop("loop")
         for weights in ("model", "average", "best"):
             trainer[weights] = _with_terms(trainer[weights])

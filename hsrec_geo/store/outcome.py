@@ -23,12 +23,18 @@ class Outcome:
         best_epoch: The one that was kept, from 1. 0 is the model as it was before training.
         interrupted: Whether Ctrl-C ended it.
         diverged: Whether a loss or a score that is not finite did.
+        refitted: Whether it then learned from the events that it had held back.
+        validation: Its metrics on those before it did, if there are test events.
+        finish_seconds: The time that this and the gates took.
     """
 
     epochs: list[EpochRecord] = field(default_factory=list)
     best_epoch: int = 0
     interrupted: bool = False
     diverged: bool = False
+    refitted: bool = False
+    validation: dict[str, Any] | None = None
+    finish_seconds: float = 0.0
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> Self:
@@ -38,4 +44,4 @@ class Outcome:
     @property
     def train_seconds(self) -> float:
         """The time spent training, without validation."""
-        return sum(epoch.train_seconds for epoch in self.epochs)
+        return sum(epoch.train_seconds for epoch in self.epochs) + self.finish_seconds

@@ -4,6 +4,7 @@ import os
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 
 from hsrec_geo import models
@@ -18,7 +19,7 @@ from hsrec_geo.store.outcome import Outcome
 from hsrec_geo.transforms.cutoff import TrainingCutoff
 from hsrec_geo.version import __version__
 
-_CUTOFF = "cutoff/"
+_CUTOFF, _SUMMARY = "cutoff/", "summary/"
 _PLACE = ("device", "devices")
 
 
@@ -33,6 +34,7 @@ class Snapshot:
         corpus: The catalogue, the facts and the histories.
         cutoff: Which events the model has learned.
         outcome: How its last training went.
+        summary: The counts of its events, if it no longer holds them.
     """
 
     spec: ModelSpec
@@ -41,6 +43,7 @@ class Snapshot:
     corpus: Corpus
     cutoff: TrainingCutoff
     outcome: Outcome
+    summary: dict[str, np.ndarray]
 
     @property
     def name(self) -> str:
@@ -78,7 +81,9 @@ def save_model(saved: Snapshot, path: str | os.PathLike[str], over: Revision | N
         "data": data,
     }
     cutoff = {_CUTOFF + name: tensor for name, tensor in vars(saved.cutoff).items()}
-    return write_folder(path, Contents(meta, saved.model.state_dict() | cutoff, tables), over)
+    summary = {_SUMMARY + name: torch.from_numpy(x) for name, x in saved.summary.items()}
+    tensors = saved.model.state_dict() | cutoff | summary
+    return write_folder(path, Contents(meta, tensors, tables), over)
 
 
 def load_model(
@@ -90,9 +95,11 @@ def load_model(
     spec = _spec(path, meta, own_model, split_modules(given)[1])
     try:
         corpus = Corpus.from_tables(meta["data"], contents.tables)
-        parts = [name for name in tensors if name.startswith(_CUTOFF)]
-        cutoff = TrainingCutoff(**{name.removeprefix(_CUTOFF): tensors.pop(name) for name in parts})
-        config = models.configure(spec, **(meta["config"] | {"device": device, "devices": 1}))
+        cutoff = TrainingCutoff(**_take(tensors, _CUTOFF))
+        summary = {name: x.numpy() for name, x in _take(tensors, _SUMMARY).items()}
+        implied = {k: x for k, x in meta.get("implied", {}).items() if hasattr(spec.config, k)}
+        place = {"device": device, "devices": 1}
+        config = models.configure(spec, **(implied | meta["config"] | place))
         model = blank_model(spec, config, corpus, len(cutoff))
         model.load_state_dict(tensors)
         outcome = Outcome.of(meta["outcome"])
@@ -103,7 +110,14 @@ def load_model(
             f"{path} was saved by hsrec-geo {meta.get('version')}, and this version cannot"
             f" rebuild it. Use that one, or train again. ({error})"
         ) from error
-    return Snapshot(spec, meta["settings"], model, corpus, cutoff, outcome), contents.revision
+    return Snapshot(
+        spec, meta["settings"], model, corpus, cutoff, outcome, summary
+    ), contents.revision
+
+
+def _take(tensors: dict[str, torch.Tensor], prefix: str) -> dict[str, torch.Tensor]:
+    names = [name for name in tensors if name.startswith(prefix)]
+    return {name.removeprefix(prefix): tensors.pop(name) for name in names}
 
 
 def _spec(

@@ -8,7 +8,7 @@ from hsrec_geo.dataset import Dataset
 from hsrec_geo.errors import check_count
 from hsrec_geo.evaluation import check_held_out
 from hsrec_geo.models import configure
-from hsrec_geo.recommender import rank_split
+from hsrec_geo.recommender import rank_split, report_of
 from hsrec_geo.study.comparison import Comparison, Run
 from hsrec_geo.study.lineup import line_up
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
@@ -86,5 +86,4 @@ def _run(name: str, settings: dict[str, Any], split: Split, progress: bool) -> R
     logger.info("Training %s, seed %d", name, settings["seed"])
     trained = train_whole(name, settings, split, progress)
     parts = rank_split(trained, split)
-    metrics = {name: part.metrics() for name, part in parts.items()}
-    return Run(trained.describe() | {"split": split.name} | metrics, parts["test"].by_user())
+    return Run(report_of(trained, split, parts), parts["test"].by_user())

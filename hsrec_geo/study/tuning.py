@@ -21,6 +21,9 @@ from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
 
+_NO_REFIT = {"refit": False}
+"""A trial is judged on the validation events, so it does not go on to learn them."""
+
 
 def tune(
     data: Dataset | Split,
@@ -92,7 +95,7 @@ def _check(search: Search, space: Space, split: Split, trials: int) -> None:
 
 def _try_defaults(search: Search, space: Space, split: Split, progress: bool) -> Trial:
     """The first trial. Whatever fails here is the fault of the data or the fixed settings."""
-    trained = train_whole(search.model, search.fixed, split, progress)
+    trained = train_whole(search.model, search.fixed | _NO_REFIT, split, progress)
     if not trained.outcome.epochs:
         raise InputError(f"the model {search.model} has nothing to tune: choose one that trains")
     return Trial({key: getattr(trained.model.config, key) for key in space}, _ndcg(trained, split))
@@ -100,7 +103,7 @@ def _try_defaults(search: Search, space: Space, split: Split, progress: bool) ->
 
 def _try(search: Search, settings: dict[str, Any], split: Split, progress: bool) -> Trial:
     try:
-        trained = train_whole(search.model, search.fixed | settings, split, progress)
+        trained = train_whole(search.model, search.fixed | settings | _NO_REFIT, split, progress)
         return Trial(settings, _ndcg(trained, split))
     except (FloatingPointError, InputError) as error:
         logger.warning("trial %d failed: %s", len(search.trials) + 1, error)
@@ -109,7 +112,7 @@ def _try(search: Search, settings: dict[str, Any], split: Split, progress: bool)
 
 def _ndcg(trained: Trained, split: Split) -> float:
     # Sampled negatives would avoid a user's test items, and so depend on them.
-    return evaluate(trained.ranker, split.data, split.valid, negatives=0)["full"]["ndcg@10"]
+    return evaluate(trained.ranker, split, split.valid, negatives=0)["full"]["ndcg@10"]
 
 
 def _announce(search: Search, trials: int) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,19 +30,26 @@ class Checkpoint:
         resume: Whether to go on from what it holds.
         identity: What must stay the same for that: the data and the settings.
         state: What it held of the `Trainer`, if training goes on.
+        implied: What its run did in the place of settings that its format lacks.
     """
 
     file: Path
     resume: bool
     identity: dict[str, Any] = field(default_factory=dict)
     state: dict[str, Any] | None = None
+    implied: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.resume and self.file.exists():
             saved = load_checkpoint(self.file)
             self.identity, self.state = saved["identity"], saved["trainer"]
+            self.implied = saved.get("implied", {})
         elif self.resume:
             logger.warning("%s does not exist, so training starts from the beginning", self.file)
+
+    def adapt(self, config: Config) -> Config:
+        """The config, with the settings that are newer than the checkpoint as they were for it."""
+        return replace(config, **{k: x for k, x in self.implied.items() if hasattr(config, k)})
 
     def identify(self, name: str, config: Config, histories: Histories, domain: Domain) -> None:
         """Notes what this run is, and refuses to resume another. When to stop may change."""
@@ -84,7 +91,8 @@ class Checkpoint:
     def save(self, state: dict[str, Any], must: bool) -> None:
         """A disk that is full from the start ends the run. One that fills up later does not."""
         try:
-            save_checkpoint(self.file, {"identity": self.identity, "trainer": state})
+            parts = {"identity": self.identity, "implied": self.implied, "trainer": state}
+            save_checkpoint(self.file, parts)
         except InputError as error:
             if must:
                 raise

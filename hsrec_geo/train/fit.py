@@ -1,6 +1,9 @@
 """From a split and a config to a trained model."""
 
+import copy
+import logging
 import os
+import time
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -10,13 +13,15 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.evaluation import Cases
+from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.filenames import user_path
 from hsrec_geo.loader import Histories, Statistics
-from hsrec_geo.models import MODELS, Config, Domain, Model, ModelSpec, Named, build
+from hsrec_geo.models import MODELS, Config, Domain, HSRec, Model, ModelSpec, Named, build
+from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import Outcome
 from hsrec_geo.train.checkpoint import Checkpoint
 from hsrec_geo.train.device import choose_device, seeded, tf32_matmul
+from hsrec_geo.train.gates import fit_gates
 from hsrec_geo.train.processes import launch
 from hsrec_geo.train.trainer import Trainer
 from hsrec_geo.transforms import Split
@@ -24,14 +29,16 @@ from hsrec_geo.transforms import Split
 if TYPE_CHECKING:
     from lightning_fabric import Fabric
 
+logger = logging.getLogger(__name__)
+
 FEWEST_USERS, MOST_USERS, SCORES_AN_EVENT = 512, 4096, 500
 """Bounds on the validation users, and on their scores for each event that an epoch learns.
 
 They keep validation under a fifth of the default model's training, unless items outnumber events.
 """
 
-_ALL_DENSE = 2**62
-"""The `sparse_rows` of a checkpoint that names none: all its tables are dense."""
+REFIT_EPOCHS = 2
+"""How long a model goes on when nothing is left to validate on."""
 
 
 def fit(
@@ -64,18 +71,76 @@ def fit(
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint to go on from")
     file = None if checkpoint is None else Checkpoint(user_path(checkpoint), resume)
-    spec = ModelSpec.of(name)
-    config, split = config.filtered(split)
+    spec, (config, narrowed) = (
+        ModelSpec.of(name),
+        (file.adapt(config) if file else config).filtered(split),
+    )
+    with file.claimed() if file else nullcontext():
+        model, outcome = _fit(spec, config, narrowed, start, file, progress)
+        if outcome.diverged:
+            return model, outcome
+        started = time.perf_counter()
+        try:
+            model = _finish(spec, model, outcome, narrowed, split, warm=start is not None)
+        except KeyboardInterrupt:
+            outcome.interrupted = True
+        outcome.finish_seconds = time.perf_counter() - started
+    return model, outcome
+
+
+def _finish(
+    spec: ModelSpec, model: Model, outcome: Outcome, split: Split, whole: Split, warm: bool
+) -> Model:
+    """Fits the gates on the held-back events, and then learns those too."""
+    if isinstance(model, HSRec) and model.gated:
+        model.centre()
+        if not warm or split.valid.any():
+            logger.info("Fitting the gates")
+            model.gated = fit_gates(copy.deepcopy(model), split)
+    config, known = model.config, whole.before_test
+    if outcome.interrupted or not config.refit or known.equal(whole.train):
+        return model
+    validation = evaluate(Ranker(model), split, split.valid) if whole.test.any() else None
+    logger.info("Learning from the events that were held back")
+    everything = Split(whole.data, whole.name, known, torch.zeros_like(known), whole.test)
+    brief = replace(config, epochs=min(config.epochs, REFIT_EPOCHS))
+    final, last = _fit(spec, *brief.filtered(everything), model, None, False)
+    outcome.interrupted = last.interrupted
+    if last.diverged or last.interrupted:
+        return model
+    for part in final.modules():
+        if isinstance(part, Model):
+            part.config = config
+    if isinstance(final, HSRec) and final.gated:
+        final.centre()
+    outcome.refitted, outcome.validation = True, validation
+    return final
+
+
+def _fit(
+    spec: ModelSpec,
+    config: Config,
+    split: Split,
+    start: Model | None,
+    file: Checkpoint | None,
+    progress: bool,
+) -> tuple[Model, Outcome]:
+    """Trains the weights on the training events."""
     data, device = split.data, choose_device(config.device)
     histories = Histories.from_graph(data.graph, data.timed, split.train)
     if not histories.events.target.any():
         raise InputError("there is no event to learn from")
+    if config.clock and not data.timed:
+        raise InputError("setting clock needs events with times: leave it out")
     affordable = SCORES_AN_EVENT * len(histories.events.item) // len(data.items)
-    validation = Cases.of(data, split.valid).sample(min(MOST_USERS, max(FEWEST_USERS, affordable)))
-    config = config.fitted(Statistics.of(histories), split.whole_steps, len(validation))
+    validation = Cases.of(data, split.valid)
+    if split.by_clock:
+        asked = validation.histories.events.time[validation.histories.end] - 1
+        validation = replace(validation, query=replace(validation.query, time=asked))
+    validation = validation.sample(min(MOST_USERS, max(FEWEST_USERS, affordable)))
+    statistics = Statistics.of(histories)
+    config = config.fitted(statistics, split.whole_steps, len(validation), split.by_clock)
     domain = Domain.of(data, split.train)
-    if file and file.state and file.identity.get("sparse_rows", _ALL_DENSE) == _ALL_DENSE:
-        config = replace(config, sparse_rows=_ALL_DENSE)
 
     with seeded(torch.device("cpu"), config.seed):
         model = build(spec, config, domain)
@@ -92,7 +157,7 @@ def fit(
     if file:
         file.identify(spec.name, config, histories, domain)
     work = partial(_train, model, histories, validation, generator, file, progress)
-    with file.claimed() if file else nullcontext(), tf32_matmul(device):
+    with tf32_matmul(device):
         best, outcome = launch(work, device, config.devices, all_used=model.replayable)
     model.load_state_dict(best, strict=False)
     return model.to(device).eval(), outcome

@@ -66,6 +66,8 @@ class Objective(torch.nn.Module):
             # The target is first seen one position on, so this covers it too.
             ahead = torch.arange(1, target.size(1) + 1, dtype=torch.int32, device=items.device)
             ignore = lesson.first_seen(items, model.num_items).unsqueeze(1) <= ahead.unsqueeze(1)
+            if lesson.batch.wait is not None:  # The target may lie further on.
+                ignore |= items.int() == target.int()
         else:
             ignore = items.int() == target.int()
         return model.score(state, positives), scores, ignore

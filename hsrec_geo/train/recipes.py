@@ -5,24 +5,27 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+import torch
 from torch_geometric.data import HeteroData
 from torch_geometric.utils import scatter
 
 from hsrec_geo import models
 from hsrec_geo.data import Corpus, adopt_graph
 from hsrec_geo.errors import InputError
+from hsrec_geo.filenames import user_path
 from hsrec_geo.io import DropReport, Schema
 from hsrec_geo.models import Config, ModelSpec, TrainingConfig
 from hsrec_geo.store import Snapshot
-from hsrec_geo.train.fit import fit
+from hsrec_geo.train.checkpoint import Checkpoint
+from hsrec_geo.train.fit import REFIT_EPOCHS, fit
 from hsrec_geo.transforms import Split, for_use, unseen
 from hsrec_geo.transforms.cutoff import TrainingCutoff
-from hsrec_geo.transforms.splits import validation_unit
+from hsrec_geo.transforms.splits import latest, validation_unit
 
 logger = logging.getLogger(__name__)
 
-_BLIND_EPOCHS = 20
-_PENALTIES = {"entropy_weight", "completion_weight", "completion_facts"}
+_BLIND_EPOCHS, _FEWEST_NEW_USERS = 20, 100
+_PENALTIES = {"gate_decay", "entropy_weight", "completion_weight", "completion_facts"}
 _ADJUSTABLE = {field.name for field in fields(TrainingConfig)} | _PENALTIES
 """The settings that do not shape the weights."""
 
@@ -46,7 +49,11 @@ def train_anew(
             " read tables with Dataset.from_files or Dataset.from_frames"
         )
     config = models.configure(spec, **settings)
-    split = data if isinstance(data, Split) else for_use(data, config.seed)
+    if isinstance(data, Split):
+        return _train(spec, settings, config, data, **run)
+    config = _for_use(config, **run)
+    everything = torch.ones_like(data.interactions.target)
+    split = latest(data, everything, config.seed) if config.refit else for_use(data, config.seed)
     return _train(spec, settings, config, split, **run)
 
 
@@ -66,7 +73,7 @@ def train_further(
         settings: Changes to how the model is trained.
         **run: As for `fit`.
     """
-    config = _adjust(old, settings)
+    config = _for_use(_adjust(old, settings), **run)
     held = old.corpus
     corpus = replace(held, schema=_reread(held.schema, reading)).extend(**tables)
     learned = int(old.model.popularity.sum())
@@ -77,23 +84,43 @@ def train_further(
             " unlearn them: give the old events together with the new"
         )
     settings = old.settings | {name: getattr(config, name) for name in settings}
-    split = _hold_back(corpus, old.cutoff, config.seed)
+    split = (_latest_unlearned if config.refit else _hold_back)(corpus, old.cutoff, config.seed)
     return _train(old.spec, settings, config, split, start=old.model, **run)
 
 
 def _train(
     spec: ModelSpec, settings: dict[str, Any], config: Config, split: Split, **run: Any
 ) -> Snapshot:
-    if not split.valid.any() and "epochs" not in settings and config.epochs > _BLIND_EPOCHS:
-        config = replace(config, epochs=_BLIND_EPOCHS)
-        logger.info("No event can validate, so training ends after %d epochs", _BLIND_EPOCHS)
+    if not split.valid.any() and "epochs" not in settings:
+        config = replace(
+            config, epochs=min(config.epochs, REFIT_EPOCHS if "start" in run else _BLIND_EPOCHS)
+        )
+        logger.info("No event can validate, so training ends after %d epochs", config.epochs)
     model, outcome = fit(spec, config, split, **run)
     # Without the test events, `recommend` returns the very lists that the test metrics measure.
     events = split.data.interactions
     known = events.select(~unseen(events, split.test).numpy())
     # The report may quote the ids of users, who could then never be forgotten.
     corpus = split.data.rebuild(known, report=DropReport())
-    return Snapshot(spec, settings, model, corpus, TrainingCutoff.of(split), outcome)
+    learned = (
+        replace(split, train=split.before_test, valid=split.test) if outcome.refitted else split
+    )
+    return Snapshot(spec, settings, model, corpus, TrainingCutoff.of(learned), outcome, {})
+
+
+def _for_use(config: Config, checkpoint: Any = None, resume: bool = False, **_: Any) -> Config:
+    """A model for use learns from everything, unless it goes on with a run that did not."""
+    if checkpoint is not None and resume and user_path(checkpoint).exists():
+        config = Checkpoint(user_path(checkpoint), resume).adapt(config)
+    return replace(config, refit=config.refit is not False)
+
+
+def _latest_unlearned(corpus: Corpus, cutoff: TrainingCutoff, seed: int) -> Split:
+    """Validates on new events alone, and on none if too few users have any."""
+    split = latest(corpus, ~cutoff.covers(corpus.interactions), seed)
+    if len(corpus.interactions.user[split.valid].unique_consecutive()) >= _FEWEST_NEW_USERS:
+        return split
+    return replace(split, train=torch.ones_like(split.train), valid=split.test)
 
 
 def _hold_back(corpus: Corpus, cutoff: TrainingCutoff, seed: int) -> Split:

@@ -64,6 +64,7 @@ class Trainer:
             config.batch_events or 1,
             bool(config.shuffle_ties),
             from_first=model.needs_ids,
+            baskets=model.reads_wait,
         )
         with sparse_gradients(self.large):
             self.average, optimizers = Average(model), make_optimizers(model, len(self.loader))

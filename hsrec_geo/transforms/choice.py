@@ -1,9 +1,13 @@
 """Chooses a split by its name."""
 
+import logging
+
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.transforms.given import given_split
 from hsrec_geo.transforms.splits import SPLITS, Split
+
+logger = logging.getLogger(__name__)
 
 
 def split(corpus: Corpus, name: str = "last-step") -> Split:
@@ -29,3 +33,17 @@ def split(corpus: Corpus, name: str = "last-step") -> Split:
             ' time: check time_column=, or choose split="last-event"'
         )
     return result
+
+
+def default_split(corpus: Corpus) -> Split:
+    """The split that came with the data, or else one by the clock, or else `last-step`."""
+    if corpus.interactions.part is not None:
+        return given_split(corpus)
+    if corpus.timed:
+        result = Split(corpus, "global-time", *SPLITS["global-time"](corpus.interactions))
+        if result.train.any() and result.valid.any() and result.test.any():
+            return result
+        logger.warning(
+            "The times allow no cut by one clock, so each user's last events are held out"
+        )
+    return split(corpus, "last-step")

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -11,8 +13,10 @@ from hsrec_geo.data import Corpus, Interactions
 
 Masks = tuple[Tensor, Tensor, Tensor]
 
+PER_USER = ("last-step", "last-event", "80-10-10", "for-use")
+
 _NEVER = torch.iinfo(torch.long).max
-_VALID_SHARE, _MOST_VALID_USERS = 0.1, 2_000
+_MOST_HELD_BACK = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,12 +52,29 @@ class Split:
         hidden = torch.stack([unseen(events, self.valid), unseen(events, self.test)])
         return not (hidden.diff() & (events.step.diff() == 0)).any()
 
+    @cached_property
+    def by_clock(self) -> bool:
+        """Whether training, validation and test follow each other by one clock."""
+        if not self.data.timed or self.name in PER_USER or not self.valid.any():
+            return False
+        time = self.data.interactions.time
+        parts = [time[mask] for mask in (self.train, self.valid, self.test) if mask.any()]
+        return all(earlier.max() < later.min() for earlier, later in pairwise(parts))
+
+    @cached_property
+    def before_test(self) -> Tensor:
+        """The events that a model may learn before it is tested."""
+        events = self.data.interactions
+        if self.by_clock and self.test.any():
+            return events.time < events.time[self.test].min()
+        return ~unseen(events, self.test)
+
     def __repr__(self) -> str:
         train, valid, test = (int(mask.sum()) for mask in (self.train, self.valid, self.test))
         return f"Split({self.name!r}, train={train:,}, valid={valid:,}, test={test:,})"
 
 
-def for_use(corpus: Corpus, seed: int = 0) -> Split:
+def for_use(corpus: Corpus, seed: int = 0, share: float = 0.1, most: int = 2_000) -> Split:
     """Holds back only what early stopping needs: the last step of a tenth of the users.
 
     They are at most 2,000, and the test set is empty. If no user has two steps, an event will do.
@@ -62,7 +83,7 @@ def for_use(corpus: Corpus, seed: int = 0) -> Split:
     unit = validation_unit(events)
     last = _last(events, unit, events.target)
     eligible = events.user[events.target & (unit < last)].unique_consecutive()
-    count = min(math.ceil(_VALID_SHARE * len(corpus.users)), _MOST_VALID_USERS)
+    count = min(math.ceil(share * len(corpus.users)), most)
     order = torch.randperm(len(eligible), generator=torch.Generator().manual_seed(seed))
     chosen = torch.isin(events.user, eligible[order[:count]])
     train = ~chosen | (unit < last)
@@ -70,6 +91,28 @@ def for_use(corpus: Corpus, seed: int = 0) -> Split:
         train.fill_(True)  # No sequence would be left to learn from.
     valid = ~train & events.target & (unit == last)
     return Split(corpus, "for-use", train, valid, torch.zeros_like(valid))
+
+
+def latest(corpus: Corpus, among: Tensor, seed: int = 0) -> Split:
+    """Holds back the latest of the events that `among` marks, to validate on and to learn last.
+
+    With times they are a tenth of all events, by one clock, and at most 100,000. Without, or if
+    that leaves too little on either side, they are the last baskets of up to half of the users.
+    """
+    events, nothing = corpus.interactions, torch.zeros_like(among)
+    count = min(len(events) // 10, _MOST_HELD_BACK, int(among.sum()))
+    if corpus.timed and count:
+        train = events.time < events.time[among].topk(count).values[-1]
+        valid = _first_step(events, ~train & among)
+        if (
+            valid.any()
+            and 2 * train.sum() > len(events)
+            and (events.user[train].bincount() > 1).any()
+        ):
+            return Split(corpus, "latest", train, valid, nothing)
+    split = for_use(corpus, seed, share=0.5, most=_MOST_HELD_BACK // 20)
+    late = torch.isin(events.user, events.user[split.valid & among])
+    return Split(corpus, "for-use", split.train | ~late, split.valid & late, nothing)
 
 
 def validation_unit(events: Interactions) -> Tensor:
@@ -123,14 +166,15 @@ def _by_shares(events: Interactions) -> Masks:
 def _global_time(events: Interactions) -> Masks:
     times = events.time[events.target].sort().values
     valid_from, test_from = times[len(times) * 8 // 10], times[len(times) * 9 // 10]
-    has_history = events.step > _first(events, events.step, torch.ones_like(events.target))
-
-    def first_step(period: Tensor) -> Tensor:
-        candidates = period & events.target & has_history
-        return candidates & (events.step == _first(events, events.step, candidates))
-
     train, late = events.time < valid_from, events.time >= test_from
-    return train, first_step(~train & ~late), first_step(late)
+    return train, _first_step(events, ~train & ~late), _first_step(events, late)
+
+
+def _first_step(events: Interactions, period: Tensor) -> Tensor:
+    """Marks the targets of each user's first basket in a period that has a history."""
+    has_history = events.step > _first(events, events.step, torch.ones_like(events.target))
+    candidates = period & events.target & has_history
+    return candidates & (events.step == _first(events, events.step, candidates))
 
 
 def _first(events: Interactions, values: Tensor, among: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -10,6 +11,16 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, evaluate, evaluator, rank_targets, sample_negatives
 from hsrec_geo.ranking import EXCLUDED, Ranker, top_k
 from hsrec_geo.ranking import ranker as ranker_module
+
+
+def held_out(data, name="last-step"):
+    split = data.split(name)
+    return split, split.test
+
+
+def reseeded(ranker, seed):
+    ranker.model.config = replace(ranker.model.config, seed=seed)
+    return ranker
 
 
 @pytest.fixture(scope="module")
@@ -63,13 +74,13 @@ def test_figures_of_a_case_worked_by_hand(orders, random_model):
     split = data.split("last-step")
     # Training counts are a 4, c 2, b 1, e 1 and d 0. With a and b seen, c is first and d third.
     ranker = Ranker(random_model("popular", data, split.train), filter_seen=True)
-    result = evaluate(ranker, data, split.test)
+    result = evaluate(ranker, split, split.test)
     assert result.keys() == {"users", "sampled", "full", "filtered_targets"}
     assert result["users"] == 2
     assert result["full"]["ndcg@10"] == pytest.approx((1 + 1 / 2) / 2)
     assert result["full"]["mrr@10"] == pytest.approx((1 + 1 / 3) / 2)
-    assert result["sampled"] == result["full"]
-    one_negative = evaluate(ranker, data, split.test, negatives=1)
+    assert result["sampled"].items() < result["full"].items()
+    one_negative = evaluate(ranker, split, split.test, negatives=1)
     assert one_negative["sampled"]["mrr@10"] == pytest.approx((1 + 1 / 2) / 2)
     assert json.loads(json.dumps(result, allow_nan=False)) == result
 
@@ -78,17 +89,17 @@ def test_constant_scores_rank_last(orders, random_model):
     data = orders(" ".join("abcdefghijklmnopqrstuvwxyz"), "a b c")
     model = random_model("popular", data)
     model.popularity.fill_(1)
-    result = evaluate(Ranker(model, filter_seen=False), data, data.split("last-step").test)
+    result = evaluate(Ranker(model, filter_seen=False), *held_out(data))
     assert result["full"]["hr@20"] == 0
     assert result["sampled"]["hr@20"] == 0.5, "the first user has touched every item"
 
 
 def test_a_repeated_target_is_ranked_or_else_reported(orders, random_model, caplog):
     data = orders("a b a", "a b c")
-    model, test = random_model("popular", data), data.split("last-step").test
-    ranked = evaluate(Ranker(model, filter_seen=False), data, test)
+    model = random_model("popular", data)
+    ranked = evaluate(Ranker(model, filter_seen=False), *held_out(data))
     assert (ranked["full"]["hr@5"], ranked["filtered_targets"], caplog.text) == (1, 0, "")
-    filtered = evaluate(Ranker(model, filter_seen=True), data, test)
+    filtered = evaluate(Ranker(model, filter_seen=True), *held_out(data))
     assert (filtered["full"]["hr@5"], filtered["sampled"]["hr@5"]) == (0.5, 0.5)
     assert filtered["filtered_targets"] == 1
     assert "1 of 2" in caplog.text
@@ -105,7 +116,7 @@ def test_every_model_meets_the_same_negatives(baskets, random_model, monkeypatch
     monkeypatch.setattr(evaluator, "rank_targets", spy)
     for name, seed in [("popular", 1), ("hsrec", 1), ("hsrec", 2)]:
         ranker = Ranker(random_model(name, baskets), filter_seen=False)
-        evaluate(ranker, baskets, baskets.split("last-step").test, seed, negatives=5)
+        evaluate(reseeded(ranker, seed), *held_out(baskets), negatives=5)
     assert torch.equal(met[0], met[1])
     assert not torch.equal(met[1], met[2])
 
@@ -113,7 +124,7 @@ def test_every_model_meets_the_same_negatives(baskets, random_model, monkeypatch
 def test_tied_targets_are_also_reported_apart(orders, random_model):
     data = orders("a b cd", "a b c", "b c a", "a c")
     ranker = Ranker(random_model("popular", data), filter_seen=False)
-    result = evaluate(ranker, data, data.split("last-event").test)
+    result = evaluate(ranker, *held_out(data, "last-event"))
     assert (result["users"], result["tied"]["users"], result["untied"]["users"]) == (3, 1, 2)
     assert (result["tied"]["full"]["mrr@5"], result["untied"]["full"]["mrr@5"]) == (1 / 4, 1 / 2)
 
@@ -121,4 +132,4 @@ def test_tied_targets_are_also_reported_apart(orders, random_model):
 def test_nothing_held_out_is_an_error(orders, random_model):
     data = orders("a b", "abc")
     with pytest.raises(InputError, match="nothing is held out"):
-        evaluate(Ranker(random_model("popular", data)), data, data.split("last-step").test)
+        evaluate(Ranker(random_model("popular", data)), *held_out(data))

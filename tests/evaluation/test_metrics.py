@@ -15,14 +15,16 @@ def slow(metric, places, k):
     found = [place for place in places if place <= k]
     ideal = sum(1 / math.log2(n + 2) for n in range(min(k, len(places))))
     return {
-        "hr": len(found) / len(places),
+        "hr": float(bool(found)),
+        "recall": len(found) / len(places),
+        "precision": len(found) / k,
         "ndcg": sum(1 / math.log2(place + 1) for place in found) / ideal,
         "mrr": 1 / min(found, default=math.inf),
     }[metric]
 
 
 @pytest.mark.parametrize("k", CUTOFFS)
-@pytest.mark.parametrize("metric", ["hr", "ndcg", "mrr"])
+@pytest.mark.parametrize("metric", ["hr", "recall", "precision", "ndcg", "mrr"])
 def test_agrees_with_a_loop(metric, k):
     name, expected = f"{metric}@{k}", [slow(metric, places, k) for places in PLACES.values()]
     assert user_metrics(ROW, RANK)[name].tolist() == pytest.approx(expected)

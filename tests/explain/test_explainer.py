@@ -49,14 +49,14 @@ def route(path):
 @pytest.mark.parametrize("user", ["1", "2", "3", "4"])
 def test_the_parts_add_up_to_the_served_score(model, tables, user):
     served = model.rank(tables[2]["item"], user).set_index("item")["score"]
-    products = model.item_vectors() @ model.user_vectors(user).iloc[0]
     explanations = model.explain(user, served.index).explanations
     assert max(abs(why.from_paths) for why in explanations) > 0.01
     assert any(why.repeat for why in explanations)
     for why in explanations:
         assert why.score == pytest.approx(served[why.item.id], abs=1e-5)
-        parts = products[why.item.id] + why.from_paths + why.repeat
-        assert parts == pytest.approx(why.score, abs=1e-4)
+        assert set(why.terms) == {"sequence", "facts", "people", "words", "repeat", "trend"}
+        assert sum(why.terms.values()) == pytest.approx(why.score, abs=1e-4)
+        assert why.from_paths == pytest.approx(why.terms["facts"], abs=1e-4)
 
 
 def test_the_default_items_are_the_recommended_ones(model):
@@ -93,8 +93,7 @@ def test_a_walk_is_one_path_however_often_it_is_found(model, expected):
     start, end = expected[0], expected[-1]
     (why,) = model.explain(history=[start, start], item=end).explanations
     assert list(map(route, why.paths)) == [expected]
-    product = model.item_vectors().loc[end] @ model.user_vectors(histories=[start, start]).iloc[0]
-    assert why.from_paths == pytest.approx(why.score - product, abs=1e-4)
+    assert why.from_paths == pytest.approx(why.terms["facts"], abs=1e-4)
 
 
 def test_an_item_has_no_path_to_itself_but_a_repeat(model):

@@ -22,7 +22,7 @@ def test_the_regulariser_concentrates_any_models_attention(typed_shop, name):
     batch, found = Histories.from_graph(typed_shop.graph, True).recent(12), []
     for weight in (0, 5):
         settings = {"dim": 8, "epochs": 4, "batch_events": 32, "learning_rate": 0.03, "dropout": 0}
-        split = typed_shop.split()
+        split = typed_shop.split("last-step")
         split.valid.zero_()
         model = Recommender(name, entropy_weight=weight, device="cpu", **settings).fit(split).model
         reader = model.encoder if name == "entropy" else model
@@ -34,9 +34,9 @@ def test_the_regulariser_concentrates_any_models_attention(typed_shop, name):
 
 def test_the_filter_drops_users_who_rate_all_alike_from_training_only():
     events = synthetic(users=60, items=50, mean_length=12)[0]
-    unrated = Dataset.from_frames(events).split()
+    unrated = Dataset.from_frames(events).split("last-step")
     events["rating"] = (events.index % 5 + 1).where(events["user"] != "1", 5)
-    split = Dataset.from_frames(events).split()
+    split = Dataset.from_frames(events).split("last-step")
     model = Recommender("entropy", epochs=1, dim=8, min_entropy=0.01).fit(split)
     user = split.data.interactions.user[split.train]
     varied = (user.bincount() > 1)[user] & (user != split.data.users.indices(["1"])[0])

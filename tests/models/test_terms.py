@@ -38,7 +38,7 @@ def test_a_new_term_is_trained_served_saved_grown_and_named(data, tmp_path):
     bonus, best = model.model.terms["bargain"].bonus, model.recommend("1", 1)
     (why,) = model.explain("1", k=1).explanations
     assert (len(bonus), bonus[-1], why.item.id) == (49, 0, best["item"][0])
-    assert why.terms["bargain"] == bonus[data.items.indices(why.item.id)[0]] != 0
+    assert why.terms["bargain"] != 0 != bonus[data.items.indices(why.item.id)[0]]
     assert sum(why.terms.values()) == pytest.approx(best["score"][0], abs=1e-5)
     assert ("bargain" in str(why), "other" in why.terms) == (True, False)
 

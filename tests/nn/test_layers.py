@@ -36,6 +36,8 @@ class ScoredPaths(torch.nn.Module):
 
 LAYERS = {
     "AdditiveAttention": lambda: (nn.AdditiveAttention(4, 3), randn(2, 3, 4), randn(2, 3, 4)),
+    "Gates": lambda: (nn.Gates(4, 2, 8), randn(2, 3, 4), randn(2, 2)),
+    "WaitEncoder": lambda: (nn.WaitEncoder(4), randn(2, 3, 4), ITEM),
     "AttentionBlock": lambda: (nn.AttentionBlock(4, 2), randn(2, 3, 4)),
     "AttentionScorePooling": lambda: (nn.AttentionScorePooling(3), randn(2, 3, 4)),
     "ByteDropout": lambda: (nn.ByteDropout(0.5), randn(3)),

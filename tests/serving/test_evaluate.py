@@ -57,7 +57,7 @@ def test_a_split_with_other_numbers_is_refused(judged, tables, what):
 
 def test_a_repeated_target_is_never_silently_a_miss(warned):
     log = pd.DataFrame({"user": "u", "item": list("aaba"), "time": [1, 2, 3, 4]})
-    split = Dataset.from_frames(log).split()
+    split = Dataset.from_frames(log).split("last-step")
     kept = Recommender("popular", filter_seen=False).fit(split).evaluate(split)["test"]
     assert (kept["full"]["hr@10"], warned()) == (1, [])
     dropped = Recommender("popular", filter_seen=True).fit(split).evaluate(split)["test"]

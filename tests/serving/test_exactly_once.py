@@ -57,7 +57,8 @@ def test_an_older_event_of_the_same_item_does_not_replace_an_observed_one():
     assert held(model)["u"] == "cabc"
 
 
-def test_a_history_that_is_sent_with_times_does_not_double_observed_events(model, events, same):
+def test_a_history_that_is_sent_with_times_does_not_double_observed_events(fit, events, same):
+    model = fit("sasrec")
     own = events[events["user"] == "5"]
     whole = pd.concat([own, log(("5", "f1", 1_900_000_000))])
     expected = model.recommend(histories=whole)

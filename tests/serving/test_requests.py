@@ -61,11 +61,13 @@ def test_unknown_items_are_skipped_and_named_in_one_warning(shared, same, warned
     ],
 )
 def test_no_history_gets_popular_items_marked_as_such(shared, events, request_):
-    table, counts = shared.recommend(k=3, **request_), events["item"].value_counts()
+    table, age = shared.recommend(k=3, **request_), (events["time"].max() - events["time"]) / 86_400
+    counts = (
+        (0.5 ** (age / shared.model.config.half_life)).groupby(events["item"]).sum().nlargest(3)
+    )
     assert table["fallback"].tolist() == [True] * 3
     assert table["item"][0] in counts.index[:3]
-    # The last step of a few users is held back from training.
-    assert list(table["score"]) == pytest.approx(list(counts[table["item"]]), abs=2)
+    assert list(table["score"]) == pytest.approx(list(counts[table["item"]]), rel=1e-4)
 
 
 def test_only_the_unknown_among_several_users_are_marked(shared):
@@ -88,6 +90,9 @@ def test_observed_events_count_from_then_on_and_are_saved(fit, same, tmp_path, n
     expected = model.recommend(["5", "new", "6"], histories=new)
     for row in range(len(new)):
         model.observe(new[row : row + 1])
+    if name == "hsrec":  # Observed events also move its counts.
+        before, expected = expected, model.recommend(["5", "new", "6"])
+        assert not before["score"].equals(expected["score"])
     same(model.recommend(["5", "new", "6"]), expected)
     model.save(tmp_path)
     same(Recommender.load(tmp_path).recommend(["5", "new", "6"]), expected)
@@ -95,6 +100,7 @@ def test_observed_events_count_from_then_on_and_are_saved(fit, same, tmp_path, n
 
 
 def test_observing_touches_no_other_history_and_doubles_nothing(model, events, monkeypatch):
+    model.recommend("5")
     with monkeypatch.context() as patch:
         patch.setattr(Corpus, "rebuild", None)
         model.observe(fresh("5", ["f1"])).observe(fresh("5", ["f1"])).recommend("5")
@@ -116,13 +122,14 @@ def test_threads_read_while_others_write(model, same, request):
     request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
     sys.setswitchinterval(1e-4)
     old, new = [f"f{n}" for n in range(1, 97)], fresh("busy", [f"f{n}" for n in range(1, 13)])
-    expected = model.recommend("5", allow=old)
+    then = model.data.interactions.time.max().item()
+    expected = model.recommend("5", allow=old, at=then)
     with ThreadPoolExecutor(6) as pool:
         reads, writes = [], []
         for row in range(len(new)):
             writes.append(pool.submit(model.observe, new[row : row + 1]))
-            reads.append(pool.submit(model.recommend, "5", allow=old))
-            reads.append(pool.submit(model.recommend, "5", allow=old, filter_seen=True))
+            reads.append(pool.submit(model.recommend, "5", allow=old, at=then))
+            reads.append(pool.submit(model.recommend, "5", allow=old, at=then, filter_seen=True))
             if row % 4 == 0:
                 writes.append(pool.submit(model.add_items, pd.DataFrame({"item": [f"n{row}"]})))
     assert all(write.result() for write in writes)

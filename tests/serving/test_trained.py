@@ -32,8 +32,8 @@ def test_a_fact_of_one_item_can_join_it_to_a_new_one(fit, tables, same, tmp_path
 
 def test_a_forgotten_user_is_in_no_saved_file(model, events, same, tmp_path):
     model.observe({"private person": ["f1"]}).save(tmp_path)
-    others = model.recommend(["4", "6"])
     model.forget(["private person", 5]).save(tmp_path)
+    others = model.recommend(["4", "6"])
 
     loaded = Recommender.load(tmp_path)
     assert loaded.recommend(["5", "private person"])["fallback"].all()

@@ -23,9 +23,11 @@ def marked(split, mask):
     )
 
 
-def test_training_for_use_holds_back_next_to_nothing_and_serves_from_all(fit, events, splits):
-    model = fit(epochs=1)
-    assert int((~splits[0].train).sum()) == 8
+def test_training_for_use_holds_back_the_latest_tenth_and_then_learns_it(fit, events, splits):
+    model, held_back = fit(epochs=1), ~splits[0].train
+    times = splits[0].data.interactions.time[held_back] // 10**9
+    assert sorted(times) == sorted(events["time"].nlargest(len(events) // 10))
+    assert model.model.popularity.sum() == len(events)
     assert len(model.data.interactions) == len(events)
 
 
@@ -50,8 +52,19 @@ def test_it_starts_from_the_old_weights_and_doubles_no_event(model, events, same
     assert len(model.data.interactions) == len(events)
 
 
-def test_it_is_judged_on_no_event_that_it_has_learned(fit, events, splits):
-    model = fit(epochs=1)
+def test_an_update_validates_on_new_events_alone_or_else_is_brief(fit, splits):
+    model = fit("sasrec")
+    users = [f"new{n}" for n in range(150)] * 2
+    log = pd.DataFrame({"user": users, "item": "f1", "time": LATER + pd.RangeIndex(300)})
+    model.settings.pop("epochs")
+    model.update(log[:3])
+    assert (splits[1].train.all(), len(model.outcome.epochs)) == (True, 2)
+    model.update(log, epochs=1)
+    assert splits[2].data.interactions.time[splits[2].valid].min() > (LATER + 150) * 10**9
+
+
+def test_without_a_refit_it_is_judged_on_no_event_that_it_has_learned(fit, events, splits):
+    model = fit(epochs=1, refit=False)
     new = pd.DataFrame({"user": [*map(str, range(1, 41)), *["0"] * 3], "item": "new"})
     model.update(new.assign(time=LATER + new.index))
     first, second = splits

@@ -51,7 +51,7 @@ def test_users_are_paired_and_seeds_averaged(result, alone, tables):
 def test_one_model_and_one_seed_still_make_json(split):
     document = compare(split.data, "popular").to_dict()
     assert json.loads(json.dumps(document, allow_nan=False)) == document
-    assert (document["split"], document["seeds"]) == ("last-step", [0])
+    assert (document["split"], document["seeds"]) == ("global-time", [0])
     assert {(row["best"], row["p"], row["sd"]) for row in document["figures"]} == {(True, 1, None)}
 
 

@@ -77,7 +77,8 @@ def test_a_global_time_split_reads_back_from_all_events(tmp_path, clock):
     assert len(read(tmp_path, "rest"))
     again = Dataset.from_files(tmp_path / "all.csv", target="buy").split("global-time")
     assert all(torch.equal(getattr(split, part), getattr(again, part)) for part in PARTS)
-    assert Recommender("popular").fit(again).evaluate(again) == model.evaluate(split)
+    found, expected = Recommender("popular").fit(again).evaluate(again), model.evaluate(split)
+    assert (found["valid"], found["test"]) == (expected["valid"], expected["test"])
 
 
 def test_the_ranks_follow_from_the_other_files(split, tmp_path):

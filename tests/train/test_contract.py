@@ -48,7 +48,7 @@ def test_learns_a_planted_pattern(train, ring, clubs, name, loss, device):
         device=device,
         **QUICK,
     )
-    assert evaluate(Ranker(model), data, split.test, negatives=1)["full"]["mrr@10"] > 0.7
+    assert evaluate(Ranker(model), split, split.test, negatives=1)["full"]["mrr@10"] > 0.7
     assert outcome.epochs[-1].loss < outcome.epochs[0].loss
     assert (model.device.type, model.training) == (device, False)
 
@@ -59,7 +59,7 @@ def test_the_seed_alone_decides_and_global_generators_are_left_alone(train, type
         legacy = np.random.get_state()  # noqa: NPY002
         return torch.get_rng_state().tolist(), random.getstate(), legacy[1].tolist(), legacy[2]
 
-    split, before = typed_shop.split(), states()
+    split, before = typed_shop.split("last-step"), states()
     first = train(name, split, seed=1)[0].state_dict()
     assert states() == before
     torch.manual_seed(123)
@@ -71,7 +71,7 @@ def test_the_seed_alone_decides_and_global_generators_are_left_alone(train, type
 
 @pytest.mark.parametrize("name", MODELS)
 def test_held_out_items_reach_no_weight(train, typed_shop, name, tmp_path):
-    split, events = typed_shop.split(), typed_shop.interactions
+    split, events = typed_shop.split("last-step"), typed_shop.interactions
     swapped = torch.where(split.train, events.item, (events.item * 7 + 1) % 40)
     other = replace(split, data=typed_shop.rebuild(replace(events, item=swapped)))
     found = []
@@ -89,7 +89,10 @@ def test_held_out_items_reach_no_weight(train, typed_shop, name, tmp_path):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_resumed_run_is_bit_identical(train, typed_shop, name, tmp_path):
-    split, settings = typed_shop.split(), {"dropout": 0.2, "batch_events": 80, "max_length": 5}
+    split, settings = (
+        typed_shop.split("last-step"),
+        {"dropout": 0.2, "batch_events": 80, "max_length": 5},
+    )
     whole, straight = train(name, split, epochs=3, checkpoint=tmp_path / "a", **settings)
     _, begun = train(name, split, epochs=1, checkpoint=tmp_path / "b", **settings)
     model, resumed = train(
@@ -105,7 +108,10 @@ def test_a_resumed_run_is_bit_identical(train, typed_shop, name, tmp_path):
 
 @pytest.fixture(scope="module")
 def unablated(train, typed_shop):
-    return {name: train(name, typed_shop.split(), epochs=2)[0] for name in ("hsrec", "hsrec-paper")}
+    return {
+        name: train(name, typed_shop.split("last-step"), epochs=2)[0]
+        for name in ("hsrec", "hsrec-paper")
+    }
 
 
 @pytest.mark.parametrize(
@@ -141,7 +147,7 @@ def test_every_ablation_trains_and_makes_a_difference(
 ):
     usual = unablated[name]
     value = next(value for value in values if value != getattr(usual.config, setting))
-    model, outcome = train(name, typed_shop.split(), epochs=2, **{setting: value})
+    model, outcome = train(name, typed_shop.split("last-step"), epochs=2, **{setting: value})
     assert getattr(model.config, setting) == value
     assert all(0 < epoch.loss < math.inf for epoch in outcome.epochs)
     assert not torch.equal(served(model, typed_shop), served(usual, typed_shop))
@@ -184,6 +190,6 @@ def test_the_order_of_an_orders_rows_changes_no_figure_beyond_noise(train, name)
         split = Dataset.from_frames(frame).split("last-step")
         model, _ = train(name, split, loss="softmax", epochs=6, **QUICK)
         assert model.config.shuffle_ties
-        figures.append(evaluate(Ranker(model), split.data, split.test, negatives=1)["full"])
+        figures.append(evaluate(Ranker(model), split, split.test, negatives=1)["full"])
     assert figures[0]["hr@5"] == pytest.approx(figures[1]["hr@5"], abs=0.15 * (name in LEARNERS))
     assert name not in LEARNERS or figures[0]["hr@5"] > 0.6

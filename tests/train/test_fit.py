@@ -24,7 +24,7 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 @pytest.fixture
 def split(ring):
-    return ring.split()
+    return ring.split("last-step")
 
 
 @pytest.fixture
@@ -76,8 +76,8 @@ def test_without_validation_every_epoch_runs_and_the_last_is_kept(train, split):
 
 
 def test_the_validation_figure_is_that_of_the_returned_model(train, split):
-    model, outcome = train("hsrec", split, epochs=3, batch_events=64, average=0.5)
-    figure = evaluate(Ranker(model), split.data, split.valid, negatives=1)["full"]["ndcg@10"]
+    model, outcome = train("hsrec-paper", split, epochs=3, batch_events=64, average=0.5)
+    figure = evaluate(Ranker(model), split, split.valid, negatives=1)["full"]["ndcg@10"]
     assert figure == pytest.approx(outcome.epochs[outcome.best_epoch - 1].ndcg)
 
 
@@ -165,7 +165,7 @@ def test_repeats_in_the_data_decide_the_seen_filter(train, repeats, filtered):
     split = data.split()
     ranker = Ranker(train("popular", split)[0])
     assert ranker.filter_seen == filtered
-    assert evaluate(ranker, data, split.test, negatives=1)["filtered_targets"] == 0
+    assert evaluate(ranker, split, split.test, negatives=1)["filtered_targets"] == 0
 
 
 def test_held_out_repeats_decide_nothing(train, split):
@@ -177,11 +177,16 @@ def test_held_out_repeats_decide_nothing(train, split):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_training_goes_on_from_an_earlier_model_and_leaves_it_alone(train, ring, device):
-    old, _ = train("hsrec", ring.split(), device=device)
+    old, _ = train("hsrec", ring.split("last-step"), device=device)
     before = {name: x.clone() for name, x in old.state_dict().items()}
     news = pd.DataFrame({"user": "v", "item": ["i1", "x"], "time": [1_800_000_000, 1_800_000_001]})
     model, _ = train(
-        "hsrec", ring.extend(news).split(), start=old, seed=9, learning_rate=1e-5, device=device
+        "hsrec",
+        ring.extend(news).split("last-step"),
+        start=old,
+        seed=9,
+        learning_rate=1e-5,
+        device=device,
     )
     assert_close(model.nodes.weight[:30], old.nodes.weight[:30], atol=1e-3, rtol=0)
     assert 0 < model.nodes.weight[30].abs().max() < 1e-3
@@ -234,5 +239,5 @@ def test_fewer_users_judge_where_items_are_many_for_the_events(
     monkeypatch.setattr(module, "FEWEST_USERS", 10)
     monkeypatch.setattr(module, "SCORES_AN_EVENT", scores)
     monkeypatch.setattr(Trainer, "validate", lambda loop: asked.append(len(loop.validation)))
-    train("sasrec", ring.split(), epochs=1)  # 240 training events, and 30 items
+    train("sasrec", ring.split("last-step"), epochs=1)  # 240 training events, and 30 items
     assert asked == [judges]

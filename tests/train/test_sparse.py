@@ -58,20 +58,23 @@ def test_it_learns_and_resumes_bit_for_bit(train, ring, name, tmp_path):
         "loss": "softmax",
     }
     settings |= {"sparse_rows": 29, "patience": 99}
-    split, run = ring.split(), {"checkpoint": tmp_path / "run"}
+    split, run = ring.split("last-step"), {"checkpoint": tmp_path / "run"}
     whole, _ = train(name, split, epochs=8, **settings)
-    assert evaluate(Ranker(whole), ring, split.test, negatives=1)["full"]["mrr@10"] > 0.7
+    assert evaluate(Ranker(whole), split, split.test, negatives=1)["full"]["mrr@10"] > 0.7
     train(name, split, epochs=2, **settings, **run)
     resumed, _ = train(name, split, epochs=8, resume=True, **settings, **run)
     assert_close(resumed.state_dict(), whole.state_dict(), atol=0, rtol=0)
 
 
-def test_a_checkpoint_without_the_setting_resumes_dense(train, ring, tmp_path):
-    split, file = ring.split(), tmp_path / "run"
+def test_a_checkpoint_without_the_setting_resumes_dense(train, ring, tmp_path, monkeypatch):
+    split, file = ring.split("last-step"), tmp_path / "run"
     train("sasrec", split, checkpoint=file)
     state = load_checkpoint(file)
     del state["identity"]["sparse_rows"], state["trainer"]["row_optimizer"]
-    save_checkpoint(file, state)
+    with monkeypatch.context() as patch:
+        file.unlink()
+        patch.setattr("hsrec_geo.store.checkpoint.VERSION", 1)
+        save_checkpoint(file, {"identity": state["identity"], "loop": state["trainer"]})
     for epochs in (2, 3):
         resumed, _ = train(
             "sasrec", split, epochs=epochs, sparse_rows=29, checkpoint=file, resume=True
@@ -81,12 +84,12 @@ def test_a_checkpoint_without_the_setting_resumes_dense(train, ring, tmp_path):
 
 def test_a_checkpoint_of_several_devices_says_why_one_cannot_resume_it(train, ring, tmp_path):
     run = {"checkpoint": tmp_path / "run", "sparse_rows": 29}
-    train("sasrec", ring.split(), **run)
+    train("sasrec", ring.split("last-step"), **run)
     state = load_checkpoint(run["checkpoint"])
     state["trainer"]["row_optimizer"] = None
     save_checkpoint(run["checkpoint"], state)
     with pytest.raises(InputError, match="as many devices"):
-        train("sasrec", ring.split(), resume=True, **run)
+        train("sasrec", ring.split("last-step"), resume=True, **run)
 
 
 def test_a_steps_work_does_not_grow_with_the_catalogue(ring, tiny_config):

@@ -33,6 +33,14 @@ class HSRecPaperConfig(SASRecConfig):
         own_dropout: How often training hides an item's own embedding behind that message.
             Auto: .01, rising to .1 with the data's sparsity.
         candidate_paths: Whether paths from the history to a candidate add to its score.
+        baskets: Whether the model is told if it is to open a new basket, and after how long, or to
+            go on with one. Auto: yes, unless single events are held out.
+        people: Whether paths through other people add to the score.
+        words: Whether paths through the words of titles and descriptions do.
+        repeat: Whether a user's own counts, over their whole history, do.
+        trend: Whether an item's recent counts do.
+        gate_dim: Size of the hidden layer of the gates that weigh those four.
+        gate_decay: Its weight decay.
         num_links: Length of each item's list of neighbours, for those two.
         encoder: A GNN that makes an item's message, in the place of the plain item encoder.
             In Python it may be any PyG module, which shows here as `custom`.
@@ -58,6 +66,13 @@ class HSRecPaperConfig(SASRecConfig):
     item_encoder: bool = False
     own_dropout: float | None = bounded(None, 0, 1)
     candidate_paths: bool = False
+    baskets: bool | None = False
+    people: bool = False
+    words: bool = False
+    repeat: bool = False
+    trend: bool = False
+    gate_dim: int = bounded(48, 1, SETTINGS["gate_dim"])
+    gate_decay: float = bounded(1.0, 0, 100)
     num_links: int = bounded(16, 2, SETTINGS["num_links"])
     encoder: Literal["none", "graphsage", "gat", "rgcn", "lightgcn", "custom"] = "none"
     encoder_layers: int = bounded(2, 1, SETTINGS["encoder_layers"])
@@ -99,3 +114,8 @@ class HSRecConfig(HSRecPaperConfig):
     item_encoder: bool = True
     candidate_paths: bool = True
     item_features: bool = True
+    baskets: bool | None = None
+    people: bool = True
+    words: bool = True
+    repeat: bool = True
+    trend: bool = True

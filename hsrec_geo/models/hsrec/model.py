@@ -13,14 +13,20 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.loader import Batch
 from hsrec_geo.models.base import Domain, State
 from hsrec_geo.models.completion import Completion
+from hsrec_geo.models.config import required
 from hsrec_geo.models.hsrec.config import HSRecPaperConfig
 from hsrec_geo.models.hsrec.facts import FactsTerm, event_links
+from hsrec_geo.models.hsrec.gated import COUNT_TERMS, SCALE, SHORTLIST, GatedTerms
 from hsrec_geo.models.hsrec.items import GraphSASRec
 from hsrec_geo.models.users import user_rows
 from hsrec_geo.nn.attention import take_last
+from hsrec_geo.nn.recency import UNKNOWN
 from hsrec_geo.nn.shapes import distinct
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler import PathBatch, PathSampler
+
+WHOLE_CATALOGUE = 512
+"""In a catalogue up to this size, every item is a candidate."""
 
 
 class HSRec(GraphSASRec):
@@ -37,6 +43,7 @@ class HSRec(GraphSASRec):
 
     Attributes:
         terms: A `ModuleDict` of the `Term`s that add to the inner product, by name.
+        gated: The terms that read counts, and the gates that weigh all terms, if there are any.
     """
 
     known_users: Tensor
@@ -68,6 +75,13 @@ class HSRec(GraphSASRec):
         self.terms = torch.nn.ModuleDict()
         if config.candidate_paths:
             self.terms["facts"] = FactsTerm(self.dim, domain, self.links)
+        self.reads_wait = bool(config.baskets)
+        self.wait = nn.WaitEncoder(self.dim) if self.reads_wait else None
+        counted = [name for name in COUNT_TERMS if getattr(config, name)]
+        self.gated, self.reads_counts = None, bool(counted)
+        if counted:
+            sizes = self.dim + 1, config.gate_dim, bool(config.clock), self.num_items
+            self.gated = GatedTerms(counted, *sizes)
         self.completion = None
         if config.completion != "none" and len(facts.col):
             self.completion = Completion(config.completion, self.nodes, facts)
@@ -158,23 +172,90 @@ class HSRec(GraphSASRec):
         if self.completion and self.training:
             loss = self.completion.loss(self.config.completion_facts)
             state = replace(state, penalty=state.penalty + self.config.completion_weight * loss)
+        if self.wait is not None:
+            wait = (
+                torch.full_like(batch.length, UNKNOWN).unsqueeze(1)
+                if batch.wait is None
+                else batch.wait
+            )
+            wait = wait if self.config.clock else wait.masked_fill(wait > 0, UNKNOWN)
+            state = replace(state, query=self.wait(state.query, wait))
         state = replace(state, batch=batch)
         for term in self.terms.values():
             state = term.read(state)
-        return state
+        if self.gated is None or batch.query is None or batch.query.counts is None:
+            return state
+        return replace(state, reading=self.gated.read(batch.query.request(self.gated.clock)))
 
     def score(self, state: State, items: Tensor | None = None) -> Tensor:
         """The sum of the terms. The first is the paper's inner product, equation 17."""
-        scores = super().score(state, items)
-        for term in self.terms.values():
-            scores = term.add_to(scores, state, self.every_item if items is None else items)
-        return scores
+        if state.reading is None:
+            return self._learned(state, items)
+        return required(self.gated)(*self._gate_inputs(state, items)).unsqueeze(1)
 
     def score_terms(self, state: State, items: Tensor) -> dict[str, Tensor]:
         parts = {"sequence": super().score(state, items)}
         for name, term in self.terms.items():
             parts |= term.parts(name, state, items)
-        return parts
+        if state.reading is None:
+            return parts
+        parts["sequence"] = parts["sequence"] - self._mean_score(state)
+        learned = {name: x.expand_as(parts["sequence"])[:, 0] for name, x in parts.items()}
+        gated = required(self.gated).parts(*self._gate_inputs(state, items), learned)
+        return {name: part.unsqueeze(1) for name, part in gated.items()}
+
+    def gates_of(self, state: State, items: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """For one history: the learned terms' gate ``[N]``, and the others' amounts ``[N, F]``."""
+        if state.reading is None:
+            return torch.ones_like(items, dtype=torch.float32), {}
+        gated, (values, context) = required(self.gated), self._gate_inputs(state, items)
+        gates = gated.gates(values, context)[0]
+        amounts = {name: (gates * values[0])[:, own] for name, own in gated.columns.items()}
+        return gates[:, 0] / SCALE, amounts
+
+    def draft(self, state: State) -> Tensor:
+        whole = state.reading is None or self.num_items <= WHOLE_CATALOGUE
+        return self.score(state) if whole else self.centred(state)
+
+    def refine(self, state: State, draft: Tensor, k: int) -> Tensor:
+        if state.reading is None or self.num_items <= WHOLE_CATALOGUE:
+            return draft
+        shortlist = draft.topk(min(max(SHORTLIST, k), self.num_items), sorted=False).indices
+        items = torch.from_numpy(state.reading.candidates(shortlist.cpu().numpy())).to(draft.device)
+        items = torch.where(items < 0, items[:, -1:], items)
+        learned, gated = draft.gather(1, items), required(self.gated)
+        inputs = gated.inputs(state.reading, items, learned.nan_to_num(neginf=0), self.popularity)
+        scores, barred = gated(*inputs), learned.isinf()
+        floor = scores.amin(1, keepdim=True) - 1 - draft.amax(1, keepdim=True).nan_to_num(neginf=0)
+        return draft.add_(floor).scatter_(1, items, scores.masked_fill_(barred, -torch.inf))
+
+    def centred(self, state: State, items: Tensor | None = None) -> Tensor:
+        """The sum of the learned terms, less the inner product with the mean item."""
+        return self._learned(state, items) - self._mean_score(state)
+
+    @torch.no_grad()
+    def centre(self) -> None:
+        """Notes the mean item, once the weights have changed."""
+        trained = self.trained[: self.num_items]
+        required(self.gated).centre.copy_(self.item_vectors()[trained].mean(0))
+
+    @property
+    def known_items(self) -> int:
+        return self.num_items if self.gated is None else int(self.gated.known_items)
+
+    def _learned(self, state: State, items: Tensor | None) -> Tensor:
+        scores = super().score(state, items)
+        for term in self.terms.values():
+            scores = term.add_to(scores, state, self.every_item if items is None else items)
+        return scores
+
+    def _mean_score(self, state: State) -> Tensor:
+        return self.user_vectors(state) @ required(self.gated).centre.unsqueeze(1)
+
+    def _gate_inputs(self, state: State, items: Tensor | None) -> tuple[Tensor, Tensor]:
+        learned = self.centred(state, items)[:, 0]
+        own = (self.every_item if items is None else items).expand(len(learned), 1, -1)[:, 0]
+        return required(self.gated).inputs(state.reading, own, learned, self.popularity)
 
     def prepare(self) -> None:
         super().prepare()

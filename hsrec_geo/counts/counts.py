@@ -1,0 +1,132 @@
+"""The counts of a log, together with those of the events that were observed since."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hsrec_geo.counts import people
+from hsrec_geo.counts.entries import spans, sums
+from hsrec_geo.counts.log import END, Log
+from hsrec_geo.counts.tallies import LogTallies, Tallies
+from hsrec_geo.counts.trend import decay, leaders
+from hsrec_geo.counts.words import Words
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What everyone has done, and what items' words have in common. It never changes.
+
+    Attributes:
+        logged: The counts of the log.
+        words: The catalogue's text.
+        events: ``[2, D]``, the item and the time of each observed target event.
+        pairs: ``[3, P]``, the source, the neighbour and the time of each pair with such an event.
+        values: ``[3, P]``, what it adds to each channel of `people`.
+    """
+
+    logged: Tallies
+    words: Words
+    events: np.ndarray
+    pairs: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, logged: Tallies, words: Words) -> Self:
+        """Counts without observed events."""
+        nothing = np.empty((3, 0), np.int64)
+        return cls(logged, words, nothing[:2], nothing, nothing.astype(np.float32))
+
+    @property
+    def log(self) -> Log:
+        """The logged events themselves."""
+        assert isinstance(self.logged, LogTallies), "a summary holds no events"
+        return self.logged.log
+
+    def observing(self, histories: Log, fresh: np.ndarray, time: np.ndarray) -> Self:
+        """Counts that also hold the events at the places `fresh` of some histories."""
+        place, other, value = people.pairs(histories, fresh, END)
+        # A pair of two fresh events is met from both of them.
+        once = ~np.isin(other, fresh) | (other < fresh[place])
+        place, other, value = place[once], other[once], value[:, once]
+        own, theirs, when = histories.item[fresh[place]], histories.item[other], time[place]
+        added = np.stack([histories.item[fresh], time])[:, histories.target[fresh]]
+        return replace(
+            self,
+            events=np.hstack([self.events, added]),
+            pairs=np.hstack([self.pairs, [own, theirs, when], [theirs, own, when]]),
+            values=np.hstack([self.values, value, value[[1, 0, 2]]]),
+        )
+
+    def latest(self, until: np.ndarray) -> np.ndarray:
+        """The time of the latest event up to each of `until`, or that time if there is none."""
+        latest = np.full(len(until), -END)
+        for times in filter(len, (self.logged.times, self._times)):
+            count = np.searchsorted(times, until, side="right")
+            latest = np.where(count > 0, np.maximum(latest, times[count - 1]), latest)
+        return np.where(latest > -END, latest, until)
+
+    def decayed(self, items: np.ndarray, now: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The counts ``[H, R, N]`` of `items` at the times `now` ``[R]``, and of all ``[H, R]``."""
+        counts, total = self.logged.decayed(items, now)
+        for rows, item, age in self._observed(now):
+            distinct, group = np.unique(item, return_inverse=True)
+            added = sums(group, decay(age, self.logged.half_lives), len(distinct) + 1)
+            place = np.searchsorted(distinct, items[rows])
+            place[np.append(distinct, -1)[place] != items[rows]] = -1
+            counts[:, rows] += added[:, place]
+            total[:, rows] += added.sum(1, keepdims=True)
+        return counts, total
+
+    def trending(self, now: np.ndarray) -> np.ndarray:
+        """``[R, K]``, the items with the most events shortly before `now`, padded with -1."""
+        logged = self.logged.trending(now)
+        if not self.events.size:
+            return logged
+        observed = np.full_like(logged, -1)
+        for rows, item, _ in self._observed(now):
+            observed[rows] = leaders(item)
+        return np.hstack([logged, observed])
+
+    def neighbours(self, items: np.ndarray, until: int) -> tuple[np.ndarray, ...]:
+        """As `Neighbours` gives them, by what people did up to `until`."""
+        found = self.logged.people(until)(items)
+        source, other, time = self.pairs
+        if not len(source):
+            return found
+        pair = np.flatnonzero(np.isin(source, items) & (time <= until))
+        pair = pair[source[pair].argsort(kind="stable")]
+        first, stop = source[pair].searchsorted(items), source[pair].searchsorted(items, "right")
+        place, index = spans(first, stop)
+        added = place, other[pair[index]], self.values[:, pair[index]]
+        both = [np.concatenate(parts, axis=-1) for parts in zip(found, added, strict=True)]
+        order = both[0].argsort(kind="stable")
+        return tuple(part[..., order] for part in both)
+
+    @cached_property
+    def _times(self) -> np.ndarray:
+        return np.sort(self.events[1])
+
+    def _observed(self, now: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each distinct time: its rows, and the items and ages of the events until then."""
+        item, time = self.events
+        moments = np.unique(now).tolist() if len(item) else []
+        return [(now == at, item[time <= at], at - time[time <= at]) for at in moments]
+
+    def summary(self, pairs: bool) -> dict[str, np.ndarray]:
+        """The arrays of a `Summary` of all events. Without `pairs`, no item has neighbours."""
+        items, now = np.arange(self.logged.num_items), self.latest(np.array([END]))
+        counts, totals = self.decayed(items[None], now)
+        sources = items if pairs else items[:0]
+        place, other, value = self.neighbours(sources, END)
+        table = people.tabulate(place, other, value, len(sources))
+        return {
+            "time": now,
+            "counts": counts[:, 0],
+            "totals": totals,
+            "events": np.stack(self.logged.events(items, END)),
+            "leaders": self.trending(now),
+            "neighbours": table[0],
+            "values": table[1],
+        }

@@ -1,0 +1,60 @@
+"""Paths item, user, item: what came after an item, before it, and in its basket."""
+
+import numpy as np
+
+from hsrec_geo.counts.entries import Entries, spans, sums
+from hsrec_geo.counts.log import Log
+from hsrec_geo.counts.neighbours import Neighbours
+
+CHANNELS = ("after", "before", "with")
+SIZE = 48
+OCCURRENCES = 512
+"""Only an item's latest events are read, so a popular one costs no more than this."""
+
+REACH = 12
+"""How many events on either side of one count, whatever the size of a basket or a history."""
+
+
+def pairs(log: Log, event: np.ndarray, until: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The place in `event`, the other event and the values ``[3, N]`` of each nearby pair."""
+    other = (event[:, None] + np.arange(-REACH, REACH + 1)).clip(-1, len(log))
+    other[(other < 0) | (other == len(log))] = 0
+    inside = np.abs(other - event[:, None]) == np.abs(np.arange(-REACH, REACH + 1))
+    inside &= (log.user[other] == log.user[event, None]) & (log.time[other] <= until)
+    inside &= log.item[other] != log.item[event, None]
+    place, other = np.nonzero(inside)[0], other[inside]
+    apart = (log.step[other] - log.step[event][place]).astype(np.float32)
+    weight = 1 / np.abs(apart).clip(1)
+    return place, other, np.stack([weight * (apart > 0), weight * (apart < 0), apart == 0])
+
+
+def people(log: Log, until: int) -> Neighbours:
+    """The neighbours that the events up to `until` give each item."""
+
+    def find(items: np.ndarray) -> tuple[Entries, np.ndarray]:
+        end = log.ends(items, until)
+        row, index = spans(np.maximum(log.ptr[items], end - OCCURRENCES), end)
+        place, other, value = pairs(log, log.by_item[index], until)
+        found = Entries(row[place], log.item[other], value, (len(items), log.num_items)).summed()
+        after, before, together = found.value
+        merit = (after + 0.5 * before + 0.5 * together) / (counts[found.item] + 10) ** 0.3
+        return found, found.best(merit, SIZE)
+
+    counts = log.ends(np.arange(log.num_items), until) - log.ptr[:-1]
+    return Neighbours(find, log.num_items, SIZE, len(CHANNELS))
+
+
+def tabulate(
+    place: np.ndarray, other: np.ndarray, value: np.ndarray, rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The neighbours ``[R, K]`` and the values ``[3, R, K]`` of pairs that are sorted by row."""
+    pair, group = np.unique(place << 32 | other, return_inverse=True)
+    value = sums(group, value, len(pair))
+    order = np.lexsort((-value.sum(0), pair >> 32))
+    row, other = pair[order] >> 32, pair[order] & 0xFFFFFFFF
+    column = np.arange(len(row)) - np.searchsorted(row, row)
+    kept, width = column < 2 * SIZE, min(column.max(initial=0) + 1, 2 * SIZE)
+    items, values = np.full((rows, width), -1, np.int32), np.zeros((3, rows, width), np.float32)
+    items[row[kept], column[kept]] = other[kept]
+    values[:, row[kept], column[kept]] = value[:, order[kept]]
+    return items, values

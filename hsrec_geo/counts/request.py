@@ -1,0 +1,85 @@
+"""Some users' histories as flat arrays, with the counts that they are read against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hsrec_geo.counts.counts import Counts
+
+RECENT = 48
+"""Paths through people and words start at this many of the latest events."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """``R`` histories, with ``N`` events in all, each in the order of time.
+
+    Attributes:
+        row: ``[N]``, whose each event is.
+        item: ``[N]``.
+        time: ``[N]``.
+        step: ``[N]``, which rises from each basket to the next.
+        target: ``[N]``, whether it is of a type that is predicted.
+        timed: ``[R]``, whether a history's times are real.
+        cart: ``[R]``, whether its last basket is open.
+        at: ``[R]``, the time of the request, if the model reads that.
+        until: ``[R]``, the time up to which other people's events count.
+        table_time: ``[R]``, the same for the tables of neighbours, which may lag behind.
+        counts: What everyone has done.
+    """
+
+    row: np.ndarray
+    item: np.ndarray
+    time: np.ndarray
+    step: np.ndarray
+    target: np.ndarray
+    timed: np.ndarray
+    cart: np.ndarray
+    at: np.ndarray | None
+    until: np.ndarray
+    table_time: np.ndarray
+    counts: Counts
+
+    def __len__(self) -> int:
+        return len(self.timed)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.counts.logged.num_items
+
+    @cached_property
+    def ptr(self) -> np.ndarray:
+        """``[R + 1]``, where each history begins."""
+        return np.searchsorted(self.row, np.arange(len(self) + 1))
+
+    @cached_property
+    def basket(self) -> np.ndarray:
+        """``[N]``, each event's basket, numbered through all rows."""
+        opens = np.ones(len(self.row), bool)
+        opens[1:] = (self.row[1:] != self.row[:-1]) | (self.step[1:] != self.step[:-1])
+        return opens.cumsum() - 1
+
+    @cached_property
+    def ago(self) -> np.ndarray:
+        """``[N]``, how many baskets have followed each event."""
+        return (self.basket[self.ptr[1:][self.row] - 1] - self.basket).astype(np.float32)
+
+    @cached_property
+    def last_time(self) -> np.ndarray:
+        """``[R]``, the time of each history's last event, or `until` if it has no real one."""
+        last = np.append(self.time, 0)[self.ptr[1:] - 1]
+        return np.where(self.timed & (np.diff(self.ptr) > 0), last, self.until)
+
+    @cached_property
+    def now(self) -> np.ndarray:
+        """``[R]``, the time of the request or, if that is unknown, of the user's last event."""
+        return self.last_time if self.at is None else self.at
+
+    @cached_property
+    def recent(self) -> tuple[np.ndarray, np.ndarray]:
+        """The latest events and their weights ``[3, *]``: last basket, lately, and at all."""
+        event = np.flatnonzero(self.ptr[1:][self.row] - np.arange(len(self.row)) <= RECENT)
+        ago, basket = self.ago[event], self.basket[event]
+        share = np.bincount(basket).astype(np.float32)[basket] ** -0.5
+        return event, np.stack([ago == 0, 0.6**ago, 0.95**ago]) * share
