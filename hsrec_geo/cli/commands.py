@@ -12,8 +12,7 @@ from typing import Any, NoReturn
 
 from hsrec_geo import models, serving, store, study
 from hsrec_geo.cli import inputs, show, source
-from hsrec_geo.cli.signals import Terminated
-from hsrec_geo.cli.status import FAILED, INTERRUPTED
+from hsrec_geo.cli.status import FAILED, INTERRUPTED, Terminated
 from hsrec_geo.data import summarise
 from hsrec_geo.data.ledger import Ledger
 from hsrec_geo.dataset import Dataset

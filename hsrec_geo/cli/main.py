@@ -12,8 +12,14 @@ from types import ModuleType
 from hsrec_geo.cli.inputs import check_present
 from hsrec_geo.cli.memory import reuse_memory
 from hsrec_geo.cli.parser import parse
-from hsrec_geo.cli.signals import Terminated, Termination
-from hsrec_geo.cli.status import FAILED, INTERRUPTED, PIPE_CLOSED, TERMINATED
+from hsrec_geo.cli.status import (
+    FAILED,
+    INTERRUPTED,
+    PIPE_CLOSED,
+    TERMINATED,
+    Terminated,
+    Termination,
+)
 from hsrec_geo.cli.terminal import terminal
 from hsrec_geo.errors import InputError
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hsrec_geo.cli import layout
-from hsrec_geo.cli.keywords import as_flags
+from hsrec_geo.cli.terminal import as_flags
 from hsrec_geo.evaluation.metrics import CUTOFFS
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.wording import name

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from hsrec_geo import limits
 from hsrec_geo.data.vocabulary import Vocabulary
-from hsrec_geo.io.cells import flags, matches, sample
+from hsrec_geo.io.cells import TEXT, flags, matches, sample
 from hsrec_geo.io.numbers import parse_numbers
 from hsrec_geo.io.report import DropReport
 
@@ -59,7 +59,7 @@ def align_by_links(
     usable = (head < 0) & ~np.isin(own, item)
     if is_number(links["entity"].combine_chunks()).any():
         usable &= ~is_number(triples["head"].combine_chunks())
-    return triples.select(["head", "relation", "tail"]), np.where(usable, own, head), tail
+    return triples.select(["head", "relation", "tail"]), np.where(usable, own, head), tail.copy()
 
 
 def _copies(triples: pa.Table, linked: pa.ChunkedArray) -> float:
@@ -112,7 +112,7 @@ def align_by_id(
         if not are_items:
             tail[rows] = -1
         if numbers and not are_items:
-            head[_about(tails.filter(relation == number).unique(), heads, relation, items)] = -1
+            head[_about(tails.filter(relation == number).unique(), triples, items)] = -1
         if numbers or not are_items:
             report.note(
                 f'Tails of "{name}" have the ids of items ({sample(shared)}), and were taken for'
@@ -131,19 +131,13 @@ def _beyond_chance(tails: pa.Array, items: Vocabulary) -> bool:
     return bool(found.sum() >= _ENOUGH and chance < 0.5 and found.mean() > (1 + chance) / 2)
 
 
-def _about(
-    entities: pa.Array, heads: pa.Array, relation: np.ndarray, items: Vocabulary
-) -> np.ndarray:
+def _about(entities: pa.Array, triples: pa.Table, items: Vocabulary) -> np.ndarray:
     """Marks the facts of relations whose heads are just these entities, as directors' homes are."""
-    pairs = pa.table({"relation": relation, "head": heads}).group_by(["relation", "head"])
-    relations, distinct = (
-        column.combine_chunks()
-        for column in pairs.aggregate([]).select(["relation", "head"]).columns
-    )
-    sizes = np.bincount(relations)
-    among, listed = (
-        np.bincount(relations, x)
-        for x in (flags(pc.is_in(distinct, entities)), items.indices(distinct) >= 0)
-    )
-    same = (among >= _ENOUGH) & (among >= 0.9 * sizes) & (among >= 0.9 * len(entities))
-    return (same & (listed < 0.9 * np.maximum(sizes, len(items))))[relation]
+    names = []
+    grouped = triples.group_by("relation").aggregate([("head", "distinct")])
+    for name, heads in zip(grouped["relation"], grouped["head_distinct"], strict=True):
+        among = pc.is_in(heads.values, entities).true_count
+        same = among >= max(_ENOUGH, 0.9 * len(heads), 0.9 * len(entities))
+        if same and (items.indices(heads.values) >= 0).sum() < 0.9 * max(len(heads), len(items)):
+            names.append(name.as_py())
+    return flags(pc.is_in(triples["relation"].combine_chunks(), pa.array(names, TEXT)))

@@ -11,9 +11,9 @@ from hsrec_geo.data.base import C, CorpusBase
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.features import Features, read_features
 from hsrec_geo.data.logs import add_events
-from hsrec_geo.data.outsized import outsized_ids
 from hsrec_geo.data.parts import Parts, check_parts, read_parts
 from hsrec_geo.data.revision import outdated, pin
+from hsrec_geo.data.summary import outsized_ids
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import flags, sample
@@ -24,7 +24,7 @@ from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
 from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.titles import commonest
-from hsrec_geo.io.triples import NO_TRIPLES, read_links, read_triples
+from hsrec_geo.io.triples import NO_TRIPLES, read_links, read_triples, union
 
 logger = logging.getLogger(__name__)
 
@@ -50,10 +50,9 @@ def grow(
             log = read_parts(events, schema, catalogue)
         else:
             log = read_events(events, schema, catalogue, corpus.users.twins | corpus.items.twins)
-        schema, report = log.schema, log.report + report
+        schema = log.schema
     if rows is not None:
-        rows = replace(rows, report=report, verbatim=corpus.items.twins)
-        table = _read_items(rows, corpus, log, schema, report)
+        table = _read_items(replace(rows, verbatim=corpus.items.twins), corpus, log, schema)
         schema = table.schema
     elif schema.available_column and not held_items:
         raise InputError("available_column= names a column of the item table: give items=")
@@ -62,11 +61,13 @@ def grow(
     corpus = _add_items(corpus, log, table)
     if log is not None:
         pa.default_memory_pool().release_unused()  # NumPy cannot reuse what held the table.
-        corpus = _add_events(corpus, log)
+        corpus, report = _add_events(corpus, log), log.report + report
     if features is not None:
-        corpus = _add_features(corpus, features, report)
+        held, encoding = corpus.features, schema.encoding
+        x = read_features(features, corpus.items, report, held=held, encoding=encoding)
+        corpus = corpus.rebuild(features=x)
     if isinstance(events, Parts):
-        report += check_parts(events, corpus)
+        check_parts(events, corpus, report)
     if linked is not None:
         corpus = _add_links(corpus, linked, triples, report)
     if any(source is not None for source in (kg, items, links)) or len(corpus.items) > held_items:
@@ -81,14 +82,14 @@ def _catalogue(
     if rows is not None:
         return id_columns(rows, schema)
     ids = triples["head"] if links is None else links["item"]
-    return {"item": ids.unique()} if len(ids) else {}
+    return {"item": ids.combine_chunks()} if len(ids) else {}
 
 
 def _read_items(
-    rows: RawTable, corpus: CorpusBase, log: EventTable | None, schema: Schema, report: DropReport
+    rows: RawTable, corpus: CorpusBase, log: EventTable | None, schema: Schema
 ) -> ItemTable:
     seen = corpus.items if log is None else corpus.items.extend(log.item)
-    table = read_items(rows, schema, seen.array, report)
+    table = read_items(rows, schema, seen.array)
     if not len(corpus.items) and len(table.item) and (seen.indices(table.item) < 0).all():
         raise InputError(
             f"the item table matches no event. Its items are {sample(table.item)},"
@@ -137,16 +138,9 @@ def _add_items(corpus: C, events: EventTable | None, table: ItemTable | None) ->
 
 def _add_events(corpus: C, events: EventTable) -> C:
     grown = add_events(corpus, events)
-    if not corpus.schema.settled:
-        for warning in outsized_ids(grown.interactions, grown.users, grown.items):
-            logger.warning("%s", warning)
+    for warning in () if corpus.schema.settled else outsized_ids(grown):
+        logger.warning("%s", warning)
     return grown
-
-
-def _add_features(corpus: C, source: Features, report: DropReport) -> C:
-    held, encoding = corpus.features, corpus.schema.encoding
-    features = read_features(source, corpus.items, report, held=held, encoding=encoding)
-    return corpus.rebuild(features=features)
 
 
 def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: DropReport) -> C:
@@ -155,8 +149,7 @@ def _add_links(corpus: C, links: pa.Table, triples: pa.Table, report: DropReport
         if len(unknown := links[end].filter(known.indices(links[end]) < 0)):
             report.note(f"Links that name an unknown {end} ({len(unknown):,}): {sample(unknown)}")
     links = pa.table([links["item"], entities.spelled(links["entity"])], links.column_names)
-    both = pa.concat_tables([corpus.links, links])
-    return replace(corpus, links=both.group_by(both.column_names, use_threads=False).aggregate([]))
+    return replace(corpus, links=union(corpus.links, links))
 
 
 def _add_facts(
@@ -172,11 +165,8 @@ def _add_facts(
     ends = [(triples["head"], head), (triples["tail"], tail)]
     others = [ids.filter(item < 0).unique() for ids, item in ends]
     entities = corpus.entities.extend(pa.concat_arrays(others))
-    numbering = corpus.numbering
-    head, tail = (
-        np.where(item < 0, numbering.nodes("entity", entities.indices(ids)), item)
-        for ids, item in ends
-    )
+    for ids, node in ends:
+        node[node < 0] = corpus.numbering.nodes("entity", entities.indices(ids.filter(node < 0)))
     relations = name_relations(corpus.relations, triples["relation"].unique().to_pylist())
     new = Facts(head, Vocabulary(relations.values()).indices(triples["relation"]), tail)
     distinct = new.distinct()

@@ -91,11 +91,6 @@ class Ledger:
     @classmethod
     def from_tables(cls, tables: dict[str, pa.Table]) -> Self:
         """Restores what :meth:`to_tables` returned."""
-        ledger = cls()
-        if "forgotten" in tables:
-            ledger = cls(
-                forgotten=dict(zip(*tables["forgotten"].to_pydict().values(), strict=True))
-            )
-        return ledger.with_receipts(
-            tables["receipts"]["digest"].to_numpy() if "receipts" in tables else ()
-        )
+        marks = tables["forgotten"].to_pydict().values() if "forgotten" in tables else ()
+        receipts = tables["receipts"]["digest"].to_numpy() if "receipts" in tables else ()
+        return cls(forgotten=dict(zip(*marks, strict=True))).with_receipts(receipts)

@@ -96,11 +96,11 @@ def _check_like(first: EventTable, later: EventTable, first_name: str, name: str
             raise InputError(f"{name} has no {role} column, but {first_name} has: add one")
 
 
-def check_parts(parts: Parts, corpus: CorpusBase) -> DropReport:
+def check_parts(parts: Parts, corpus: CorpusBase, report: DropReport) -> None:
     """Refuses a split that would let a model see a user's future, and reports lesser doubts."""
     events, users, items = corpus.interactions, corpus.users, corpus.items
     if events.part is None:  # The parts were added to other events.
-        return DropReport()
+        return
     counted = events.part.numpy() != REST
     part, events = events.part.numpy()[counted], events.select(counted)
     user, item = events.user.numpy(), events.item.numpy()
@@ -117,7 +117,6 @@ def check_parts(parts: Parts, corpus: CorpusBase) -> DropReport:
     keys = [user, item, events.kind.numpy()]
     group = groups(*keys, events.time.numpy()) if corpus.timed else groups(*keys)
     first_part = part[np.unique(group, return_index=True)[1]][group]
-    report = DropReport()
     if len(again := np.flatnonzero(part > first_part)):
         at = again[0]
         overlap = (
@@ -130,4 +129,3 @@ def check_parts(parts: Parts, corpus: CorpusBase) -> DropReport:
                 f" Keep each event in one table or, if these are true repeats, {_IGNORE_TIMES}"
             )
         report.note(f"Held-out events that are repeats, or else leaks ({len(again):,}): {overlap}")
-    return report

@@ -12,7 +12,7 @@ from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import TEXT, flags
 from hsrec_geo.io.items import ItemTable
 from hsrec_geo.io.schema import Schema
-from hsrec_geo.io.triples import NO_TRIPLES
+from hsrec_geo.io.triples import NO_TRIPLES, union
 
 
 def pin(corpus: CorpusBase, held: Facts, stated: Facts, before: Schema) -> pa.Table:
@@ -31,10 +31,7 @@ def pin(corpus: CorpusBase, held: Facts, stated: Facts, before: Schema) -> pa.Ta
         return corpus.pinned
     head, tail = corpus.node_ids(facts.head), corpus.node_ids(facts.tail)
     relation = pa.array(corpus.relations.values(), TEXT).take(facts.relation)
-    both = pa.concat_tables(
-        [corpus.pinned, pa.table([head, relation, tail], NO_TRIPLES.column_names)]
-    )
-    return both.group_by(both.column_names, use_threads=False).aggregate([])
+    return union(corpus.pinned, pa.table([head, relation, tail], NO_TRIPLES.column_names))
 
 
 def outdated(corpus: CorpusBase, held: Facts, table: ItemTable) -> np.ndarray:
@@ -54,9 +51,8 @@ def outdated(corpus: CorpusBase, held: Facts, table: ItemTable) -> np.ndarray:
     pinned = Facts(
         items.indices(head), relations.indices(relation), corpus.node_numbers("entity", tail)
     )
-    return (
-        restated & _like_cells(held, corpus, table.relations) & ~np.isin(keys(held), keys(pinned))
-    )
+    restated &= _like_cells(held, corpus, table.relations)
+    return restated & ~np.isin(keys(held), keys(pinned))
 
 
 def _like_cells(facts: Facts, corpus: CorpusBase, columns: Collection[str]) -> np.ndarray:

@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from hsrec_geo.data.corpus import Corpus
+from hsrec_geo.data.base import CorpusBase
 from hsrec_geo.data.facts import Facts
-from hsrec_geo.data.outsized import outsized_ids
 
 _HUBS = 10
+_TIMES_THE_MEDIAN = 10
+_USER_SHARE, _ITEM_SHARE = 0.02, 0.1
 
 
-def summarise(corpus: Corpus) -> dict[str, Any]:
+def summarise(corpus: CorpusBase) -> dict[str, Any]:
     """Returns counts, history lengths, repeats, coverage, hubs and losses, as values for JSON."""
     events, facts, features = corpus.interactions.columns(), corpus.facts, corpus.features
     item_degree, entity_degree = facts.degrees(corpus.numbering)
@@ -49,8 +50,7 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "date_format": corpus.schema.date_format,
         "item_columns": dict(corpus.schema.item_columns),
         "dropped": [dict(loss) for loss in corpus.report.dropped],
-        "notes": corpus.report.notes
-        + outsized_ids(corpus.interactions, corpus.users, corpus.items),
+        "notes": corpus.report.notes + outsized_ids(corpus),
     }
 
 
@@ -70,7 +70,7 @@ def _spread(lengths: np.ndarray) -> dict[str, float]:
     return {"min": least, "median": median, "mean": mean, "p90": high, "max": most}
 
 
-def _coverage(corpus: Corpus, facts: Facts) -> dict[str, dict[str, float]]:
+def _coverage(corpus: CorpusBase, facts: Facts) -> dict[str, dict[str, float]]:
     names, size = corpus.relations.values(), len(corpus.items)
     ends = (facts.head, facts.tail)
     pairs = np.sort(np.concatenate([(facts.relation * size + end)[end < size] for end in ends]))
@@ -81,3 +81,24 @@ def _coverage(corpus: Corpus, facts: Facts) -> dict[str, dict[str, float]]:
         for name, count, covered in zip(names, triples, items.tolist(), strict=True)
         if count
     }
+
+
+def outsized_ids(corpus: CorpusBase) -> list[str]:
+    """Warns of each id that holds so many events that it is unlikely to be one user or item."""
+    events, users, items = corpus.interactions, corpus.users, corpus.items
+    return [
+        f'User "{users.ids(user)}" holds {share:.0%} of all events.'
+        f' If it stands for guests, give guest_ids="{users.ids(user)}"'
+        for user, share in _outsized(events.user.numpy(), _USER_SHARE)
+    ] + [
+        f'Item "{items.ids(item)}" holds {share:.0%} of all events. Is it postage, or a fee?'
+        for item, share in _outsized(events.item.numpy(), _ITEM_SHARE)
+    ]
+
+
+def _outsized(nodes: np.ndarray, least_share: float) -> list[tuple[int, float]]:
+    if not len(nodes):
+        return []
+    shares = np.bincount(nodes) / len(nodes)
+    limit = max(least_share, _TIMES_THE_MEDIAN * float(np.median(shares[shares > 0])))
+    return [(node, shares[node]) for node in np.flatnonzero(shares > limit).tolist()]

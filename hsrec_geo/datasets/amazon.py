@@ -1,4 +1,4 @@
-"""Reads a category of Amazon's product reviews, in the edition of 2014 or of 2018."""
+"""Reads a category of Amazon's reviews of 2014 or 2018, with its metadata or with Freebase."""
 
 import ast
 import html
@@ -14,8 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from hsrec_geo import limits
-from hsrec_geo.datasets.files import Files, lines, scan
-from hsrec_geo.datasets.freebase import read_freebase
+from hsrec_geo.datasets.files import Files, among, lines, scan
 from hsrec_geo.datasets.tables import Tables, attribute_triples
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
@@ -36,6 +35,8 @@ _CATEGORY = re.compile(r"(?:reviews_|meta_)(\w+?)(?:_5)?\.json|(\w+)_5\.json|rat
 _REVIEW = {"reviewerID": TEXT, "asin": TEXT, "overall": pa.float64(), "unixReviewTime": pa.int64()}
 _COLUMNS = ["user", "item", "rating", "timestamp"]
 _ASIN = re.compile(r"""["']asin["']:\s*["']([^"']+)""")
+FREEBASE_FILES = ("link.kg", "hop1.kg", "relation.kg")
+EXTRA_FILE = "extra.kg"
 
 
 def fits(files: Files) -> bool:
@@ -56,7 +57,7 @@ def read(files: Files, _encoding: str | None) -> Tables:
 
     events, report = _events(path), DropReport()
     if "link.kg" in files:
-        events, kg, links = read_freebase(files, events, report)
+        events, kg, links = _read_freebase(files, events, report)
         return Tables(events, kg, None, links, report)
     if (metadata := files.get(f"meta_{category}.json")) is None:
         return Tables(events)
@@ -123,3 +124,33 @@ def _facts(product: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     yield product["asin"], "brand", html.unescape(product.get("brand") or "")
     for categories in product.get("categories") or [product.get("category") or []]:
         yield from ((product["asin"], "category", html.unescape(name)) for name in categories)
+
+
+def _read_freebase(
+    files: Files, events: pa.Table, report: DropReport
+) -> tuple[pa.Table, pa.Table, pa.Table]:
+    """Returns the events of the linked items, the triples that touch those items, and the links.
+
+    The links are KB4Rec's, as RecBole's makers pack them. The triples are those of ``hop1.kg`` and
+    ``extra.kg``. Only the relations that ``relation.kg`` lists count.
+    """
+    if missing := [name for name in FREEBASE_FILES if name not in files]:
+        raise InputError(f"{files['link.kg']} needs {' and '.join(missing)} beside it")
+    links = scan(files["link.kg"], ["item", "entity"])
+    linked = events.filter(pc.is_in(events["item"], links["item"]))
+    if not len(linked):
+        raise InputError(
+            f"{files['link.kg']} links no item with events. Its items are {sample(links['item'])},"
+            f" but those of the events are {sample(events['item'])}"
+        )
+    report.drop(len(events) - len(linked), "events", "the item has no link", asked=True)
+    links = links.filter(pc.is_in(links["item"], linked["item"].unique()))
+    starts, ends = among("head", links["entity"]), among("tail", links["entity"])
+    is_listed = among("relation", (line for _, line in lines(files["relation.kg"])))
+
+    def wanted(rows: pa.Table) -> pa.Array:
+        return pc.and_(is_listed(rows), pc.or_(starts(rows), ends(rows)))
+
+    paths = [files[name] for name in ("hop1.kg", EXTRA_FILE) if name in files]
+    triples = [scan(path, ["head", "relation", "tail"], wanted) for path in paths]
+    return linked, pa.concat_tables(triples), links

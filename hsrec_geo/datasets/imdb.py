@@ -1,6 +1,8 @@
 """Finds films in IMDb's dumps by title and year, and takes their facts from there."""
 
+import html
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +15,6 @@ import pyarrow.compute as pc
 
 from hsrec_geo.datasets.files import Files, among, files_in, scan
 from hsrec_geo.datasets.tables import attribute_triples
-from hsrec_geo.datasets.titles import parse_title, title_keys
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io import DropReport
@@ -22,6 +23,15 @@ from hsrec_geo.io.cells import TEXT, sample
 _NEEDED = ("title.basics.tsv", "title.crew.tsv", "title.principals.tsv", "name.basics.tsv")
 _KINDS = ("movie", "tvMovie", "video", "tvMiniSeries", "tvSpecial", "short", "tvShort")
 _NOTHING = r"\N"
+_YEAR = re.compile(r"\((\d{4})(?:[-\u2013]\d*)?\)(?!.*\(\d{4})")
+_BRACKETED = re.compile(r"\((?:a\.?k\.?a\.? )?([^()]*)\)")
+_LATE_ARTICLE = re.compile(
+    r"^(.+), (the|an?|l[ae]s?|l'|los?|el|il?|gli|un[eao]?|de[nrt]?|die|das|eine?|en|het|os?|as)"
+    r"(?=:|$)",
+    re.IGNORECASE,
+)
+# What Unicode does not take apart into a plain letter and an accent.
+_SPELLED = {"&": "and", "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,3 +183,30 @@ def _people(ids: set[str], path: Path) -> dict[str, str]:
     names = dict(zip(*people.to_pydict().values(), strict=True))
     count = Counter(names.values())
     return {id_: name if count[name] == 1 else f"{name} ({id_})" for id_, name in names.items()}
+
+
+def parse_title(title: str) -> tuple[list[str], int | None]:
+    """Returns the names that a title gives a film, and its year.
+
+    Example:
+        >>> parse_title("Tin Drum, The (Blechtrommel, Die) (1979)")[0][:2]
+        ['The Tin Drum', 'Die Blechtrommel']
+    """
+    title = html.unescape(title)
+    year = _YEAR.search(title)
+    whole = title[: year.start()] if year else title
+    # Brackets may hold another title, or be part of the only one: "(500) Days of Summer".
+    written = [
+        name.strip() for name in (_BRACKETED.sub("", whole), *_BRACKETED.findall(whole), whole)
+    ]
+    names = [_LATE_ARTICLE.sub(r"\2 \1", name) for name in written] + written
+    return list(dict.fromkeys(filter(None, names))), int(year[1]) if year else None
+
+
+def title_keys(titles: pa.Array) -> pa.Array:
+    """Reduces titles to their letters and digits, without case or accents."""
+    keys = pc.utf8_lower(pc.utf8_normalize(titles, "NFKD"))
+    for sign, letters in _SPELLED.items():
+        keys = pc.replace_substring(keys, sign, letters)
+    keys = pc.replace_substring_regex(keys, r"[^\pL\pN]+", "")
+    return pc.if_else(pc.equal(keys, ""), titles, keys)  # A film may be called "$".

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from hsrec_geo.datasets import amazon, kgat, movielens, recbole
+from hsrec_geo.datasets.downloads import gather, unpack
 from hsrec_geo.datasets.files import Files, files_in
 from hsrec_geo.datasets.imdb import align_with_imdb
 from hsrec_geo.datasets.named import Named, is_named, look_up
-from hsrec_geo.datasets.originals import gather, unpack
 from hsrec_geo.datasets.processed import entry, read_processed, write_processed
 from hsrec_geo.datasets.tables import TABLES, Tables
 from hsrec_geo.errors import InputError

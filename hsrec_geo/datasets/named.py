@@ -4,8 +4,8 @@ import difflib
 from dataclasses import dataclass
 from typing import Any
 
+from hsrec_geo.datasets.amazon import EXTRA_FILE, FREEBASE_FILES
 from hsrec_geo.datasets.downloads import Download
-from hsrec_geo.datasets.freebase import EXTRA_FILE, FREEBASE_FILES
 from hsrec_geo.errors import InputError
 
 

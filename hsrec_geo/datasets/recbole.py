@@ -1,21 +1,31 @@
 """Reads RecBole's atomic files."""
 
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.data.parts import PARTS, Parts
 from hsrec_geo.datasets.files import Files
-from hsrec_geo.datasets.sequences import Sample, to_events
 from hsrec_geo.datasets.tables import Tables
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
-from hsrec_geo.io.cells import matches, sample
+from hsrec_geo.io.cells import TEXT, matches, sample
 from hsrec_geo.io.names import EVENTS, ITEMS, every_name, plain, recognise
 from hsrec_geo.io.numbers import read_numbers
 from hsrec_geo.io.sources import read_table
 from hsrec_geo.io.table import RawTable
+
+
+class Sample(NamedTuple):
+    """One row: whose it is, the items so far, and the next."""
+
+    user: str
+    history: tuple[str, ...]
+    target: str
 
 
 def fits(files: Files) -> bool:
@@ -64,7 +74,7 @@ def _from_lists(tables: dict[str, RawTable], report: DropReport) -> dict[str, pa
         len(unused), "columns", f"beside a list of items in {first.name} ({sample(unused)})"
     )
     samples = {part: _samples(table, names, report) for part, table in tables.items()}
-    events = to_events(samples, [user, item])
+    events = _to_events(samples, [user, item])
     if empty := [table.name for part, table in tables.items() if part not in events]:
         raise InputError(f"{empty[0]} has no usable row")
     return events
@@ -106,3 +116,40 @@ def _tokens(cells: pa.Array) -> pa.Array:
     if matches(cells, r"""^(['"].*['"])?$""").all():
         return pc.split_pattern_regex(pc.utf8_trim(cells, "'\""), r"""['"], ['"]""")
     return pc.split_pattern(cells, " ")
+
+
+def _to_events(parts: Mapping[str, list[Sample]], columns: list[str]) -> dict[str, pa.Table]:
+    """Returns the events of each part, such that every target follows its own history.
+
+    A row that goes on from its user's sequence adds only its target. Any other starts a sequence
+    under an id of its own, such as ``7#2``. So does a second held-out row of one user, as a part's
+    targets are all predicted from one history.
+
+    Args:
+        parts: The rows of ``train``, and then of any of ``valid`` and ``test``.
+        columns: The names for the user and the item.
+
+    Returns:
+        Those parts and perhaps ``history``: what precedes a held-out target without being in
+        another part. It must not be learned, as it may hold the targets of other rows.
+    """
+    # Lists are cut to one length, so a shorter one is a whole history.
+    longest = max((len(row.history) for rows in parts.values() for row in rows), default=0) or 1
+    events: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    started: Counter[str] = Counter()
+    ends: dict[tuple[str, tuple[str, ...]], str] = {}
+    for part, samples in parts.items():
+        grown = ends if part == "train" else {}
+        for user, history, target in sorted(samples, key=lambda sample: len(sample.history)):
+            if (name := ends.pop((user, history), None)) is None:
+                started[user] += 1
+                name = user if started[user] == 1 else f"{user}#{started[user]}"
+                events[part if part == "train" else "history"] += [(name, i) for i in history]
+            events[part].append((name, target))
+            grown[user, (*history, target)[-longest:]] = name
+        ends |= grown
+    return {
+        part: pa.table([pa.array(ids, TEXT) for ids in zip(*rows, strict=True)], columns)
+        for part, rows in events.items()
+        if rows
+    }

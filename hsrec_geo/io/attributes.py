@@ -157,6 +157,8 @@ def _is_list(values: Values, mark: str, name: str) -> bool:
 
 def choose_use(name: str, values: Values, rows: int) -> str:
     """Returns ``facts``, ``bins``, ``flag``, ``text``, or ``left out`` with the reason."""
+    if name.startswith("Unnamed: "):
+        return "left out: no name"
     if not len(values):
         return "left out: no values"
     counts = pc.value_counts(values.text).field("counts").to_numpy()
@@ -165,11 +167,8 @@ def choose_use(name: str, values: Values, rows: int) -> str:
     if _CATEGORY_NAME.fullmatch(name):
         return "facts"
     addresses = matches(values.text, _ADDRESS).mean() > 0.5 and _PICTURE_NAME.search(spaced(name))
-    if (
-        addresses
-        or matches(values.text, _PICTURE).mean() > 0.5
-        or spaced(name).startswith("image ")
-    ):
+    pictures = matches(values.text, _PICTURE).mean() > 0.5 or spaced(name).startswith("image ")
+    if addresses or pictures:
         return "left out: images or links"
     coded = _CODE_NAME.search(name)
     if not coded and (matches(values.text, YES) | matches(values.text, NO)).all():

@@ -40,7 +40,8 @@ def read_delimited(
     lines = _first_lines(content)
     rows, ends = _first_rows(lines, delimiter, quoted, name)
 
-    start, headed = find_start(rows, header, name, report)
+    start, headed = find_start(rows, header)
+    report.drop(sum(map(any, rows[:start])), "lines", f"above the table in {name}")
     columns = name_columns(rows[start] if headed else None, _width(rows[start:], headed))
     skipped = start + headed
     offset = len("".join(lines[: ends[skipped - 1]]).encode()) if skipped else 0
@@ -54,9 +55,8 @@ def read_delimited(
     pa.default_memory_pool().release_unused()
     _check_ragged(ragged, skipped, name, report)
     kept = np.delete(np.arange(len(cells) + len(ragged)), [row.number - 1 for row in ragged])
-    return data_rows(
-        RawTable(name, columns, cells, kept + skipped + 1, headed, guessed=True), report
-    )
+    numbers = kept + skipped + 1
+    return data_rows(RawTable(name, columns, cells, numbers, headed, guessed=True, report=report))
 
 
 def _first_lines(content: bytes) -> list[str]:
@@ -66,19 +66,17 @@ def _first_lines(content: bytes) -> list[str]:
 
 def _first_rows(
     lines: list[str], delimiter: str, quoted: bool, name: str
-) -> tuple[tuple[list[str], ...], list[int]]:
+) -> tuple[list[list[str]], list[int]]:
     """Returns the cells of each row, and the number of lines up to its end."""
     # The csv module has one limit on a cell for the whole process, which is only ever raised here.
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
-    reader = csv.reader(
-        lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    )
+    reader = csv.reader(lines, delimiter=delimiter, quotechar='"' if quoted else None)
     rows, ends = [], []
     for row in reader:
         limits.COLUMNS.check(len(row), name)
         rows.append([cell.strip() for cell in row])
         ends.append(reader.line_num)
-    return tuple(rows), ends
+    return rows, ends
 
 
 def _find_delimiter(content: bytes) -> tuple[bytes, str]:
@@ -158,7 +156,7 @@ def _is_regular(content: bytes, border: str) -> bool:
     return bool(pc.match_substring_regex(text, f"^{cell}(?:[{border}]{cell})*$").true_count)
 
 
-def _width(rows: tuple[list[str], ...], headed: bool) -> int:
+def _width(rows: list[list[str]], headed: bool) -> int:
     """Returns the first row's number of cells, give or take a delimiter at the end of the rest."""
     rest = [row for row in rows[1:] if any(row)]
     if not headed or not rest:

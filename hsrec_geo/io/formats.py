@@ -19,10 +19,9 @@ from hsrec_geo.io.frames import read_frame
 from hsrec_geo.io.ntriples import is_ntriples, read_ntriples
 from hsrec_geo.io.records import is_json, read_records
 from hsrec_geo.io.report import DropReport
-from hsrec_geo.io.streams import reading, unpacked, whole_lines
+from hsrec_geo.io.streams import reading, to_utf8, unpacked, whole_lines
 from hsrec_geo.io.table import RawTable
-from hsrec_geo.io.text import to_utf8
-from hsrec_geo.io.workbooks import check_sheets, read_workbook
+from hsrec_geo.io.workbooks import check_sheets, sheet_as_csv
 
 _COLUMNAR = {b"PAR1": read_parquet, b"ARROW1\0": read_feather, b"\xff" * 4: read_feather}
 _ZIP, _XLS = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
@@ -83,19 +82,23 @@ class FileReader:
             if content.startswith(mark):
                 return [read_frame(read(content, name, size), name)]
         if content.startswith(_XLS):
-            return read_workbook(content, name, self.header, self.report)
+            return self._read_workbook(content, name)
         with zipfile.ZipFile(BytesIO(content)) as archive:
             stated = sum(member.file_size for member in archive.infolist())
             limits.TEXT_EXPANSION.check_sizes(stated, size, name)
             names = set(archive.namelist())
             if "xl/workbook.xml" in names:
                 check_sheets(archive, name, size)
-                return read_workbook(content, name, self.header, self.report)
+                return self._read_workbook(content, name)
             if names & {"mimetype", "[Content_Types].xml"}:
                 raise InputError(f"{name} is no .xlsx workbook: save the table as one, or as CSV")
             if packed:
                 raise InputError(f"{name} is an archive within an archive: unpack it first")
             return self._read_archive(archive, name, size)
+
+    def _read_workbook(self, content: bytes, name: str) -> list[RawTable]:
+        text = sheet_as_csv(content, name, self.header, self.report)
+        return [] if _BLANK.match(text) else [read_delimited(text, name, self.header, self.report)]
 
     def _read_archive(self, archive: zipfile.ZipFile, name: str, size: int) -> list[RawTable]:
         members = {PurePosixPath(m.filename): m for m in archive.infolist() if not m.is_dir()}

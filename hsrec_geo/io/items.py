@@ -19,7 +19,7 @@ from hsrec_geo.io.attributes import (
     to_bins,
     to_flags,
 )
-from hsrec_geo.io.availability import choose_availability, is_named, read_verdicts
+from hsrec_geo.io.availability import ADVICE, choose_availability, is_named, read_verdicts
 from hsrec_geo.io.cells import TEXT, codes, flags, is_placeholder, sample
 from hsrec_geo.io.ids import bare
 from hsrec_geo.io.names import ITEM_IDS, ITEMS, every_name, plain, qualified, ranked, recognise
@@ -77,28 +77,27 @@ def id_columns(table: RawTable, schema: Schema) -> dict[str, pa.Array]:
     return {column: table.values(column) for column in found}
 
 
-def read_items(table: RawTable, schema: Schema, known: pa.Array, report: DropReport) -> ItemTable:
+def read_items(table: RawTable, schema: Schema, known: pa.Array) -> ItemTable:
     """Reads an item table. A column that an earlier table had is used as it was then.
 
     Args:
         table: What :func:`open_items` returned.
         schema: What the user asked for, and what was chosen for earlier tables.
         known: The items so far, by which the id column is told from others like it.
-        report: Takes the rows, columns and cells that make no facts.
     """
-    schema, known = deepcopy(schema), bare(known)
-    id_ = _choose_id(table, schema, known)
+    schema, report = deepcopy(schema), table.report
+    id_ = _choose_id(table, schema, bare(known))
     item = table.ids(id_)
     if not len(table):
         report.note(f"{table.name} has no rows")
         return ItemTable(item, schema, np.zeros(0, bool))
-    others = [column for column in table.columns if column != id_]
-    relation = dict(zip(others, _relations(table, others, schema), strict=True))
+    relation = _relations(table, id_, schema)
     title = _choose_title(table, relation, schema)
     table, parent, partial = fill_from_parents(table, id_, title)
     listed = flags(item.is_valid())
     report.drop(item.null_count, "items", f"no id in {table.name}")
-    stock = _choose_stock(table, {c: name for c, name in relation.items() if c != title}, schema)
+    relation.pop(title or "", None)
+    stock = choose_availability(table, relation, schema)
     verdicts = [read_verdicts(table, column, parent, listed) for column in stock]
 
     keep = listed.copy()
@@ -113,18 +112,13 @@ def read_items(table: RawTable, schema: Schema, known: pa.Array, report: DropRep
 
     # One variant on sale is enough, but every column must agree.
     available = np.all([any_row(said > 0) | ~any_row(said < 0) for said in verdicts], axis=0)
-    if (
-        stock
-        and len(distinct) > 1
-        and not (schema.item_columns or schema.available_column or available.any())
-    ):
-        advice = 'Name the right column with available_column=, or none with available_column=""'
-        table.lacks(f"item that is available by {sample(stock)}", advice)
+    guessed = stock and not (schema.item_columns or schema.available_column)
+    if guessed and len(distinct) > 1 and not available.any():
+        table.lacks(f"item that is available by {sample(stock)}", ADVICE)
     schema.item_columns[id_] = "id"
     schema.item_columns.update({title: "title"} if title else {})
-    schema.item_columns.update({relation[column]: "availability" for column in stock})
-    rest = {column: name for column, name in relation.items() if column not in (title, *stock)}
-    triples, texts = _read_facts(table, item, rest, schema, report)
+    schema.item_columns.update({relation.pop(column): "availability" for column in stock})
+    triples, texts = _read_facts(table, item, relation, schema)
     return ItemTable(
         distinct,
         schema,
@@ -133,7 +127,7 @@ def read_items(table: RawTable, schema: Schema, known: pa.Array, report: DropRep
         join_texts(texts, number, len(distinct)) if texts else None,
         available if stock else None,
         triples,
-        frozenset(schema.relations.intersection(rest.values())),
+        frozenset(schema.relations.intersection(relation.values())),
     )
 
 
@@ -148,36 +142,13 @@ def _choose_id(table: RawTable, schema: Schema, known: pa.Array) -> str:
 
 def _choose_title(table: RawTable, relation: dict[str, str], schema: Schema) -> str | None:
     before = tuple(plain(column) for column, use in schema.item_columns.items() if use == "title")
-    others = list(relation)
-    if title := recognise(others, before + ITEMS["title"]):
+    if title := recognise(relation, before + ITEMS["title"]):
         return title
-    if not table.headed:
-        found = others[:1]
-    else:
-        new = [] if before else [c for c in others if relation[c] not in schema.item_columns]
-        found = [
-            column
-            for column in new
-            if plain(column).endswith("title") and "seo" not in plain(column)
-        ]
-        found += [
-            c for c in new if is_description(c) and not is_prose(Values.of(table.column(c)), "")
-        ]
+    new = [] if before else [c for c, name in relation.items() if name not in schema.item_columns]
+    found = [c for c in new if plain(c).endswith("title") and "seo" not in plain(c)]
+    found += [c for c in new if is_description(c) and not is_prose(Values.of(table.column(c)), "")]
+    found = found if table.headed else list(relation)[:1]
     return next((c for c in found if len(table.values(c).unique()) > len(table) / 2), None)
-
-
-def _choose_stock(table: RawTable, relation: dict[str, str], schema: Schema) -> list[str]:
-    """Returns the columns that say what is available: the one asked for, or else all that do."""
-    uses, asked = schema.item_columns, schema.available_column
-    if asked and (column := recognise(relation, (plain(asked),))):
-        return [column]
-    known = {plain(name) for name, use in uses.items() if use == "availability"}
-    if asked and plain(asked) not in known:
-        table.lacks(f'column "{asked}"', "Check available_column=")
-    if asked == "":
-        return []
-    new = [column for column, name in relation.items() if name not in uses]
-    return [c for c in relation if plain(c) in known] + choose_availability(table, new, not uses)
 
 
 def _last_value(text: pa.Array, item: np.ndarray, size: int) -> pa.Array:
@@ -188,14 +159,14 @@ def _last_value(text: pa.Array, item: np.ndarray, size: int) -> pa.Array:
 
 
 def _read_facts(
-    table: RawTable, item: pa.Array, relation: dict[str, str], schema: Schema, report: DropReport
+    table: RawTable, item: pa.Array, relation: dict[str, str], schema: Schema
 ) -> tuple[pa.Table, list[Values]]:
     """Returns the facts of these columns, and those of them that are descriptions."""
     facts, texts = [NO_TRIPLES], []
     for column, name in relation.items():
         cells = Values.of(table.column(column))
         table.check(limits.CELL_VALUES, column, count_values(cells, limits.CELL_VALUES.most))
-        values = _read_values(cells, len(table), name, schema, report)
+        values = _read_values(cells, len(table), name, schema, table.report)
         if schema.item_columns[name] in _TEXT_USES:
             texts.append(cells[~is_placeholder(cells.text)])
         tails = pc.utf8_replace_slice(values.text, 0, 0, f"{name}:")
@@ -204,11 +175,11 @@ def _read_facts(
     return pa.concat_tables(facts), texts
 
 
-def _relations(table: RawTable, columns: list[str], schema: Schema) -> list[str]:
-    """Names each column's relation, as an earlier table or column spelled it."""
-    names = [column if table.headed else f"column {column}" for column in columns]
-    spelling = {plain(name): name for name in reversed([*schema.item_columns, *names])}
-    return [name if name in schema.item_columns else spelling[plain(name)] for name in names]
+def _relations(table: RawTable, id_: str, schema: Schema) -> dict[str, str]:
+    """Names the relation of each column but the id, as an earlier table or column spelled it."""
+    names = {c: c if table.headed else f"column {c}" for c in table.columns if c != id_}
+    spelling = {plain(name): name for name in reversed([*schema.item_columns, *names.values()])}
+    return {c: n if n in schema.item_columns else spelling[plain(n)] for c, n in names.items()}
 
 
 def _read_values(cells: Values, rows: int, name: str, schema: Schema, report: DropReport) -> Values:
@@ -221,31 +192,21 @@ def _read_values(cells: Values, rows: int, name: str, schema: Schema, report: Dr
         schema.separators[name] = separator
     values = cells.split(schema.separators.get(name))
     placeholder = is_placeholder(values.text)
-    placeholders, values = values[placeholder], values[~placeholder]
+    gaps, values = values[placeholder].text, values[~placeholder]
 
     if use is None:
-        use = schema.item_columns[name] = _use_by_name(name) or choose_use(name, values, rows)
+        stock = is_named(name) or plain(name) in ITEMS["available"]
+        use = "left out: stock is no fact" if stock else choose_use(name, values, rows)
+        schema.item_columns[name] = use
         if use == "bins":
             schema.bins[name] = find_bins(values)
         if use.startswith("left out"):
             report.drop(1, "columns", f'"{name}" of the item table is {use}')
     if name not in schema.relations:
         return values[np.zeros(len(values), bool)]
-    report.drop(
-        len(placeholders), "cells", f'placeholders in "{name}" ({sample(placeholders.text)})'
-    )
+    report.drop(len(gaps), "cells", f'placeholders in "{name}" ({sample(gaps)})')
     if use == "bins":
         binned = to_bins(values, schema.bins[name])
         report.drop(len(values) - len(binned), "cells", f'no number in "{name}"')
         return binned
     return to_flags(values) if use == "flag" else values
-
-
-def _use_by_name(name: str) -> str | None:
-    if name.startswith("Unnamed: "):
-        return "left out: no name"
-    return (
-        "left out: stock is no fact"
-        if is_named(name) or plain(name) in ITEMS["available"]
-        else None
-    )

@@ -1,4 +1,4 @@
-"""Finds the table among the rows of a text file or a sheet: its header, and which are data."""
+"""Finds the table among the rows of a text file: its header, and which are data."""
 
 import re
 from collections.abc import Callable
@@ -9,21 +9,11 @@ import pyarrow.compute as pc
 
 from hsrec_geo.io.cells import flags, matches
 from hsrec_geo.io.names import plain
-from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.table import RawTable
 
 _MOST_TITLE_ROWS = 10
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _TOTAL = r"^\s*((grand |sub)?totals?|sum)\s*:?\s*$"
-
-
-def find_start(
-    rows: tuple[list[str], ...], header: frozenset[str], name: str, report: DropReport
-) -> tuple[int, bool]:
-    """Returns the first row of the table, below any title, and whether it names the columns."""
-    start, headed = _find_start(rows, header)
-    report.drop(sum(map(any, rows[:start])), "lines", f"above the table in {name}")
-    return start, headed
 
 
 def name_columns(names: list[str] | None, width: int) -> list[str]:
@@ -38,18 +28,18 @@ def name_columns(names: list[str] | None, width: int) -> list[str]:
     ]
 
 
-def data_rows(table: RawTable, report: DropReport) -> RawTable:
+def data_rows(table: RawTable) -> RawTable:
     """Drops empty rows, repeats of the header, and a last row of totals."""
     table = table.filter(~_where_all(table, lambda text, _: text.is_null()))
     if table.headed:
         repeats = _where_all(table, lambda text, name: pc.equal(text, name))
-        report.drop(int(repeats.sum()), "lines", f"the header again in {table.name}")
+        table.report.drop(int(repeats.sum()), "lines", f"the header again in {table.name}")
         table = table.filter(~repeats)
     if len(table) > 1:
         row = table.filter(table.rows == table.rows[-1])
         last = pa.concat_arrays([row.text(name) for name in table.columns])
         if matches(last.drop_null(), _TOTAL)[0]:
-            report.drop(1, "lines", f"the totals in row {table.rows[-1]} of {table.name}")
+            table.report.drop(1, "lines", f"the totals in row {table.rows[-1]} of {table.name}")
             table = table.filter(table.rows < table.rows[-1])
     return table
 
@@ -63,7 +53,8 @@ def _where_all(table: RawTable, test: Callable[[pa.Array, str], pa.Array]) -> np
     return np.isin(table.rows, passed.rows)
 
 
-def _find_start(rows: tuple[list[str], ...], header: frozenset[str]) -> tuple[int, bool]:
+def find_start(rows: list[list[str]], header: frozenset[str]) -> tuple[int, bool]:
+    """Returns the first row of the table, below any title, and whether it names the columns."""
     known = [len({plain(cell) for cell in row} & header) for row in rows]
     filled = [sum(map(bool, row)) for row in rows]
     usual = np.median([count for count in filled if count] or 0)
@@ -78,7 +69,7 @@ def _find_start(rows: tuple[list[str], ...], header: frozenset[str]) -> tuple[in
     return start, known[start] > 0 or unknown_words
 
 
-def _recurs(rows: tuple[list[str], ...], index: int) -> bool:
+def _recurs(rows: list[list[str]], index: int) -> bool:
     """Tells whether a cell comes again in its column, as values do and names do not."""
     row = rows[index]
     others = (other for other in rows if other != row and len(other) == len(row))

@@ -115,9 +115,4 @@ def qualified(columns: Iterable[str], usual: tuple[str, ...], *, bare: bool = Fa
 
 def every_name(names: Names, *more: str | None) -> frozenset[str]:
     """Returns all the names by which a header row can be known."""
-    return _all_of(*names.values()).union(plain(name) for name in more if name)
-
-
-@lru_cache
-def _all_of(*names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset().union(*names)
+    return frozenset().union(*names.values(), (plain(name) for name in more if name))

@@ -3,7 +3,7 @@
 Those hold the training triples. The rest, in ``split/``, are pickles and are never opened.
 """
 
-from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,10 +20,8 @@ _NUMBER = pa.int64()
 
 def is_ogb(folder: Path) -> bool:
     """Tells one of OGB's folders, or its ``raw``, from a folder of the parts of a table."""
-    marks = ("edge", "edge_reltype", "triplet-type-list")
-    return any(_find(folder / "raw", name) for name in marks) or any(
-        _find(folder, name) for name in marks[1:]
-    )
+    marks = [("raw", "edge"), *product(("raw", ""), ("edge_reltype", "triplet-type-list"))]
+    return any(_find(folder / place, name) for place, name in marks)
 
 
 def read_ogb(folder: Path) -> pa.Table:
@@ -47,17 +45,17 @@ def _untyped(folder: Path) -> pa.Table:
         raise InputError(
             f"{edges} has {len(head):,} rows, but {types} has {len(relation):,}: fetch them again"
         )
-    nodes, relations = _Names(folder, "nodeidx2entityid"), _Names(folder, "reltype2relid")
-    return pa.table([nodes.of(head), relations.of(relation), nodes.of(tail)], list(TRIPLES))
+    head, tail = (_names(folder, "nodeidx2entityid", end) for end in (head, tail))
+    return pa.table([head, _names(folder, "reltype2relid", relation), tail], list(TRIPLES))
 
 
 def _typed(folder: Path, types: Path) -> pa.Table:
     """Reads the layout of ogbl-biokg: a folder of edges for each relation, between typed nodes."""
 
-    # Each type numbers its nodes from zero, and a disease may share its name with a side effect.
-    @cache
-    def nodes(node_type: str) -> _Names:
-        return _Names(folder, f"{node_type}_entidx2name", prefix=f"{node_type}:")
+    def nodes(kind: str, numbers: pa.Array) -> pa.Array:
+        """Each type numbers its nodes from zero, and a disease may be named like a side effect."""
+        names = _names(folder, f"{kind}_entidx2name", numbers)
+        return pc.utf8_replace_slice(names, 0, 0, f"{kind}:")
 
     tables = []
     for edge_type in zip(*(c.to_pylist() for c in _columns(types, TEXT, TEXT, TEXT)), strict=True):
@@ -65,31 +63,22 @@ def _typed(folder: Path, types: Path) -> pa.Table:
         edges = _need(folder / "raw" / "relations" / "___".join(edge_type), "edge")
         head, tail = _columns(edges, _NUMBER, _NUMBER)
         relation = pa.repeat(pa.scalar(name, TEXT), len(head))
-        columns = [nodes(source).of(head), relation, nodes(destination).of(tail)]
+        columns = [nodes(source, head), relation, nodes(destination, tail)]
         tables.append(pa.table(columns, list(TRIPLES)))
     return pa.concat_tables(tables)
 
 
-class _Names:
+def _names(folder: Path, mapping: str, numbers: pa.Array) -> pa.Array:
     """The names that a file of ``mapping/``, which may be missing, gives to numbers."""
-
-    def __init__(self, folder: Path, name: str, prefix: str = "") -> None:
-        self.path, self.prefix = _find(folder / "mapping", name), prefix
-        if self.path:
-            self.numbers, self.names = _columns(self.path, _NUMBER, TEXT, headed=True)
-
-    def of(self, numbers: pa.Array) -> pa.Array:
-        names = numbers.cast(TEXT) if self.path is None else self._look_up(numbers)
-        return pc.utf8_replace_slice(names, 0, 0, self.prefix) if self.prefix else names
-
-    def _look_up(self, numbers: pa.Array) -> pa.Array:
-        names = trim(self.names).take(pc.index_in(numbers, self.numbers))
-        if names.null_count:
-            raise InputError(
-                f"{self.path} has no name for {sample(numbers.filter(names.is_null()))}:"
-                " fetch it again, or remove it to go by the numbers"
-            )
-        return names
+    if (path := _find(folder / "mapping", mapping)) is None:
+        return numbers.cast(TEXT)
+    listed, names = _columns(path, _NUMBER, TEXT, headed=True)
+    if (names := trim(names).take(pc.index_in(numbers, listed))).null_count:
+        raise InputError(
+            f"{path} has no name for {sample(numbers.filter(names.is_null()))}:"
+            " fetch it again, or remove it to go by the numbers"
+        )
+    return names
 
 
 def _find(folder: Path, name: str) -> Path | None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from hsrec_geo.io.names import EVENTS
 
-_ROLES = tuple(dict.fromkeys(("user", "item", "time", "rating", "order", "type", *EVENTS)))
+_ROLES = ("user", "item", "time", "rating", "order", "type", *EVENTS)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""The bytes of a file, compressed or not, a block at a time and within the limits."""
+"""The content of a file: unpacked a block at a time and within the limits, and decoded."""
 
+import codecs
 import io
 import lzma
 import re
@@ -26,6 +27,7 @@ _DAMAGE = (
     *(OSError, EOFError, UnicodeError, pa.ArrowException),
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
 )
+_ADVICE = 'Save it as UTF-8, or name its encoding, such as encoding="cp1252" or encoding="utf-16"'
 
 
 @contextmanager
@@ -62,9 +64,7 @@ def unpacked(file: IO[bytes], name: str | Path, packed: int | None = None) -> It
         name: What messages call it.
         packed: The bytes that it takes in an archive, if it is in one.
     """
-    codec = _CODEC.match(file.read(4))
-    file.seek(0)
-    with reading(name), _decompressing(file, codec.lastgroup if codec else None) as stream:
+    with reading(name), _decompressing(file) as stream:
         size = 0
         while chunk := stream.read(_CHUNK_BYTES):
             size += len(chunk)
@@ -108,7 +108,40 @@ def arrow_copy(content: bytes | memoryview) -> pa.Buffer:
     return buffer
 
 
-def _decompressing(file: IO[bytes], codec: str | None) -> IO[bytes]:
-    if codec == "xz":
-        return lzma.open(file)
-    return pa.CompressedInputStream(file, codec) if codec else file
+def _decompressing(file: IO[bytes]) -> IO[bytes]:
+    codec = _CODEC.match(file.read(4))
+    file.seek(0)
+    if codec is None:
+        return file
+    return lzma.open(file) if codec["xz"] else pa.CompressedInputStream(file, codec.lastgroup)
+
+
+def to_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
+    """Returns text as UTF-8. Single-byte encodings cannot be told apart, so none is guessed."""
+    refusal = f"is not {encoding or 'UTF-8'} text. {_ADVICE}"
+    try:
+        text = content.decode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f'encoding="{encoding}" is unknown. Try cp1252 or utf-16') from None
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{name}, line {line} {refusal}") from None
+    if "\0" in text[:4]:
+        raise InputError(f"{name} {refusal}")
+    if encoding and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+        recoded = text.encode()
+        if recoded != content and _is_utf8(content):
+            raise InputError(
+                f"{name} is UTF-8 text, which {encoding} would garble. One encoding holds for all"
+                " text files, and a model remembers it: save them all as UTF-8, and give"
+                ' encoding="utf-8"'
+            )
+        content = recoded
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def _is_utf8(content: bytes) -> bool:
+    """Other text is hardly ever valid UTF-8 by chance, unless it has NULs or escapes."""
+    return (
+        not re.search(rb"[\0\x1b]", content) and content.decode(errors="ignore").encode() == content
+    )

@@ -37,12 +37,18 @@ def read_triples(source: Source, encoding: str | None, report: DropReport) -> pa
     placeholders = tails.filter(is_placeholder(pc.replace_substring_regex(tails, "^[^:]+:", "")))
     empty = flags(pc.is_in(triples["tail"].combine_chunks(), placeholders))
     report.drop(int(empty.sum()), "facts", f"the tail is a placeholder ({sample(placeholders)})")
-    return triples.filter(~empty)
+    return triples.filter(~empty) if empty.any() else triples
 
 
 def read_links(source: Source, encoding: str | None, report: DropReport) -> pa.Table:
     """Returns the text columns ``item`` and ``entity``."""
     return _read(source, "links", LINKS, encoding, report)
+
+
+def union(*tables: pa.Table) -> pa.Table:
+    """Returns the distinct rows of tables with the same columns."""
+    both = pa.concat_tables(tables)
+    return both.group_by(both.column_names, use_threads=False).aggregate([])
 
 
 def _read(
@@ -66,8 +72,7 @@ def _read(
     if table.headed and table.guessed and len(unnamed) == len(names):
         rows = _with_first_row(rows, table)
     if "relation" in names:
-        relations = len(rows["relation"].unique())
-        limits.RELATIONS.check(relations, table.name)
+        limits.RELATIONS.check(relations := len(rows["relation"].unique()), table.name)
         if "relation" in unnamed and relations > max(2 * len(rows["tail"].unique()), _FEW):
             raise InputError(
                 f"{table.name} has far more relations ({sample(rows['relation'], 3)}) than tails:"
@@ -80,9 +85,9 @@ def _read(
 
 def _ids(table: RawTable, column: str, role: str) -> pa.Array:
     """A tail may be a value, such as ``1.5E+10``, and has placeholders of its own."""
-    return (
-        as_integers(table.written_ids(column), table.part) if role == "tail" else table.ids(column)
-    )
+    if role == "tail":
+        return as_integers(table.written_ids(column), table.part)
+    return table.ids(column)
 
 
 def _with_first_row(rows: pa.Table, table: RawTable) -> pa.Table:

@@ -1,19 +1,17 @@
-"""Reads the table in an Excel workbook."""
+"""Takes the table out of an Excel workbook, to be read as any text is."""
 
 import re
 from zipfile import ZipFile
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import flags, sample
-from hsrec_geo.io.layout import data_rows, find_start, name_columns
+from hsrec_geo.io.cells import sample
 from hsrec_geo.io.names import plain
 from hsrec_geo.io.report import DropReport
-from hsrec_geo.io.table import RawTable
 
 _SAMPLE_ROWS = 200
 _TELLING_NAMES = 3
@@ -24,10 +22,8 @@ _SHARED_TEXT = re.compile(rb't="s"[^>]*+><(?:\w+:)?v>(\d+)')
 _FILLER = r"^1899-12-3[01] (\d\d:.*)$|^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
-def read_workbook(
-    content: bytes, name: str, header: frozenset[str], report: DropReport
-) -> list[RawTable]:
-    """Returns the sheet that holds the table, as text, or nothing if all are empty."""
+def sheet_as_csv(content: bytes, name: str, header: frozenset[str], report: DropReport) -> bytes:
+    """Returns the sheet that holds the table, or nothing if all are empty."""
     try:
         import fastexcel
     except ImportError:
@@ -45,9 +41,12 @@ def read_workbook(
         cause = str(error).splitlines()[0]
         raise InputError(f"{name} cannot be read ({cause}): save it again, or as CSV") from None
     if not sheets:
-        return []
-    title = _choose(sheets, name, header, report)
-    return [_to_table(sheets[title], name, header, report)]
+        return b""
+    cells, text = sheets[_choose(sheets, name, header, report)], pa.BufferOutputStream()
+    columns = [pc.replace_substring_regex(column, _FILLER, r"\1\2") for column in cells.columns]
+    options = pyarrow.csv.WriteOptions(include_header=False)
+    pyarrow.csv.write_csv(pa.table(columns, cells.column_names), text, options)
+    return bytes(text.getvalue())
 
 
 def check_sheets(archive: ZipFile, name: str, size: int) -> None:
@@ -73,19 +72,16 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _first_rows(cells: pa.Table) -> tuple[list[str], ...]:
-    columns = (column.fill_null("").to_pylist() for column in cells[:_SAMPLE_ROWS].columns)
-    return tuple([cell.strip() for cell in row] for row in zip(*columns, strict=True))
-
-
 def _choose(
     sheets: dict[str, pa.Table], name: str, header: frozenset[str], report: DropReport
 ) -> str:
     """Takes the only sheet whose header has usual names, or one with several and the most."""
-    known = {
-        title: max(len(header.intersection(map(plain, row))) for row in _first_rows(cells))
-        for title, cells in sheets.items()
-    }
+
+    def usual_names(cells: pa.Table) -> int:
+        rows = (filter(None, row.values()) for row in cells[:_SAMPLE_ROWS].to_pylist())
+        return max(len(header.intersection(map(plain, row))) for row in rows)
+
+    known = {title: usual_names(cells) for title, cells in sheets.items()}
     best, *others = sorted(known, key=lambda title: -known[title])
     if others:
         first, second = known[best], known[others[0]]
@@ -97,19 +93,3 @@ def _choose(
         why = f'the table in {name} is "{best}", not {sample(others)}'
         report.drop(len(others), "sheets", why)
     return best
-
-
-def _to_table(cells: pa.Table, name: str, header: frozenset[str], report: DropReport) -> RawTable:
-    limits.COLUMNS.check(cells.num_columns, name)
-    filled = np.any([flags(column.is_valid().combine_chunks()) for column in cells.columns], 0)
-    numbers, cells = np.flatnonzero(filled) + 1, cells.filter(filled)
-    rows = _first_rows(cells)
-    if not rows:
-        raise InputError(f"{name} is empty")
-    start, headed = find_start(rows, header, name, report)
-    columns = name_columns(rows[start] if headed else None, cells.num_columns)
-    body = cells[start + headed :].columns
-    cells = pa.table([pc.replace_substring_regex(c, _FILLER, r"\1\2") for c in body], columns)
-    return data_rows(
-        RawTable(name, columns, cells, numbers[start + headed :], headed, guessed=True), report
-    )

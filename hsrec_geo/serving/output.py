@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import sample
-from hsrec_geo.store.results import IsOurs, check_result, replacing
+from hsrec_geo.store.files import IsOurs, check_result, replacing
 
 logger = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from hsrec_geo.serving.output import parquet_begins, write_parquet
 from hsrec_geo.serving.recommend import BLOCK_USERS, titles
 from hsrec_geo.serving.requests import ask
 from hsrec_geo.serving.trained import Trained
-from hsrec_geo.store.results import replacing
+from hsrec_geo.store.files import replacing
 
 
 def item_vectors(trained: Trained) -> pd.DataFrame:

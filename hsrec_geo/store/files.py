@@ -1,12 +1,12 @@
-"""Writing files whole or not at all, one run at a time, and reporting what the system refuses."""
+"""Writes files whole or not at all, one run at a time, over nothing but an earlier result."""
 
 import errno
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,6 +15,8 @@ from hsrec_geo.errors import InputError
 
 _NO_SYNC = errno.EINVAL, errno.ENOTSUP, errno.ENOSYS
 _PAUSES = (0.01, 0.1, 0.5, 2.0)
+IsOurs = Callable[[Path], bool]
+"""Whether a file that is already there is an earlier result of the same kind."""
 
 
 @contextmanager
@@ -153,3 +155,39 @@ def _replace(partial: Path, path: Path) -> None:
             return
         time.sleep(pause)
     partial.replace(path)
+
+
+@contextmanager
+def replacing(results: Mapping[Path, IsOurs]) -> Iterator[list[Path]]:
+    """Yields a file to write for each result. Once all are written, they take their places.
+
+    Missing folders are created, and links are followed.
+    """
+    for path, is_ours in results.items():
+        check_result(path, is_ours)
+    finals = [path.resolve() for path in results]
+    with reporting(Path(os.path.commonpath(list(results))), "write"), ExitStack() as claims:
+        for final in finals:
+            claims.enter_context(claimed(final))
+        with atomically(*finals) as partials:
+            yield partials
+
+
+def check_result(path: Path, is_ours: IsOurs, spare: Iterable[Path] = ()) -> None:
+    """Raises the `InputError` that `replacing` would, before any work is at stake.
+
+    Args:
+        path: The result.
+        is_ours: Whether a file that is already there may be replaced.
+        spare: Inputs, which must survive even if they are earlier results.
+    """
+    with reporting(path, "write"):
+        if path.exists():
+            if any(map(path.samefile, spare)):
+                raise InputError(f"{path} is also an input: choose another name")
+            if not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+                raise InputError(
+                    f"{path} exists and is not an earlier result of this kind, so it is left alone:"
+                    " choose another name, or remove it"
+                )
+        check_folder(path.resolve().parent)

@@ -14,8 +14,7 @@ from hsrec_geo.recommender import PathLike
 from hsrec_geo.serving import Trained
 from hsrec_geo.store.files import claimed
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
-from hsrec_geo.study.space import SPACE, Space, space_of
-from hsrec_geo.study.trials import Search, Trial
+from hsrec_geo.study.trials import SPACE, Search, Space, Trial, space_of
 from hsrec_geo.train.processes import is_main_process
 from hsrec_geo.transforms import Split
 
@@ -51,8 +50,7 @@ def tune(
         InputError: If Optuna is not installed, a setting is wrong, or there is nothing to search.
     """
     try:
-        from hsrec_geo.study.checkpoint import Checkpoint
-        from hsrec_geo.study.proposer import propose
+        from hsrec_geo.study.proposer import Checkpoint, propose
     except ModuleNotFoundError as error:
         raise InputError("tuning needs Optuna: pip install optuna") from error
 

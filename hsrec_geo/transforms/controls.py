@@ -61,13 +61,15 @@ class DropFacts(BaseTransform):
             raise InputError(f"the share of facts to drop must be from 0 to 1, not {self.share}")
 
     def forward(self, data: HeteroData) -> HeteroData:
-        numbering = numbering_of(data)
-        facts = Facts.of(data, numbering)
-        number = groups(facts.relation, facts.head, facts.tail)  # Repeats of a fact go with it.
-        order = np.random.default_rng(self.seed).permutation(number.max(initial=-1) + 1)
-        kept = ~np.isin(number, order[: round(self.share * len(order))])
-        ends = np.cumsum([data[key].num_edges for key in numbering.fact_types], dtype=int)
-        return keep_edges(data, dict(zip(numbering.fact_types, np.split(kept, ends), strict=False)))
+        edges = {key: edges_of(data, key) for key in numbering_of(data).fact_types}
+        # Repeats of a fact have one number, and so go with it.
+        numbers = [groups(head << 32 | tail) for head, tail in edges.values()]
+        starts = np.cumsum([0, *(number.max(initial=-1) + 1 for number in numbers)])
+        kept = np.ones(starts[-1], bool)
+        order = np.random.default_rng(self.seed).permutation(len(kept))
+        kept[order[: round(self.share * len(kept))]] = False
+        masks = (kept[start + number] for start, number in zip(starts, numbers, strict=False))
+        return keep_edges(data, dict(zip(edges, masks, strict=True)))
 
 
 def shuffle_facts(corpus: C, seed: int = 0) -> C:

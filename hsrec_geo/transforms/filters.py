@@ -13,7 +13,6 @@ from hsrec_geo.data.graphs import event_edges, numbering_of
 from hsrec_geo.data.numbering import Numbering
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
-from hsrec_geo.transforms.core import core_edges
 from hsrec_geo.transforms.subgraph import keep_nodes
 
 
@@ -95,9 +94,8 @@ class EntityCore(NodeFilter):
     def choose(self, graph: HeteroData, numbering: Numbering) -> dict[str, np.ndarray]:
         facts = Facts.of(graph, numbering).distinct()
         least = self.min_triples * numbering.is_entity(np.arange(numbering.num_nodes))
-        return {
-            "entity": facts[core_edges(facts.head, facts.tail, least)].degrees(numbering)[1] > 0
-        }
+        core = facts[core_edges(facts.head, facts.tail, least)]
+        return {"entity": core.degrees(numbering)[1] > 0}
 
 
 def k_core(corpus: C, min_count: int) -> C:
@@ -136,9 +134,33 @@ def _filtered(corpus: C, transform: NodeFilter) -> C:
 
 
 def _counts(graph: HeteroData) -> dict[str, int]:
-    users, items, events = (
-        graph["user"].num_nodes,
-        graph["item"].num_nodes,
-        graph[INTERACT].num_edges,
-    )
+    users, items = graph["user"].num_nodes, graph["item"].num_nodes
+    events = graph[INTERACT].num_edges
     return {"users": users, "items": items, "events": events, "facts": graph.num_edges - events}
+
+
+def core_edges(head: np.ndarray, tail: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Marks the edges that are left once every node has its ``least`` degree, or no edge.
+
+    A round visits only the nodes that the last one weakened, so a long chain takes linear time.
+
+    Args:
+        head: One end of each edge, ``[E]``.
+        tail: The other, ``[E]``.
+        least: The degree that each node needs, ``[N]``.
+    """
+    from scipy.sparse import csc_array  # Slow to import, and of no use for serving.
+
+    ends, kept = np.column_stack([head, tail]), np.ones(len(head), bool)
+    entries = np.ones(ends.size, bool), ends.ravel(), np.arange(0, ends.size + 1, 2)
+    edges_of = csc_array(entries, shape=(len(least), len(ends))).tocsr()
+    degree = np.diff(edges_of.indptr).astype(np.int64)
+    weak = np.flatnonzero(degree < least)
+    while len(weak):
+        edges = edges_of[weak].indices
+        edges = np.unique(edges[kept[edges]])
+        kept[edges] = False
+        nodes, lost = np.unique(ends[edges], return_counts=True)
+        degree[nodes] -= lost
+        weak = nodes[(degree[nodes] > 0) & (degree[nodes] < least[nodes])]
+    return kept

@@ -6,7 +6,7 @@ import pytest
 import hsrec_geo
 from hsrec_geo import Dataset, InputError
 from hsrec_geo.cli import main
-from hsrec_geo.cli.keywords import as_flags
+from hsrec_geo.cli.terminal import as_flags
 
 
 @pytest.mark.parametrize(

@@ -166,6 +166,8 @@ def test_a_named_availability_column_must_be_readable():
         ("is_deleted", ["no", "yes", "no"]),
         ("discontinued_at", [None, "2024-01-05", None]),
         ("product_state", ["active", "draft", "active"]),
+        ("lieferbar", ["ja", "nein", None]),
+        ("Lagerbestand", [4, 0, 1]),
         ("Lager", ["in stock", "sold out", "preorder"]),
     ],
 )

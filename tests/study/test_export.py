@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from hsrec_geo import Dataset, InputError, Recommender
-from hsrec_geo.study import export_evaluation, tables
+from hsrec_geo.study import export_evaluation
 
 PARTS = ("train", "valid", "test")
 ODD_IDS = ["007", "7", "NA", "1e5", "=1+1", 'a,"b"', "é;\tx"]
@@ -46,7 +46,7 @@ def shop(clock, by=None):
 @pytest.mark.parametrize("clock", ["nanoseconds", "small", "orders", "none"])
 @pytest.mark.parametrize("name", ["last-step", "last-event", "80-10-10"])
 def test_the_files_read_back_into_the_same_split(tmp_path, monkeypatch, clock, name):
-    monkeypatch.setattr(tables, "_BLOCK_ROWS", 100)
+    monkeypatch.setattr("hsrec_geo.study.export._BLOCK_ROWS", 100)
     split = shop(clock).split(name)
     model = export(split, tmp_path)
     again = Dataset.from_splits(*(tmp_path / f"{p}.csv" for p in PARTS), target="buy").split()

@@ -10,7 +10,7 @@ from hsrec_geo import InputError, Recommender, tune
 from hsrec_geo.models import MODELS, configure
 from hsrec_geo.study import Trial
 from hsrec_geo.study.proposer import propose
-from hsrec_geo.study.space import Interval, space_of
+from hsrec_geo.study.trials import Interval, space_of
 
 FIXED = {"dim": 8, "epochs": 1, "max_length": 8}
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hsrec_geo.transforms.core import core_edges
+from hsrec_geo.transforms.filters import core_edges
 
 NODE = st.integers(0, 7)
 
