@@ -14,10 +14,10 @@ from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, to_arrow
 from hsrec_geo.io.events import EventTable, read_events
 from hsrec_geo.io.probe import Catalogue
+from hsrec_geo.io.records import read_stamped
 from hsrec_geo.io.report import DropReport
 from hsrec_geo.io.schema import Schema
 from hsrec_geo.io.sources import Source
-from hsrec_geo.io.stamp import Record
 from hsrec_geo.io.table import RawTable
 
 TRAIN, VALID, TEST, REST = range(4)
@@ -25,7 +25,7 @@ TRAIN, VALID, TEST, REST = range(4)
 
 PARTS = "train", "valid", "test"
 
-EXPORT = "export.json", "hsrec-geo export 1"
+EXPORT, EXPORT_FORMAT = "export.json", "hsrec-geo export 1"
 """The name and the format of the file that describes an exported split."""
 
 _HISTORY = REST + 1
@@ -47,7 +47,7 @@ class Parts(NamedTuple):
         paths = [user_path(part) for part in self[:REST] if isinstance(part, str | os.PathLike)]
         if not paths or paths != [paths[0].with_name(name) for name in names]:
             return self
-        about = Record(paths[0].with_name(EXPORT[0]), EXPORT[1]).read()
+        about = read_stamped(paths[0].with_name(EXPORT), EXPORT_FORMAT)
         return self._replace(rest=paths[0].with_name("rest.csv")) if about.get("rest") else self
 
     def name(self, part: int) -> str:

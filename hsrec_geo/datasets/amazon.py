@@ -14,8 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from hsrec_geo import limits
-from hsrec_geo.datasets.files import Files, among, lines, scan
-from hsrec_geo.datasets.tables import Tables, attribute_triples
+from hsrec_geo.datasets.files import Files, Tables, among, attribute_triples, lines, scan
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import TEXT, sample

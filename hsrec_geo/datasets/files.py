@@ -1,6 +1,7 @@
-"""Finds and opens the files of a published data set."""
+"""What the readers of all formats share: finding and scanning files, and the tables they return."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,12 +10,17 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from hsrec_geo import limits
+from hsrec_geo.data import Parts
 from hsrec_geo.errors import InputError
+from hsrec_geo.io import DropReport, Source
 from hsrec_geo.io.cells import TEXT, as_text, to_arrow
 from hsrec_geo.io.streams import arrow_copy, blocks, reading
+from hsrec_geo.io.triples import NO_TRIPLES
 
 Files: TypeAlias = Mapping[str, Path]
 """Files by their names, less any ``.gz``."""
+TABLES = ("kg", "items", "links")
+"""Those beside the events."""
 
 
 def files_in(folder: Path) -> Files:
@@ -79,3 +85,36 @@ def among(column: str, values: Iterable[str]) -> Callable[[pa.Table], pa.Array]:
     """Makes a ``keep`` for :func:`scan`, which marks the rows that have one of these values."""
     wanted = as_text(to_arrow(values)).unique()
     return lambda rows: pc.is_in(rows[column], wanted)
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A data set as the tables that ``Dataset.from_files`` takes.
+
+    Attributes:
+        events: Who did what, and when.
+        kg: Facts as triples.
+        items: An item table.
+        links: Items, and the entities of ``kg`` that they are.
+        report: What the reader left out or doubts.
+    """
+
+    events: Source | Parts
+    kg: Source | None = None
+    items: Source | None = None
+    links: Source | None = None
+    report: DropReport = field(default_factory=DropReport)
+
+
+def attribute_triples(facts: Iterable[tuple[str, str, str]]) -> pa.Table:
+    """Makes triples of items, relations and values, less the empty values and the repeats.
+
+    A tail reads ``director:Ann Lee``, so that no value can pass for an item.
+    """
+    stripped = dict.fromkeys((item, relation, value.strip()) for item, relation, value in facts)
+    rows = [
+        {"head": item, "relation": relation, "tail": f"{relation}:{value}"}
+        for item, relation, value in stripped
+        if value
+    ]
+    return pa.Table.from_pylist(rows, NO_TRIPLES.schema)

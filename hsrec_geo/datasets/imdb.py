@@ -13,8 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.datasets.files import Files, among, files_in, scan
-from hsrec_geo.datasets.tables import attribute_triples
+from hsrec_geo.datasets.files import Files, among, attribute_triples, files_in, scan
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io import DropReport

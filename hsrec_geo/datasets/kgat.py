@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from hsrec_geo.data.parts import PARTS, Parts
-from hsrec_geo.datasets.files import Files, lines
-from hsrec_geo.datasets.tables import Tables
+from hsrec_geo.datasets.files import Files, Tables, lines
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import map_distinct

@@ -11,11 +11,10 @@ import pyarrow as pa
 
 from hsrec_geo.datasets import amazon, kgat, movielens, recbole
 from hsrec_geo.datasets.downloads import gather, unpack
-from hsrec_geo.datasets.files import Files, files_in
+from hsrec_geo.datasets.files import TABLES, Files, Tables, files_in
 from hsrec_geo.datasets.imdb import align_with_imdb
 from hsrec_geo.datasets.named import Named, is_named, look_up
 from hsrec_geo.datasets.processed import entry, read_processed, write_processed
-from hsrec_geo.datasets.tables import TABLES, Tables
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import in_order, user_path
 from hsrec_geo.io.cells import sample

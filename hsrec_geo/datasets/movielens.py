@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hsrec_geo.datasets.files import Files, lines
-from hsrec_geo.datasets.tables import Tables, attribute_triples
+from hsrec_geo.datasets.files import Files, Tables, attribute_triples, lines
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport, Source
 from hsrec_geo.io.names import EVENTS, ITEMS, every_name

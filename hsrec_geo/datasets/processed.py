@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hsrec_geo.datasets.downloads import cache
-from hsrec_geo.datasets.tables import TABLES, Tables
+from hsrec_geo.datasets.files import TABLES, Tables
 from hsrec_geo.io import DropReport
 from hsrec_geo.version import __version__
 

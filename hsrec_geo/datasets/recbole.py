@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.data.parts import PARTS, Parts
-from hsrec_geo.datasets.files import Files
-from hsrec_geo.datasets.tables import Tables
+from hsrec_geo.datasets.files import Files, Tables
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import TEXT, matches, sample

@@ -1,8 +1,10 @@
-"""Reads JSON Lines, or a JSON array of records."""
+"""Reads JSON: lines or an array of records, or one record that names its own format."""
 
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -44,6 +46,15 @@ def read_records(content: bytes, name: str) -> pa.Table | pd.DataFrame:
         if not isinstance(record, dict):
             raise InputError(f'{name}, row {number} is not a record, such as {{"item": "A7"}}')
     return pd.DataFrame(records, dtype=object)
+
+
+def read_stamped(path: Path, stamp: str) -> dict[str, Any]:
+    """Returns the record in a file if its ``format`` is this one, and otherwise nothing."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return record if isinstance(record, dict) and record.get("format") == stamp else {}
 
 
 def _read_lines(content: pa.Buffer) -> pa.Table:

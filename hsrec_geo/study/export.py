@@ -1,6 +1,7 @@
 """A folder from which anyone can check an evaluation, or repeat it with another library."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -10,10 +11,10 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.data import Corpus
-from hsrec_geo.data.parts import EXPORT
+from hsrec_geo.data.parts import EXPORT, EXPORT_FORMAT
 from hsrec_geo.evaluation import Result
 from hsrec_geo.filenames import user_path
-from hsrec_geo.io.stamp import Record
+from hsrec_geo.io.records import read_stamped
 from hsrec_geo.io.times import UNITS
 from hsrec_geo.recommender import PathLike, Recommender, rank_split
 from hsrec_geo.serving.output import write_csv
@@ -58,7 +59,8 @@ def export_evaluation(model: Recommender, split: Split, folder: PathLike) -> lis
             "sha256": checksums,
             "rest": int(marks["rest"].sum()),
         }
-        manifest.write_bytes(_manifest(folder).encode(model.trained.describe() | about))
+        record = {"format": EXPORT_FORMAT} | model.trained.describe() | about
+        manifest.write_bytes(json.dumps(record, indent=1).encode() + b"\n")
     return list(results)
 
 
@@ -70,20 +72,17 @@ def check_export(folder: PathLike, spare: Iterable[Path] = ()) -> None:
         check_result(path, is_ours, inputs)
 
 
-def _manifest(folder: PathLike) -> Record:
-    return Record(user_path(folder) / EXPORT[0], EXPORT[1])
-
-
 def _results(folder: PathLike) -> dict[Path, IsOurs]:
     """The tables, and last the manifest."""
-    manifest = _manifest(folder)
+    manifest = user_path(folder) / EXPORT
+    earlier = read_stamped(manifest, EXPORT_FORMAT)
 
     def is_listed(path: Path) -> bool:
         # A user's own train.csv may look just like ours, so only a checksum tells them apart.
-        return manifest.read().get("sha256", {}).get(path.name) == _checksum(path)
+        return earlier.get("sha256", {}).get(path.name) == _checksum(path)
 
-    tables = [manifest.path.with_name(f"{name}.csv") for name in _TABLES]
-    return {**dict.fromkeys(tables, is_listed), manifest.path: manifest.is_ours}
+    tables = [manifest.with_name(f"{name}.csv") for name in _TABLES]
+    return {**dict.fromkeys(tables, is_listed), manifest: lambda _: bool(earlier)}
 
 
 def _checksum(path: Path) -> str:

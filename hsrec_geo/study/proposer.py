@@ -14,7 +14,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from hsrec_geo.data import fact_types
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.stamp import Record
+from hsrec_geo.io.records import read_stamped
 from hsrec_geo.store.files import atomically, check_result
 from hsrec_geo.study.trials import Interval, Search, Space, Trial
 from hsrec_geo.transforms import Split
@@ -109,7 +109,7 @@ class Checkpoint:
 
 def _read(path: Path) -> dict[str, Any]:
     """The identity and the trials of a search, or nothing from any other file."""
-    if first_format := Record(path, "hsrec-geo search 1").read():
+    if first_format := read_stamped(path, "hsrec-geo search 1"):
         return first_format
     try:
         storage = _storage(path)
