@@ -203,6 +203,8 @@ def refuse_under_a_cap():
 def refusals(tmp_path_factory):
     # Allocators and threads that reserve addresses ahead would use up the cap.
     plain = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1", "OMP_NUM_THREADS": "1"}
+    # Unless this is fixed, glibc raises it, and one case leaves the next a heap full of holes.
+    plain["MALLOC_MMAP_THRESHOLD_"] = str(2**17)
     command, folder = [sys.executable, __file__], tmp_path_factory.mktemp("limits")
     return json.loads(subprocess.check_output(command, cwd=folder, env=os.environ | plain))
 
