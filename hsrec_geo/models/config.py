@@ -46,7 +46,7 @@ class TrainingConfig(Settings):
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
-            Auto: 4, or 8 where under 4,000 users validate, whose metric is noisier.
+            Auto: 3 before a refit. Otherwise 4, or 8 where under 4,000 users validate.
         average: The weights that are kept are a moving average over about this share of the steps
             so far. 0 keeps the last ones.
         shuffle_ties: Whether the events of one step change order each epoch. Auto: yes, unless
@@ -123,7 +123,7 @@ class Config(TrainingConfig):
         """
         rules = self.rules(data) | {
             "shuffle_ties": whole_steps or data.tie_agreement < 0.6,
-            "patience": 4 if validation_users >= 4000 else 8,
+            "patience": 3 if by_clock or self.refit else 4 if validation_users >= 4000 else 8,
             "clock": by_clock,
             "refit": by_clock,
             "baskets": whole_steps,

@@ -1,0 +1,141 @@
+"""Each count against a loop over the events."""
+
+import math
+import tracemalloc
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+
+from hsrec_geo.counts import Counts, Entries, Log
+from hsrec_geo.counts.log import END
+from hsrec_geo.counts.people import REACH
+from hsrec_geo.counts.tallies import LogTallies, Summary
+from hsrec_geo.counts.trend import best_half_life
+from hsrec_geo.counts.words import Words
+
+ITEMS, LIVES = 20, np.array([np.inf, 50.0, 2.0])
+NO_WORDS = Words(np.full(ITEMS, None), np.full(ITEMS, None), ITEMS)
+
+
+def log_of(rows, items=ITEMS):
+    user, time, item, target = map(np.array, zip(*sorted(rows, key=lambda r: r[:2]), strict=True))
+    step = np.unique(user * 10**6 + time, return_inverse=True)[1]
+    return Log(user, item, time, step, target.astype(bool), items)
+
+
+def counts_of(rows):
+    return Counts.of(LogTallies(log_of(rows), LIVES), NO_WORDS)
+
+
+@pytest.fixture(params=range(3))
+def rows(request):
+    rng = np.random.default_rng(request.param)
+    return [(*rng.integers([6, 60, ITEMS - 2]).tolist(), rng.random() < 0.8) for _ in range(200)]
+
+
+def pairs(counts, until):
+    found = defaultdict(lambda: np.zeros(3))
+    for source, other, value in zip(
+        *(x.T for x in counts.neighbours(np.arange(ITEMS), until)), strict=True
+    ):
+        found[source, other] += value
+    return {pair: pytest.approx(value.tolist(), abs=1e-4) for pair, value in found.items()}
+
+
+def test_entries_add_up_and_are_found():
+    rng = np.random.default_rng(0)
+    row, item, value = (
+        np.sort(rng.integers(4, size=60)),
+        rng.integers(9, size=60),
+        rng.random((2, 60)),
+    )
+    dense = np.zeros((2, 5, 9))
+    np.add.at(dense, (slice(None), row, item), value)
+    summed = Entries(row, item, value, (5, 9)).summed()
+    assert summed.at(np.tile(np.arange(9), (5, 1))) == pytest.approx(dense, abs=1e-5)
+    best = summed.best_items(summed.value[0], 3)
+    assert np.sort(best).tolist() == [*np.sort(dense[0, :4].argsort()[:, -3:]).tolist(), [-1] * 3]
+
+
+@pytest.mark.parametrize("now", [-1, 0, 31, 59, 100])
+def test_decayed_counts(rows, now):
+    expected = np.zeros((3, ITEMS))
+    for _, time, item, target in rows:
+        expected[:, item] += target * (time <= now) * 0.5 ** (max(now - time, 0) / LIVES)
+    counts, total = counts_of(rows).decayed(np.arange(ITEMS)[None], np.array([now]))
+    assert counts[:, 0] == pytest.approx(expected, abs=1e-4)
+    assert total[:, 0] == pytest.approx(expected.sum(1), abs=1e-3)
+
+
+def test_an_items_events_repeats_and_first_time(rows):
+    past = [row for row in rows if row[1] <= 30]
+    events, repeats, first = counts_of(rows).logged.events(np.arange(ITEMS), 30)
+    for item, count in Counter(row[2] for row in past).items():
+        own = [row for row in past if row[2] == item]
+        assert (events[item], first[item]) == (count, min(row[1] for row in own))
+        assert repeats[item] == count - len({row[0] for row in own})
+
+
+@pytest.mark.parametrize("until", [20, END])
+def test_paths_through_people(rows, until):
+    log, expected = (
+        log_of([row for row in rows if row[1] <= until]),
+        defaultdict(lambda: np.zeros(3)),
+    )
+    for one in range(len(log)):
+        for other in range(max(0, one - REACH), min(len(log), one + REACH + 1)):
+            if log.user[one] == log.user[other] and log.item[one] != log.item[other]:
+                apart = log.step[other] - log.step[one]
+                channel = 0 if apart > 0 else 1 if apart else 2
+                expected[log.item[one], log.item[other]][channel] += 1 / max(abs(apart), 1)
+    assert {pair: x.tolist() for pair, x in expected.items()} == pairs(counts_of(rows), until)
+
+
+def test_observed_events_count_as_logged_ones_do_and_a_summary_keeps_them(rows):
+    whole, log, items = counts_of(rows), log_of(rows), np.arange(ITEMS)[None]
+    fresh = np.flatnonzero(log.time > 45)
+    live = counts_of([row for row in rows if row[1] <= 45]).observing(log, fresh, log.time[fresh])
+    summary = Counts.of(Summary(live.summary(pairs=True), LIVES, ITEMS), NO_WORDS)
+    for counts, now in ((live, 50), (live, 70), (summary, 70)):
+        found, expected = (own.decayed(items, np.array([now]))[0] for own in (counts, whole))
+        assert found == pytest.approx(expected, abs=1e-4)
+        assert {k: x.expected for k, x in pairs(counts, now).items()} == pairs(whole, now)
+
+
+def test_a_huge_basket_takes_memory_in_step_with_its_lines():
+    def peak(lines):
+        log = log_of([(0, 0, item, True) for item in range(lines)], lines)
+        tracemalloc.start()
+        found = LogTallies(log, LIVES).people(END)(np.arange(0, lines, 50))[0]
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert np.bincount(found).max() == 2 * REACH
+        return size - 4 * lines * min(256, lines // 50)  # A table of places, mostly never touched.
+
+    assert peak(20_000) < 12 * peak(2_000)
+
+
+def test_words_are_the_cosine_by_idf_and_new_items_change_no_old_value():
+    titles = ["Red mug", "RED MUG, large", "Blue mug", "Tea towel", "Oak tray", "Jam pot", None]
+    texts = np.full(8, None)
+    words = Words(np.array(titles), texts[:7], 7)
+    twice, thrice, once = (math.log(8 / holders) ** 2 for holders in (2, 3, 1))
+    shared = 2 * twice + thrice
+    expected = {
+        1: shared / math.sqrt(shared * (shared + 2 * once)),
+        2: thrice / math.sqrt(shared * (thrice + 2 * once)),
+    }
+    grown = Words(np.array([*titles, "Red jam pot"]), texts, 7)
+    for own in (words, grown):
+        _, other, value = own.neighbours(np.array([0]))
+        found = dict(zip(other.tolist(), value[0].tolist(), strict=True))
+        assert {item: found[item] for item in expected} == pytest.approx(expected)
+    assert (7 in found, set(words.shared(0, 1))) == (True, {"red", "mug", "red mug"})
+
+
+@pytest.mark.parametrize(("lifetime", "expected"), [(50, 10.0), (10**9, 10_000.0)])
+def test_the_half_life_follows_how_fast_items_age(lifetime, expected):
+    time = np.arange(2_000)
+    item = time // lifetime * 20 + np.random.default_rng(0).zipf(1.5, len(time)) % 20
+    assert best_half_life(item, time, np.array([10_000.0, 10.0])) == expected
