@@ -21,7 +21,7 @@ import pytest
 
 from hsrec_geo.cli import main
 from hsrec_geo.cli.parser import parse
-from hsrec_geo.datasets import originals
+from hsrec_geo.datasets import downloads
 from hsrec_geo.models import Config
 
 ROOT = Path(__file__).parents[2]
@@ -135,7 +135,7 @@ def reader(request, page, readers_files, tmp_path, monkeypatch):
 
     if page.name != "explanations.md":  # What it prints takes a model that has learned.
         monkeypatch.setattr(Config, "fitted", briefly)
-    monkeypatch.setattr(originals, "fetch", lambda file, _: Path("downloads", file.name))
+    monkeypatch.setattr(downloads, "fetch", lambda file, _: Path("downloads", file.name))
     monkeypatch.chdir(shutil.copytree(readers_files, tmp_path / "reader"))
     monkeypatch.syspath_prepend(tmp_path / "reader")
     return Reader(request)
