@@ -28,6 +28,7 @@ class Query(Movable):
         counts: What everyone has done, for the models that read that.
         table_time: ``[R]``, a time up to `time` as of which tables of neighbours may be read, so
             that requests share them.
+        rating: The rating of each of `history.events`, or NaN, where there are ratings.
     """
 
     history: Histories
@@ -36,6 +37,7 @@ class Query(Movable):
     cart: Tensor | None = None
     counts: Counts | None = None
     table_time: Tensor | None = None
+    rating: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.history)

@@ -31,6 +31,9 @@ class HistoryStore:
 
     Args:
         saved: The model, with the catalogue and the events so far.
+
+    Attributes:
+        observed: By item, the user, time, `target` and `origin` of each event written since.
     """
 
     def __init__(self, saved: Snapshot) -> None:
@@ -42,6 +45,7 @@ class HistoryStore:
         self._length = np.bincount(self._columns.pop("user"), minlength=len(corpus.users) + 1)
         self._end = self._length.cumsum()
         self._grown: dict[str, dict[str, np.ndarray]] = {}
+        self.observed: dict[int, list[tuple[str, int, bool, int]]] = {}
         self._receipts: dict[int, None] = {}
         self._counts: Counts | None = None
         dated = self._columns["time"][self._columns["origin"] & UNDATED == 0]
@@ -103,6 +107,9 @@ class HistoryStore:
                     self._grown[user] = {
                         key: columns[key][start:end].copy() for key in self._columns
                     }
+            names = "item", "user", "time", "target", "origin"
+            for item, row, *rest in zip(*(columns[x][fresh].tolist() for x in names), strict=True):
+                self.observed.setdefault(item, []).append((users[row], *rest))
             if receipt is not None:
                 self._receipts[receipt] = None
             self.newest = int(

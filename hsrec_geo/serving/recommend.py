@@ -44,11 +44,17 @@ def recommend(
 ) -> Iterator[pd.DataFrame]:
     """Each user's best `k` items, in one or more tables of bounded size."""
     check_count("k", k)
-    corpus = trained.corpus
+    rules = read_rules(trained.corpus, query, allow, deny)
+    return _tables(trained.corpus, trained.filtering(filter_seen), query, k, rules)
+
+
+def read_rules(
+    corpus: Corpus, query: Query, allow: Ids | None = None, deny: Ids | None = None
+) -> Rules:
+    """The rules that a caller's arguments set."""
     allowed = None if allow is None else item_list(corpus, allow, "the allow list")
     denied = None if deny is None else item_list(corpus, deny, "the deny list")
-    rules = Rules(query, corpus.available, allowed, denied)
-    return _tables(corpus, trained.filtering(filter_seen), query, k, rules)
+    return Rules(query, corpus.available, allowed, denied)
 
 
 def rank(
@@ -85,7 +91,7 @@ def _tables(
         logger.warning("No usable history, so popular items, for %s", sample(users[cold]))
     size = max(1, min(BLOCK_USERS, BLOCK_ROWS // min(k, rules.width)))
     for first in range(0, max(1, len(query)), size):
-        best = _best(ranker, query, slice(first, first + size), k, rules)
+        best = best_items(ranker, query, slice(first, first + size), k, rules)
         columns = {
             "user": users[best.row],
             "rank": best.rank,
@@ -98,7 +104,8 @@ def _tables(
 
 
 @torch.inference_mode()
-def _best(ranker: Ranker, query: Query, block: slice, k: int, rules: Rules) -> _Ranked:
+def best_items(ranker: Ranker, query: Query, block: slice, k: int, rules: Rules) -> _Ranked:
+    """The lists of a block of a query's rows."""
     nothing = np.empty(0, np.int64)
     parts = [_Ranked(nothing, nothing, nothing, np.empty(0))]
     for rows in ranker.chunks(query[block], rules.width if rules.listed else None):

@@ -206,5 +206,8 @@ def _query(
     model = trained.model
     counts = store.counts if model.reads_counts or model.config.half_life else None
     asked = timed and (at is not None or model.config.clock)
-    query = Query(histories, ids, torch.from_numpy(now) if asked else None, size, counts)
+    rating = None if events.rating is None else events.rating.numpy()
+    query = Query(
+        histories, ids, torch.from_numpy(now) if asked else None, size, counts, rating=rating
+    )
     return query.to(model.device)
