@@ -20,7 +20,7 @@ from hsrec_geo.data import Corpus, Features
 from hsrec_geo.errors import Diverged, InputError
 from hsrec_geo.evaluation.completion import evaluate_facts
 from hsrec_geo.explain import Report
-from hsrec_geo.explain.explainer import explain
+from hsrec_geo.explain.explainer import ask_one, explain
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io import Source
 from hsrec_geo.models.spec import split_modules
@@ -276,24 +276,33 @@ class Recommender:
         k: int = 10,
         at: Moment | None = None,
         cart: History | None = None,
+        allow: Ids | None = None,
+        deny: Ids | None = None,
+        filter_seen: bool | None = None,
     ) -> Report:
-        """Splits scores into the paths behind them.
+        """Gives the reasons for items' scores, and their places in the list that `recommend` gives.
 
         Args:
             user: Whose scores.
-            item: One or more items. By default, the user's best `k`.
+            item: One or more items, by id or by title. By default, the user's best `k`.
             history: Events of a stranger, or fresh ones of `user`.
             k: How many recommendations to explain.
             at: As for `recommend`.
             cart: As for `recommend`.
+            allow: As for `recommend`.
+            deny: As for `recommend`.
+            filter_seen: As for `recommend`.
 
         Returns:
             A report. Print it, or call its `to_html` or `to_dict`.
 
         Raises:
-            InputError: If an item is unknown, or the arguments name no user or several.
+            InputError: If an item is unknown, a title names several, or the arguments name no user
+                or several.
         """
-        return explain(self.trained, user, item, history, k, at=at, cart=cart)
+        trained = self.trained
+        query = ask_one(trained, user, history, at, cart)
+        return explain(trained, query, item, k, filter_seen, allow=allow, deny=deny)
 
     def complete(self, head: str | int, relation: str, k: int = 10) -> pd.DataFrame:
         """Proposes facts that the graph lacks.

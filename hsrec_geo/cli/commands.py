@@ -130,11 +130,8 @@ def recommend(arguments: Namespace) -> None:
     users, history = arguments.user, arguments.history
     request = {"at": arguments.at, "cart": arguments.cart}
     if arguments.candidates is None:
-        lists = {"allow": arguments.allow, "deny": arguments.deny} | request
-        seen = None if arguments.seen is None else arguments.seen == "drop"
-        tables = model.stream(
-            users, arguments.k or 10, histories=history, filter_seen=seen, **lists
-        )
+        request |= _rules(arguments)
+        tables = model.stream(users, arguments.k or 10, histories=history, **request)
     else:
         tables = serving.rank(model.trained, arguments.candidates, users, history, **request)
 
@@ -160,6 +157,7 @@ def explain(arguments: Namespace) -> None:
         k=arguments.k,
         at=arguments.at,
         cart=arguments.cart,
+        **_rules(arguments),
     )
     _save_page(report, arguments.html)
     if arguments.json:
@@ -175,6 +173,12 @@ def export(arguments: Namespace) -> None:
         show.document(dict(zip(("items", "users"), map(str, paths), strict=True)))
     else:
         print(*paths, sep="\n")
+
+
+def _rules(arguments: Namespace) -> dict[str, Any]:
+    """What may be recommended, as `recommend` and `explain` both take it."""
+    seen = None if arguments.seen is None else arguments.seen == "drop"
+    return {"allow": arguments.allow, "deny": arguments.deny, "filter_seen": seen}
 
 
 def _trained(arguments: Namespace, checkpoint: Path) -> Recommender:

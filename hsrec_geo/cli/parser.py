@@ -134,13 +134,17 @@ def _recommend(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="every user with a history")
     parser.add_argument("-k", type=count, help="items a user (default: 10)")
     parser.add_argument("--out", metavar="FILE", type=path, help="write a .csv or .parquet file")
-    parser.add_argument("--allow", **options.TABLE, help="only the items listed here")
-    parser.add_argument("--deny", **options.TABLE, help="none of the items listed here")
+    _add_rules(parser)
     parser.add_argument(
         "--candidates",
         **options.TABLE,
         help="rank all of these: a list of items, or a table of users and their own items",
     )
+
+
+def _add_rules(parser: ArgumentParser) -> None:
+    parser.add_argument("--allow", **options.TABLE, help="only the items listed here")
+    parser.add_argument("--deny", **options.TABLE, help="none of the items listed here")
     parser.add_argument(
         "--seen",
         choices=["keep", "drop"],
@@ -149,12 +153,15 @@ def _recommend(parser: ArgumentParser) -> None:
 
 
 def _explain(parser: ArgumentParser) -> None:
-    """Show the paths through the graph that raised a user's scores."""
+    """Say why a user gets some items, or why not."""
     options.add_folder(parser)
     parser.add_argument("--user", metavar="ID", help="whose scores")
     options.add_history(parser)
-    parser.add_argument("--item", metavar="ID", action="append", help="an item; may be repeated")
+    parser.add_argument(
+        "--item", metavar="ID", action="append", help="an item's id or title; may be repeated"
+    )
     parser.add_argument("-k", type=count, default=10, help="or else the best K (default: 10)")
+    _add_rules(parser)
     parser.add_argument(
         "--attention", action="store_true", help="also print the paths to each past event"
     )

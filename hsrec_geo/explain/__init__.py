@@ -2,6 +2,7 @@
 
 from hsrec_geo.explain.explanation import Explanation, PastEvent
 from hsrec_geo.explain.path import AttendedPath, GraphPath, Node, Relation, ScoredPath
+from hsrec_geo.explain.reasons import Reason
 from hsrec_geo.explain.report import Report
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "GraphPath",
     "Node",
     "PastEvent",
+    "Reason",
     "Relation",
     "Report",
     "ScoredPath",

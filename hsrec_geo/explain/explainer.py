@@ -1,71 +1,157 @@
 """Fills a report from a trained model."""
 
-from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from hsrec_geo.data import INTERACT, Corpus
 from hsrec_geo.errors import InputError, check_count
-from hsrec_geo.explain.path import AttendedPath, Node, Relation, ScoredPath
-from hsrec_geo.explain.report import Explanation, PastEvent, Report
+from hsrec_geo.explain import evidence
+from hsrec_geo.explain.evidence import OwnEvents
+from hsrec_geo.explain.explanation import TENTH, Explanation, PastEvent
+from hsrec_geo.explain.names import Names
+from hsrec_geo.explain.others import Others
+from hsrec_geo.explain.path import AttendedPath, Node, ScoredPath
+from hsrec_geo.explain.report import Report
+from hsrec_geo.explain.standing import Standing
+from hsrec_geo.explain.titles import find_items
+from hsrec_geo.explain.tracing import trace
+from hsrec_geo.explain.wording import latest, name
 from hsrec_geo.io.cells import sample
 from hsrec_geo.loader import Batch, Query
 from hsrec_geo.models import HSRec, Model, State
 from hsrec_geo.models.hsrec.facts import as_walks
 from hsrec_geo.models.term import Walk
-from hsrec_geo.ranking import EXCLUDED, top_k
-from hsrec_geo.sampler import FactGraph
-from hsrec_geo.serving import History, Ids, Trained, ask, item_numbers
+from hsrec_geo.serving import History, Ids, Trained, ask
+from hsrec_geo.serving.recommend import read_rules
 
-_EPOCH = datetime(1970, 1, 1)
-_CHOSE = Relation(INTERACT[1])
+
+def ask_one(
+    trained: Trained, user: str | int | None, history: History | None, at: Any, cart: History | None
+) -> Query:
+    """As `ask`, for exactly one user."""
+    if user is None and history is None and cart is None:
+        raise InputError("explain needs a user or a history")
+    query = ask(trained, user, history, at, cart)
+    if len(query) != 1:
+        raise InputError(f"explain takes one user, not {sample(query.ids)}: name one with user=")
+    return query
 
 
 @torch.inference_mode()
 def explain(
-    trained: Trained,
-    user: str | int | None,
-    item: Ids | None,
-    history: History | None,
-    k: int,
-    **request: Any,
+    trained: Trained, query: Query, item: Ids | None, k: int, filter_seen: bool | None, **rules: Any
 ) -> Report:
-    """Explains the scores of these items, or else of the best `k`, for one user."""
-    query, model = _one_user(trained, user, history, **request), trained.model
-    names = _Names(trained.corpus, Node("user", query.ids[0]), model.facts)
-    if query.cold[0]:
-        items, scores = _choose(trained, query, None, item, k)
-        nodes = map(names.node, items.tolist())
-        return Report(names.user, tuple(map(Explanation, nodes, scores.tolist())), fallback=True)
-
-    batch = query.batch(model.config.max_length)
-    state = model.encode(batch)
-    items, scores = _choose(trained, query, state, item, k)
-    terms = {
-        name: part.expand(1, 1, len(items)).flatten().tolist()
-        for name, part in model.score_terms(state, items).items()
-    }
-    walks = (
-        [term.walks(state, items) for term in model.terms.values()]
-        if isinstance(model, HSRec)
-        else []
+    """Explains these items, or else the best `k`, for one user. `rules` go to `read_rules`."""
+    check_count("k", k)
+    corpus, model = trained.corpus, trained.model
+    named = None if item is None else find_items(corpus, item)
+    batch = None if query.cold[0] else query.batch(model.config.max_length)
+    state = None if batch is None else model.encode(batch)
+    standing = Standing(trained, query, state, read_rules(corpus, query, **rules), filter_seen, k)
+    served = list(standing.served)
+    explainer = _Explainer(trained, query, state, standing)
+    explanations = explainer.explain(served[:k] if named is None else named)
+    return Report(
+        explainer.names.user,
+        explanations,
+        () if batch is None else _past(model, batch, explainer.own, explainer.names),
+        fallback=state is None,
+        scores_paths=all(why.terms.keys() - {"sequence", "other"} for why in explanations),
+        events=len(explainer.own),
+        named=named is not None,
     )
-    gate = model.gates_of(state, items)[0].tolist() if isinstance(model, HSRec) else []
-    explanations = []
-    for row, (number, score) in enumerate(zip(items.tolist(), scores.tolist(), strict=True)):
-        found = (pair for own in walks for pair in own[row].items())
-        paths = tuple(
-            ScoredPath(*names.path(walk), gate[row] * part) for walk, part in found if part
+
+
+class _Explainer:
+    """Explains items for one request. Its `state` is None if the user is cold."""
+
+    def __init__(
+        self, trained: Trained, query: Query, state: State | None, standing: Standing
+    ) -> None:
+        self.model, self.state, self.standing = trained.model, state, standing
+        user, until = query.ids[0], None if query.time is None else int(query.time)
+        self.names = Names(trained.corpus, Node("user", user), self.model.facts)
+        self.own = OwnEvents(trained.corpus, query)
+        self.others = Others(trained.histories, user, until)
+        self._choice = cache(self._describe)
+
+    def explain(self, items: list[int]) -> tuple[Explanation, ...]:
+        if not items:
+            return ()
+        last = list(self.standing.served)[TENTH - 1 : TENTH]
+        places, terms, tenth = self.standing.of(items + last), self._terms(items + last), None
+        if last:
+            tenth = Explanation(
+                self.names.node(last[0]), places[-1][0], terms=terms[-1], rank=TENTH
+            )
+        return tuple(
+            Explanation(
+                self.names.node(item),
+                score,
+                tuple(paths),
+                own.get("repeat", 0.0),
+                own,
+                rank,
+                excluded,
+                tenth,
+                self._sentences(item, own),
+                self._choices(paths),
+            )
+            for item, (score, rank, excluded), own, paths in zip(
+                items, places, terms, self._paths(items), strict=False
+            )
         )
-        own = {name: values[row] for name, values in terms.items()}
-        explanations.append(
-            Explanation(names.node(number), score, paths, own.get("repeat", 0.0), own)
+
+    def _terms(self, items: list[int]) -> list[dict[str, float]]:
+        """A cold user's score is the item's count, and so all trend."""
+        if self.state is None:
+            parts = {"trend": self.standing.exact(self._tensor(items))}
+        else:
+            parts = self.model.score_terms(self.state, self._tensor(items))
+        columns = [x.expand(1, 1, len(items)).flatten().tolist() for x in parts.values()]
+        return [dict(zip(parts, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def _paths(self, items: list[int]) -> list[list[ScoredPath]]:
+        if self.state is None or not isinstance(self.model, HSRec):
+            return [[] for _ in items]
+        return trace(self.model, self.state, self._tensor(items), self.names, self.others)
+
+    def _sentences(self, item: int, terms: dict[str, float]) -> dict[str, str]:
+        read = latest(min(len(self.own), self.model.config.max_length), len(self.own))
+        sentences = {"sequence": f"the pattern of your history ({read})"}
+        if "people" in terms and self.others.known:
+            sentences["people"] = "what people chose, in groups too small to show"
+        if "trend" in terms:
+            sentences["trend"] = evidence.trend(self.others, item)
+        if item in self.own.item or abs(terms.get("repeat", 0.0)) > 1e-6:
+            sentences["repeat"] = self.own.sentence(item, "it", when=True)
+        return sentences
+
+    def _choices(self, paths: list[ScoredPath]) -> dict[str, str]:
+        return {path.nodes[1].id: self._choice(path.nodes[1]) for path in paths}
+
+    def _describe(self, source: Node) -> str:
+        return self.own.sentence(self.names.items[source], name(source))
+
+    def _tensor(self, items: list[int]) -> Tensor:
+        return torch.tensor(items, device=self.model.device)
+
+
+def _past(model: Model, batch: Batch, own: OwnEvents, names: Names) -> tuple[PastEvent, ...]:
+    read = slice(-batch.item.size(1), None)
+    columns = own.item[read].tolist(), own.time[read].tolist(), own.rating[read]
+    return tuple(
+        PastEvent(
+            names.node(item),
+            evidence.as_datetime(time) if own.timed else None,
+            tuple(AttendedPath(*names.path(walk), share) for walk, share in walks.items()),
+            None if np.isnan(rating) else float(str(rating)),  # The shortest that float32 holds.
         )
-    past = _past(batch, _attended(model, batch), names)
-    return Report(names.user, tuple(explanations), past, scores_paths=len(terms) > 1)
+        for item, time, rating, walks in zip(*columns, _attended(model, batch), strict=True)
+    )
 
 
 def _attended(model: Model, batch: Batch) -> list[dict[Walk, float]]:
@@ -78,68 +164,3 @@ def _attended(model: Model, batch: Batch) -> list[dict[Walk, float]]:
         for row, walk, share in zip(event, walks, weight.tolist(), strict=True):
             attended[row][walk] = share
     return attended
-
-
-def _one_user(
-    trained: Trained, user: str | int | None, history: History | None, **request: Any
-) -> Query:
-    if user is None and history is None and request.get("cart") is None:
-        raise InputError("explain needs a user or a history")
-    query = ask(trained, user, history, **request)
-    if len(query) != 1:
-        raise InputError(f"explain takes one user, not {sample(query.ids)}: name one with user=")
-    return query
-
-
-def _choose(
-    trained: Trained, query: Query, state: State | None, item: Ids | None, k: int
-) -> tuple[Tensor, Tensor]:
-    """The items to explain, and their scores. One that is asked for has a score even if seen."""
-    if item is None:
-        check_count("k", k)
-        barred = torch.from_numpy(~trained.corpus.available).to(trained.model.device)
-        scores = trained.ranker.scores(
-            query, None, state, lambda x: x.masked_fill(barred, EXCLUDED), k
-        )
-        return top_k(scores, k)[2:]
-    items = torch.from_numpy(item_numbers(trained.corpus, item)).to(trained.model.device)
-    return items, trained.filtering(False, False).scores(query, items, state)[0]
-
-
-def _past(
-    batch: Batch, attended: list[dict[Walk, float]], names: "_Names"
-) -> tuple[PastEvent, ...]:
-    timed = bool(batch.timed)
-    events = zip(batch.item[0].tolist(), batch.time[0].tolist(), attended, strict=True)
-    return tuple(
-        PastEvent(
-            names.node(item),
-            _EPOCH + timedelta(microseconds=time // 1000) if timed else None,
-            tuple(AttendedPath(*names.path(walk), share) for walk, share in walks.items()),
-        )
-        for item, time, walks in events
-    )
-
-
-class _Names:
-    """Turns a model's numbers into the user's own ids and names, each only once."""
-
-    def __init__(self, corpus: Corpus, user: Node, facts: FactGraph) -> None:
-        self.corpus, self.user, self.facts = corpus, user, facts
-        self.node, self.relation = cache(self._node), cache(self._relation)
-
-    def path(self, walk: Walk) -> tuple[tuple[Node, ...], tuple[Relation, ...]]:
-        """The nodes and relations of a walk, with the user's step in front."""
-        nodes, relations = walk
-        return (self.user, *map(self.node, nodes)), (_CHOSE, *map(self.relation, relations))
-
-    def _node(self, number: int) -> Node:
-        corpus = self.corpus
-        kind, index = self.facts.describe_node(number)
-        if kind == "item":
-            return Node("item", str(corpus.items.ids(index)), corpus.titles[index])
-        return Node("entity", str(corpus.entities.ids(index)), corpus.label(kind, index))
-
-    def _relation(self, number: int) -> Relation:
-        name, forward = self.facts.describe_relation(number)
-        return Relation(self.corpus.relations[name], forward)

@@ -1,15 +1,16 @@
 """A report as one HTML page."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from hsrec_geo.explain import wording
-from hsrec_geo.explain.diagram import Diagram
 from hsrec_geo.explain.drift import interest_drift
-from hsrec_geo.explain.explanation import Explanation, PastEvent
+from hsrec_geo.explain.explanation import PastEvent
 
-MAX_PATHS = 6
+_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_RIGHT_TO_LEFT = re.compile(rf'({_LETTER}(?:[^a-zA-Z"]*{_LETTER})?)')
 
 
 def render_page(report: Any, history: Sequence[PastEvent]) -> str:
@@ -18,7 +19,6 @@ def render_page(report: Any, history: Sequence[PastEvent]) -> str:
         report=report,
         notice=report.notice,
         interests=interest_drift(history),
-        max_paths=MAX_PATHS,
     )
 
 
@@ -35,12 +35,11 @@ def _template() -> Any:
     )
     environment.filters.update(
         amount=wording.amount,
-        diagram=Diagram,
+        by_direction=_RIGHT_TO_LEFT.split,
+        latest=wording.latest,
         moment=wording.moment,
         name=wording.name,
         reason=wording.reason,
-        reasons=Explanation.reasons,
         relation_name=wording.relation_name,
-        score_parts=lambda explanation: explanation.parts,
     )
     return environment.get_template("page.html")

@@ -1,4 +1,4 @@
-"""A path through the knowledge graph, in the user's own ids and names."""
+"""A path through facts, people or words, in the user's own ids and names."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Node:
-    """A user, an item or an entity.
+    """A user, an item, an entity, some shared words, or a group of other people.
 
     Args:
-        type: Its node type in the graph.
-        id: Its id, as written in the input.
+        type: Which of those.
+        id: Its id, as written in the input. Words are their own id. A group's names nobody.
         label: Its title, where known.
     """
 
-    type: Literal["user", "item", "entity"]
+    type: Literal["user", "item", "entity", "words", "people"]
     id: str
     label: str | None = None
 
@@ -33,6 +33,10 @@ class Relation:
 
     name: str
     forward: bool = True
+
+
+WENT_ON = Relation("went on to")
+"""The last hop of a path through people who had its item later than the one it starts at."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,19 @@ class GraphPath:
 
 @dataclass(frozen=True)
 class ScoredPath(GraphPath):
-    """A path to a candidate, with the exact amount that it adds to the candidate's score."""
+    """A path to a candidate, with the exact amount that it adds to the candidate's score.
+
+    Args:
+        nodes: The nodes, from the user to the item.
+        relations: The hops between them.
+        contribution: That amount.
+        term: The term of the score that it is part of.
+        people: How many other people took it, if it goes through people.
+    """
 
     contribution: float
+    term: str = "facts"
+    people: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,7 +93,8 @@ class ScoredPath(GraphPath):
             raise ValueError("a path to a candidate needs a fact; a repeat is a term of its own")
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"contribution": self.contribution}
+        count = {} if self.people is None else {"people": self.people}
+        return super().to_dict() | {"contribution": self.contribution, "term": self.term} | count
 
 
 @dataclass(frozen=True)

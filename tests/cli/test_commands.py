@@ -221,10 +221,12 @@ def test_explain(hsrec):
     records = hsrec("explain model --user 3 --json").json
     served = hsrec("recommend model --user 3 --json").json
     assert [(r["item"], r["score"]) for r in records] == [(r["item"], r["score"]) for r in served]
-    path = next(path for record in records for path in record["paths"])
+    path = next(path for record in records for path in record["paths"] if path["term"] == "facts")
     assert [node["type"] for node in path["nodes"]] == ["user", "item", "entity", "item"]
     assert (len(path["relations"]), type(path["contribution"])) == (3, float)
     assert "oldest first" in hsrec("explain model --history two.txt --attention").out
+    (denied,) = hsrec("explain model --user 3 --item f3 --allow two.txt --seen keep --json").json
+    assert (denied["rank"], denied["excluded"]) == (None, "denied")
 
 
 def test_export(hsrec, tmp_path):

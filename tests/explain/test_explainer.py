@@ -40,6 +40,14 @@ def model(data):
     return Recommender(**TINY).fit(data)
 
 
+def through(term, paths):
+    return [path for path in paths if getattr(path, "term", "facts") == term]
+
+
+def total(why, term):
+    return sum(path.contribution for path in through(term, why.paths))
+
+
 def route(path):
     hops = [f"{hop.name}>" if hop.forward else f"<{hop.name}" for hop in path.relations]
     steps = zip(hops[1:], path.nodes[2:], strict=True)
@@ -56,7 +64,8 @@ def test_the_parts_add_up_to_the_served_score(model, tables, user):
         assert why.score == pytest.approx(served[why.item.id], abs=1e-5)
         assert set(why.terms) == {"sequence", "facts", "people", "words", "repeat", "trend"}
         assert sum(why.terms.values()) == pytest.approx(why.score, abs=1e-4)
-        assert why.from_paths == pytest.approx(why.terms["facts"], abs=1e-4)
+        for term in ("facts", "words"):
+            assert total(why, term) == pytest.approx(why.terms[term], abs=1e-4)
 
 
 def test_the_default_items_are_the_recommended_ones(model):
@@ -71,7 +80,7 @@ def test_every_path_is_in_the_users_tables_once(model, tables, user):
     report = model.explain(user, films["item"])
     for owner in (*report.explanations, *report.history):
         assert len(set(map(route, owner.paths))) == len(owner.paths)
-        for path in owner.paths:
+        for path in through("facts", owner.paths):
             assert (path.nodes[0].id, path.nodes[-1]) == (user, owner.item)
             assert path.nodes[1].id in chosen
             assert len(set(path.nodes)) == len(path.nodes)
@@ -92,8 +101,8 @@ def test_every_path_is_in_the_users_tables_once(model, tables, user):
 def test_a_walk_is_one_path_however_often_it_is_found(model, expected):
     start, end = expected[0], expected[-1]
     (why,) = model.explain(history=[start, start], item=end).explanations
-    assert list(map(route, why.paths)) == [expected]
-    assert why.from_paths == pytest.approx(why.terms["facts"], abs=1e-4)
+    assert list(map(route, through("facts", why.paths))) == [expected]
+    assert total(why, "facts") == pytest.approx(why.terms["facts"], abs=1e-4)
 
 
 def test_an_item_has_no_path_to_itself_but_a_repeat(model):
@@ -121,11 +130,6 @@ def test_a_model_without_path_terms_says_so(data, name):
     assert "does not score paths" in str(report)
     assert all(event.paths for event in report.history) == (name == "hsrec-paper")
     assert "<html" in report.to_html()
-
-
-def test_an_unknown_user_is_told_that_items_are_merely_popular(model):
-    assert "popular items" in str(model.explain("nobody"))
-    assert model.explain("nobody", "a").fallback
 
 
 def test_bad_requests_are_named(model, tables):

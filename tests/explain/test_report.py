@@ -32,6 +32,18 @@ def test_the_json_document(scored):
             "sequence": 2.0,
             "terms": {"facts": 1.5, "repeat": 0.5, "sequence": 2.0},
             "fallback": False,
+            "rank": None,
+            "excluded": None,
+            "tenth": None,
+            "trails": {},
+            "reasons": [
+                {"text": text, "contribution": x, "term": term, "source": source, "details": []}
+                for text, x, term, source in [
+                    ("you chose Alien, which has the same director, m.1", 1.5, None, "Alien"),
+                    ("you chose it before", 0.5, "repeat", None),
+                    ("the pattern of your history", 2.0, "sequence", None),
+                ]
+            ],
             "paths": [
                 {
                     "nodes": [
@@ -43,6 +55,7 @@ def test_the_json_document(scored):
                     "relations": ["interact", "film.director", "film.director"],
                     "directions": ["forward", "forward", "backward"],
                     "contribution": 1.5,
+                    "term": "facts",
                 }
             ],
         }

@@ -45,6 +45,12 @@ def test_a_path_in_words(scored, route):
         ("Price (USD)", "price (USD)"),
         ("version_2.0", "version 2.0"),
         ("P57", "P57"),
+        ("genres", "genre"),
+        ("Product Categories", "product category"),
+        ("actresses", "actress"),
+        ("series", "series"),
+        ("status", "status"),
+        ("contains", "contains"),
     ],
 )
 def test_relation_names(written, spoken):
@@ -61,4 +67,4 @@ def test_a_node_shows_its_label_or_its_id(label, shown):
 
 def test_amounts():
     values = [1.3, 1.267, -0.04, 100.0, -0.001]
-    assert [amount(value) for value in values] == ["+1.3", "+1.27", "-0.04", "+100", "+0"]
+    assert [amount(value) for value in values] == ["+1.30", "+1.27", "-0.04", "+100.00", "+0.00"]

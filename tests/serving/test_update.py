@@ -103,7 +103,7 @@ def test_a_resumed_run_is_identical(fit, data, shared, tmp_path):
 
 def test_it_trains_without_any_graph(fit, events):
     model = fit(on=Dataset.from_frames(events), epochs=1)
-    assert "no path through the graph helped" in str(model.explain("5"))
+    assert "other people chose it" in str(model.explain("5"))
 
 
 def test_events_of_one_time_are_judged_by_the_last_of_them(events):
