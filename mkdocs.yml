@@ -7,6 +7,8 @@ theme:
   font: false  # no request leaves the page
   features: [navigation.sections, content.code.copy]
 extra_css: [style.css]
+extra:
+  polyfills: [iframe-worker.js]  # under this name, or the offline plugin would fetch one
 
 nav:
   - Using:
@@ -27,7 +29,18 @@ nav:
       - extending.md
       - sampler.md
       - architecture.md
+  - API:
       - api.md
+      - api/recommender.md
+      - api/data.md
+      - api/serving.md
+      - api/explain.md
+      - api/study.md
+      - api/transforms.md
+      - api/models.md
+      - api/sampler.md
+      - api/loader.md
+      - api/nn.md
   - Measurements:
       - results.md
       - papers.md
@@ -46,7 +59,9 @@ markdown_extensions:
   - toc: {permalink: true, toc_depth: 3}
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-,:;!=\[\]()"/]+|\.(?!\d)|&[lg]t;'
+  - offline
   - mkdocstrings:
       handlers:
         python:
@@ -54,8 +69,9 @@ plugins:
           options:
             allow_inspection: false
             docstring_options: {returns_multiple_items: false, returns_named_value: false}
+            docstring_section_style: list
             extensions: [docs/scripts/docstrings.py]
-            heading_level: 3
+            heading_level: 2
             members_order: source
             merge_init_into_class: true
             separate_signature: true

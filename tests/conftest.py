@@ -1,3 +1,10 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -27,6 +34,36 @@ def randomise():
         return module
 
     return randomise
+
+
+@pytest.fixture(scope="session")
+def browse(tmp_path_factory):
+    """Runs a script beside some frames in Chromium, and reads the JSON left as the body."""
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("needs Chromium")
+
+    def browse(script, frames, *flags):
+        parent = tmp_path_factory.mktemp("page") / "parent.html"
+        parent.write_text(f"<meta charset=utf-8><script>{script}</script>{frames}", "utf-8")
+        command = [
+            browser,
+            "--headless",
+            "--disable-gpu",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+            f"--user-data-dir={parent.parent / 'profile'}",
+            *(["--no-sandbox"] if os.name == "posix" and os.geteuid() == 0 else []),
+            *flags,
+            "--dump-dom",
+            parent.as_uri(),
+        ]
+        dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
+        return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
+
+    return browse
 
 
 class Work(TorchDispatchMode):

@@ -1,9 +1,5 @@
 import html
-import json
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -60,32 +56,13 @@ onload = () => {
 
 
 @pytest.fixture(scope="module")
-def views(crowded, tmp_path_factory):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("needs Chromium")
-    folder, page = tmp_path_factory.mktemp("page"), html.escape(crowded.to_html())
+def views(crowded, browse):
+    page = html.escape(crowded.to_html())
     frames = "".join(
         f'<iframe id={scheme} width={width} style=color-scheme:{scheme} srcdoc="{page}"></iframe>'
         for scheme, width in VIEWS.items()
     )
-    parent = folder / "parent.html"
-    parent.write_text(f"<meta charset=utf-8><script>{MEASURE}</script>{frames}", encoding="utf-8")
-    command = [
-        browser,
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={folder / 'profile'}",
-        *(["--no-sandbox"] if os.name == "posix" and os.geteuid() == 0 else []),
-        "--dump-dom",
-        parent.as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
-    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
+    return browse(MEASURE, frames)
 
 
 @pytest.fixture(params=VIEWS)
