@@ -141,7 +141,7 @@ def test_a_kill_while_saving_loses_nothing_and_the_next_run_clears_up():
     before = files()
     code = """
 import os, pathlib, signal
-from hsrec_geo.store import read_folder, results, write_folder
+from hsrec_geo.store import files, read_folder, write_folder
 contents = read_folder("model")
 contents.meta["version"] = contents.tensors["popularity"][0] = 77
 def replace(partial, path):
@@ -149,7 +149,7 @@ def replace(partial, path):
         os.kill(os.getpid(), signal.SIGKILL)
     os.replace(partial, path)
 pathlib.Path.replace = replace
-with results.replacing({pathlib.Path("out/why.html"): bool}) as (partial,):
+with files.replacing({pathlib.Path("out/why.html"): bool}) as (partial,):
     partial.write_text("half")
     write_folder("model", contents)
 """
