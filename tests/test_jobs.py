@@ -25,7 +25,7 @@ def best(model, *args, k=1, **request):
 
 @pytest.fixture(scope="module")
 def orders():
-    """Each customer buys their own staple every time, and one pair, such as `cup7` and `saucer7`."""
+    """Each customer buys their own staple every time, and a pair such as `cup7` and `saucer7`."""
     rng = np.random.default_rng(0)
     return [
         (f"u{user}", item, START + week * 7 * DAY + user * HOUR)

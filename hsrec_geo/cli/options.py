@@ -21,6 +21,7 @@ SPLITS = {
     "last-event": "their last single event, as papers do",
     "80-10-10": "the last two tenths of their events",
     "global-time": "the latest events by one clock",
+    "sessions": "the latest sessions, asked at every prefix",
     "given": "as the data's own files say",
 }
 

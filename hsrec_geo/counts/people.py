@@ -17,9 +17,9 @@ REACH = 12
 
 def pairs(log: Log, event: np.ndarray, until: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The place in `event`, the other event and the values ``[3, N]`` of each nearby pair."""
-    other = (event[:, None] + np.arange(-REACH, REACH + 1)).clip(-1, len(log))
-    other[(other < 0) | (other == len(log))] = 0
-    inside = np.abs(other - event[:, None]) == np.abs(np.arange(-REACH, REACH + 1))
+    nearby = event[:, None] + np.arange(-REACH, REACH + 1)
+    other = nearby.clip(0, len(log) - 1)
+    inside = other == nearby
     inside &= (log.user[other] == log.user[event, None]) & (log.time[other] <= until)
     inside &= log.item[other] != log.item[event, None]
     place, other = np.nonzero(inside)[0], other[inside]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hsrec_geo.counts.counts import Counts
+from hsrec_geo.counts.entries import Entries
 
 RECENT = 48
 """Paths through people and words start at this many of the latest events."""
@@ -54,6 +55,11 @@ class Request:
         return np.searchsorted(self.row, np.arange(len(self) + 1))
 
     @cached_property
+    def own(self) -> Entries:
+        """The events, as entries without values."""
+        return Entries(self.row, self.item, np.empty((0, len(self.row))), self.shape)
+
+    @cached_property
     def basket(self) -> np.ndarray:
         """``[N]``, each event's basket, numbered through all rows."""
         opens = np.ones(len(self.row), bool)
@@ -75,6 +81,16 @@ class Request:
     def now(self) -> np.ndarray:
         """``[R]``, the time of the request or, if that is unknown, of the user's last event."""
         return self.last_time if self.at is None else self.at
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """``[R]``, whether the user is there at `at`.
+
+        At the time of a logged event, as by default, the request is for whenever they come next.
+        """
+        if self.at is None:
+            return np.zeros(len(self), bool)
+        return self.timed & (self.counts.latest(self.at) != self.at)
 
     @cached_property
     def recent(self) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ MOST_ITEMS = 1_000
 """A word on more items than this joins none of them, so no word costs more."""
 
 _TEXT_WEIGHT = 0.3
+_NO_WORD = r"^(|(19|20)\d\d)$"  # A film's title ends with its year.
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])"
 
 
@@ -82,7 +83,7 @@ def _tokens(texts: np.ndarray) -> tuple[np.ndarray, pa.Array]:
     text = pc.replace_substring_regex(text, _UNSPACED, r" \1 ")
     lists = pc.split_pattern_regex(text, r"[^\pL\pM\pN]+")
     item, word = pc.list_parent_indices(lists).to_numpy(), lists.flatten()
-    filled = pc.binary_length(word).to_numpy() > 0
+    filled = pc.invert(pc.match_substring_regex(word, _NO_WORD)).to_numpy(zero_copy_only=False)
     item, word = item[filled].astype(np.int64), word.filter(filled)
     joined = np.flatnonzero(np.diff(item) == 0)
     space = pa.scalar(" ", word.type)

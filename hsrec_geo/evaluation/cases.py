@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.counts import Counts
-from hsrec_geo.data import INTERACT, Corpus
+from hsrec_geo.data import Corpus
 from hsrec_geo.loader import Histories, Query
 from hsrec_geo.loader.batch import Movable
 from hsrec_geo.loader.counting import counts_of
 from hsrec_geo.models import Config, Model
 from hsrec_geo.transforms import Split, unseen
 
-_TABLES = 8
+TABLES = 8
 
 
 def split_counts(
@@ -22,14 +22,14 @@ def split_counts(
 ) -> Counts:
     """The counts of the events that `counted` marks, or of all."""
     events = data.interactions if counted is None else data.interactions.select(counted.numpy())
-    return counts_of(data, events, config.half_lives(data.timed), known_items or len(data.items))
+    return counts_of(data, events, config.half_lives(), known_items or len(data.items))
 
 
 def table_times(time: Tensor | None) -> Tensor | None:
     """Rounds the times of requests down to a few, so that they share tables of neighbours."""
     if time is None or not len(time):
         return None
-    grid = time.sort().values[torch.arange(_TABLES) * len(time) // _TABLES]
+    grid = time.sort().values[torch.arange(TABLES) * len(time) // TABLES]
     return grid[torch.searchsorted(grid, time, right=True) - 1]
 
 
@@ -48,15 +48,18 @@ class Cases(Movable):
     item: Tensor
 
     @classmethod
-    def of(cls, data: Corpus, held_out: Tensor) -> Self:
-        """One case for each user with an event among those that `held_out` marks."""
-        user, item = data.graph[INTERACT].edge_index[:, held_out]
-        users, row = user.unique_consecutive(return_inverse=True)
-        events = data.interactions
-        seen = events.user[~unseen(events, held_out)].bincount(minlength=len(data.users))
-        histories = Histories.from_graph(data.graph, data.timed)[users]
-        histories = replace(histories, end=histories.start + seen[users])
-        pair = (row * len(data.items) + item).unique()
+    def of(cls, data: Corpus, held_out: Tensor, every_prefix: bool = False) -> Self:
+        """One case for each user with an event that `held_out` marks, or for each such basket."""
+        events, everyone = data.interactions, Histories.from_graph(data.graph, data.timed)
+        if every_prefix:
+            steps, row = events.step[held_out].unique_consecutive(return_inverse=True)
+            end = torch.searchsorted(events.step, steps)
+            histories = replace(everyone[events.user[end]], end=end)
+        else:
+            users, row = events.user[held_out].unique_consecutive(return_inverse=True)
+            seen = events.user[~unseen(events, held_out)].bincount(minlength=len(data.users))
+            histories = replace(everyone[users], end=everyone.start[users] + seen[users])
+        pair = (row * len(data.items) + events.item[held_out]).unique()
         return cls(Query(histories), pair // len(data.items), pair % len(data.items))
 
     @classmethod
@@ -66,12 +69,13 @@ class Cases(Movable):
         By one clock, that is the time of the request and every event strictly before it. Otherwise
         it is the counts of the events that the model has learned.
         """
-        data, config, cases = split.data, model.config, cls.of(split.data, held_out)
+        data, config = split.data, model.config
+        cases = cls.of(data, held_out, split.every_prefix)
         timed = split.by_clock or (config.clock and data.timed)
         time = cases.histories.events.time[cases.histories.end] - 1 if timed else None
         counted = split.before_test if config.refit and held_out is split.test else split.train
-        counts = split_counts(data, None if split.by_clock else counted, config, model.known_items)
-        query = replace(cases.query, time=time, counts=counts, table_time=table_times(time))
+        known = split_counts(data, None if split.by_clock else counted, config, model.known_items)
+        query = replace(cases.query, time=time, counts=known, table_time=table_times(time))
         return replace(cases, query=query)
 
     def __len__(self) -> int:

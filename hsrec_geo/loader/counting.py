@@ -14,9 +14,9 @@ _SHARES = 4.0 ** -np.arange(1.5, 7, 1.25)
 _UNTIMED_SHARES = 2.0 ** -np.arange(1, 6)
 
 
-def half_lives(period: float, half_life: float, timed: bool) -> np.ndarray:
+def half_lives(period: float, half_life: float) -> np.ndarray:
     """In nanoseconds: none, five shares of a log's `period`, and `half_life`. Both are in days."""
-    days = np.array([0, *(period * _SHARES if timed else _UNTIMED_SHARES), half_life])
+    days = np.array([0, *(period * _SHARES if period else _UNTIMED_SHARES), half_life])
     return np.where(days > 0, days * DAY, np.inf)
 
 
@@ -36,7 +36,7 @@ def counts_of(
 ) -> Counts:
     """The counts of some events of a corpus.
 
-    Without times, each history is spread over one day, so that "lately" means late in a history.
+    Without times or a period, each history is spread over a day: "lately" is late in a history.
 
     Args:
         corpus: The catalogue.
@@ -48,7 +48,7 @@ def counts_of(
     log, words = as_log(events, len(corpus.items)), Words(corpus.titles, corpus.texts, known_items)
     if summary:
         return Counts.of(Summary(summary, lives, len(corpus.items)), words)
-    if not corpus.timed:
+    if not corpus.timed and lives[1] == _UNTIMED_SHARES[0] * DAY:
         first = log.step[np.searchsorted(log.user, log.user)]
         last = log.step[np.searchsorted(log.user, log.user, side="right") - 1]
         time = (DAY * ((log.step - first + 1) / (last - first + 2))).astype(np.int64)

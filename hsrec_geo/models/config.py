@@ -131,9 +131,9 @@ class Config(TrainingConfig):
         chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k, 0) is None}
         return replace(self, **chosen)
 
-    def half_lives(self, timed: bool) -> np.ndarray:
+    def half_lives(self) -> np.ndarray:
         """Those of the model's `Counts`. The last is the setting `half_life`."""
-        return half_lives(self.period or 0, self.half_life or 0, timed)
+        return half_lives(self.period or 0, self.half_life or 0)
 
     def filtered(self, split: Split) -> tuple[Self, Split]:
         """The split less the training events that this model leaves out, and settings to match."""

@@ -141,7 +141,7 @@ class HistoryStore:
             time = torch.from_numpy(np.where(live, self._counted_at(events), events.time))
             log, logged, live = replace(events, time=time), logged | live, live & False
         log = log if logged.all() else log.select(logged)
-        lives = config.half_lives(corpus.timed)
+        lives = config.half_lives()
         counts = counts_of(corpus, log, lives, saved.model.known_items, saved.summary)
         return self._observing(counts, events, live)
 
@@ -157,6 +157,6 @@ class HistoryStore:
     def _counted_at(self, events: Interactions) -> np.ndarray:
         """An event that came without a time counts as of the newest that has one."""
         if not self.corpus.timed:
-            return np.full(len(events), DAY)
+            return np.full(len(events), self.newest if self.saved.model.config.period else DAY)
         assert events.origin is not None
         return np.where(events.origin.numpy() & UNDATED > 0, self.newest, events.time.numpy())

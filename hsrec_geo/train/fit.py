@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
+from hsrec_geo.data.merging import DAY
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.filenames import user_path
@@ -133,12 +134,16 @@ def _fit(
     if config.clock and not data.timed:
         raise InputError("setting clock needs events with times: leave it out")
     affordable = SCORES_AN_EVENT * len(histories.events.item) // len(data.items)
-    validation = Cases.of(data, split.valid)
+    validation = Cases.of(data, split.valid, split.every_prefix)
     if split.by_clock:
         asked = validation.histories.events.time[validation.histories.end] - 1
         validation = replace(validation, query=replace(validation.query, time=asked))
     validation = validation.sample(min(MOST_USERS, max(FEWEST_USERS, affordable)))
     statistics = Statistics.of(histories)
+    if split.in_order and not data.timed:  # The rows are the clock, a nanosecond each.
+        statistics = replace(statistics, period=len(histories.events.item) / DAY)
+    if split.every_prefix and config.refit is None:
+        config = replace(config, refit=True)
     config = config.fitted(statistics, split.whole_steps, len(validation), split.by_clock)
     domain = Domain.of(data, split.train)
 

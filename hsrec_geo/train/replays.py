@@ -10,12 +10,13 @@ from torch import Tensor
 from hsrec_geo.counts import Counts
 from hsrec_geo.data import Interactions
 from hsrec_geo.evaluation import Cases
-from hsrec_geo.evaluation.cases import split_counts, table_times
+from hsrec_geo.evaluation.cases import TABLES, split_counts, table_times
 from hsrec_geo.loader import Histories, Query
 from hsrec_geo.models import Config
 from hsrec_geo.transforms import Split
 
 MOST_REQUESTS = 12_000
+HORIZON = 0.1
 _CART_SHARE, _STRANGER_SHARE, _UNTIMED_SHARE = 0.25, 0.3, 0.05
 
 
@@ -25,7 +26,7 @@ def replays(split: Split, config: Config, rng: np.random.Generator) -> Iterator[
     unit = events.step if split.whole_steps else torch.arange(len(events))
     opens = (unit.diff(prepend=unit[:1]) > 0) & (events.user.diff(prepend=events.user[:1]) == 0)
     opens &= torch.isin(unit, unit[events.target])
-    if split.by_clock:
+    if split.in_order:
         held_back, counts = known & ~split.train, split_counts(split.data, known, config)
         times = events.time[split.train]
         past = split.train & (events.time >= times.kthvalue(1 + len(times) * 4 // 10).values)
@@ -38,10 +39,38 @@ def replays(split: Split, config: Config, rng: np.random.Generator) -> Iterator[
         masks = (held_back, split.train), (past, split.train & ~past)
         groups = [(asked, split_counts(split.data, counted, config)) for asked, counted in masks]
     for (asked, counts), unlearned in zip(groups, (True, False), strict=True):
-        first = (opens & asked).nonzero()[:, 0]
+        first, time = _some((opens & asked).nonzero()[:, 0], rng), None
+        if len(first) and (split.in_order or config.clock):
+            time = events.time[first] - 1
+        if time is not None and split.by_clock:
+            later, cut = _after_cuts(events, opens & known, asked, known)
+            half, other = MOST_REQUESTS // 2, _some(torch.arange(len(later)), rng)
+            first = torch.cat([first[:half], later[other[:half]]])
+            time = torch.cat([time[:half], cut[other[:half]]])
         if len(first):
-            first = first[rng.permutation(len(first))[:MOST_REQUESTS]]
-            yield _cases(split, config, unit, first, counts, rng), unlearned
+            yield _cases(split, unit, first, time, counts, rng), unlearned
+
+
+def _some(index: Tensor, rng: np.random.Generator) -> Tensor:
+    return index[rng.permutation(len(index))[:MOST_REQUESTS]]
+
+
+def _after_cuts(
+    events: Interactions, opens: Tensor, period: Tensor, known: Tensor
+) -> tuple[Tensor, Tensor]:
+    """At several times in a period, each user's next basket, if it comes soon enough."""
+    times, first = events.time[known].sort().values, opens.nonzero()[:, 0]
+    start, stop = torch.searchsorted(times, torch.stack(events.time[period].aminmax()))
+    place = (start + (stop - start) * torch.arange(TABLES) // TABLES - 1).clamp(min=0)
+    cuts, limits = (
+        times[place],
+        times[(place + int(len(times) * HORIZON)).clamp(max=len(times) - 1)],
+    )
+    before, time = events.time[first - 1], events.time[first]
+    cut, index = (
+        ((before <= cuts[:, None]) & (cuts[:, None] < time) & (time <= limits[:, None])).nonzero().T
+    )
+    return first[index], cuts[cut]
 
 
 def _last_units(
@@ -62,9 +91,9 @@ def _last_units(
 
 def _cases(
     split: Split,
-    config: Config,
     unit: Tensor,
     first: Tensor,
+    time: Tensor | None,
     counts: Counts,
     rng: np.random.Generator,
 ) -> Cases:
@@ -82,18 +111,12 @@ def _cases(
     cart = torch.from_numpy(rng.geometric(0.3, len(first))).minimum(stop - first - 1) * chance(
         _CART_SHARE
     )
+    if time is not None:
+        cart *= time == events.time[first] - 1
     stranger, untimed = (cart > 0) & chance(_STRANGER_SHARE), chance(_UNTIMED_SHARE)
     start = torch.where(stranger, first, history.start)
     history = replace(history, start=start, end=first + cart, timed=history.timed & ~untimed)
 
-    time = None
-    if split.by_clock or config.clock:
-        # Half of the requests come when the user acts, and half at any time since they last did.
-        time, wait = events.time[first] - 1, events.time[first] - events.time[first - 1]
-        wait = wait.minimum(time - time.min()) if split.by_clock else torch.zeros_like(wait)
-        time = time - (wait * torch.from_numpy(rng.random(len(first)) * 2 - 1).clamp(0)).long() * (
-            cart == 0
-        )
     query = Query(history, time=time, cart=cart, counts=counts, table_time=table_times(time))
     row, index = replace(history, start=first + cart, end=stop).entries()
     pair = (row * len(data.items) + shuffled.item[index])[shuffled.target[index]].unique()

@@ -5,7 +5,8 @@ import logging
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.transforms.given import given_split
-from hsrec_geo.transforms.splits import SPLITS, Split
+from hsrec_geo.transforms.sessions import session_split
+from hsrec_geo.transforms.splits import SESSIONS, SPLITS, Split
 
 logger = logging.getLogger(__name__)
 
@@ -20,12 +21,17 @@ def split(corpus: Corpus, name: str = "last-step") -> Split:
             ``global-time`` trains on the first 80% of all targets by one clock, and marks each
             user's first step with a history in each of the next two tenths. ``80-10-10`` tests
             on the last tenth of each user's targets, and validates on the tenth before.
+            ``sessions`` holds out whole users, and asks at every prefix of each.
             ``given`` is the split that came with the data.
     """
     if name == "given":
         return given_split(corpus)
+    if name == SESSIONS:
+        return session_split(corpus)
     if name not in SPLITS:
-        raise InputError(f'unknown split="{name}": choose from {", ".join(SPLITS)}, given')
+        raise InputError(
+            f'unknown split="{name}": choose from {", ".join(SPLITS)}, {SESSIONS}, given'
+        )
     result = Split(corpus, name, *SPLITS[name](corpus.interactions))
     if name == "global-time" and not result.train.any():
         raise InputError(

@@ -44,7 +44,7 @@ def _targets(events: Interactions, part: int) -> Tensor:
         if not targets.any():
             raise InputError(
                 f"no user of the {name} part has an earlier event to predict from:"
-                " split each user's events, not the users, and spell their ids alike"
+                ' choose split="sessions", or split each user\'s events and spell their ids alike'
             )
         logger.warning("Skipped %s targets (%s): the user has no earlier event", name, f"{lost:,}")
     return targets

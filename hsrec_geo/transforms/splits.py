@@ -13,6 +13,7 @@ from hsrec_geo.data import Corpus, Interactions
 
 Masks = tuple[Tensor, Tensor, Tensor]
 
+SESSIONS = "sessions"
 PER_USER = ("last-step", "last-event", "80-10-10", "for-use")
 
 _NEVER = torch.iinfo(torch.long).max
@@ -24,7 +25,7 @@ class Split:
     """A corpus, and three masks over its ``INTERACT`` edges.
 
     In ``valid`` and in ``test``, each marked event is a target. Its history is never empty, and
-    ends where `unseen` begins.
+    ends where `unseen` begins or, with `every_prefix`, where its basket does.
 
     Attributes:
         data: The whole corpus, held-out events included.
@@ -53,13 +54,27 @@ class Split:
         return not (hidden.diff() & (events.step.diff() == 0)).any()
 
     @cached_property
-    def by_clock(self) -> bool:
-        """Whether training, validation and test follow each other by one clock."""
-        if not self.data.timed or self.name in PER_USER or not self.valid.any():
+    def in_order(self) -> bool:
+        """Whether training, validation and test follow each other, by times or by the rows."""
+        if (
+            self.name in PER_USER
+            or not (self.data.timed or self.every_prefix)
+            or not self.valid.any()
+        ):
             return False
         time = self.data.interactions.time
         parts = [time[mask] for mask in (self.train, self.valid, self.test) if mask.any()]
         return all(earlier.max() < later.min() for earlier, later in pairwise(parts))
+
+    @property
+    def by_clock(self) -> bool:
+        """Whether they do so by real times."""
+        return self.data.timed and self.in_order
+
+    @property
+    def every_prefix(self) -> bool:
+        """Whether each marked basket is a case of its own, with all that came before as history."""
+        return self.name == SESSIONS
 
     @cached_property
     def before_test(self) -> Tensor:
@@ -67,6 +82,8 @@ class Split:
         events = self.data.interactions
         if self.by_clock and self.test.any():
             return events.time < events.time[self.test].min()
+        if self.every_prefix:
+            return ~torch.isin(events.user, events.user[self.test])
         return ~unseen(events, self.test)
 
     def __repr__(self) -> str:

@@ -122,7 +122,7 @@ def test_shared_words_are_named_as_pairs_and_may_lower_a_score(shop):
 def test_a_share_that_rests_on_few_people_has_no_count_and_no_past_item(shop, people):
     shop.add_items(pd.DataFrame({"item": ["rare", "rarer"]}))
     shop.observe({f"secret{n}": ["rare", "rarer"] * 3 for n in range(people)})
-    report = shop.observe({"me": ["rarer", "rare"]}).explain("me", "rarer")
+    report = shop.observe({"me": ["rare", "rare"]}).explain("me", "rarer")
     (why,) = report.explanations
     assert why.terms["people"] > 0.1
     if people == 5:

@@ -134,5 +134,7 @@ def test_one_event_is_never_a_target(name):
 
 
 def test_an_unknown_split_lists_the_known():
-    with pytest.raises(InputError, match="last-step, last-event, global-time, 80-10-10, given"):
+    with pytest.raises(
+        InputError, match="last-step, last-event, global-time, 80-10-10, sessions, given"
+    ):
         random_data(0).split("random")

@@ -108,7 +108,7 @@ class GatedTerms(torch.nn.Module):
         values = np.concatenate([own, *(term.values(index) for term in terms)], dtype=np.float32)
         waited = request.timed & (request.at is not None)
         gap = log_hours(request.now - request.last_time) * waited
-        flags = [gap, waited, request.cart, np.full(len(request), learned is not None)]
+        flags = [gap, request.present, request.cart, np.full(len(request), learned is not None)]
         context = np.vstack([*flags, *(term.context() for term in terms)]).astype(np.float32)
         return (
             torch.from_numpy(values).to(items.device).permute(1, 2, 0),

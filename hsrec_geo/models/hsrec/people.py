@@ -9,7 +9,10 @@ from hsrec_geo.models.hsrec.counted import PathTerm
 
 
 class PeopleTerm(PathTerm):
-    """Sums three kinds of count over the latest events, under three weightings of those events."""
+    """Sums three kinds of count over the latest events, under three weightings of those events.
+
+    Unless it completes a cart, it says nothing of the user's own items: that is for `repeat`.
+    """
 
     width, offers = 9, 64
 
@@ -28,8 +31,8 @@ class PeopleTerm(PathTerm):
             )
             value = damped[:, None].take(place, axis=2) * count
             parts.append((event[own][place], item, value.reshape(self.width, -1)))
-        if len(parts) == 1:
-            return parts[0]
         event, item, value = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-        order = event.argsort(kind="stable")
+        row = request.row[event]
+        order = np.flatnonzero((request.own.places(row, item) < 0) | request.cart[row])
+        order = order if len(parts) == 1 else order[event[order].argsort(kind="stable")]
         return event[order], item[order], value[:, order]

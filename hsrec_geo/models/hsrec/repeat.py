@@ -21,8 +21,7 @@ class RepeatTerm(CountTerm):
     def found(self) -> Entries:
         """For each of a user's items, the number of baskets with it and then the other values."""
         request = self.request
-        every = Entries(request.row, request.item, np.empty((0, len(request.row))), request.shape)
-        place = every.places(request.row, request.item)
+        place = request.own.places(request.row, request.item)
         chosen = place == np.arange(len(place))
         own, size, row = (chosen.cumsum() - 1)[place], int(chosen.sum()), request.row[chosen]
 
@@ -36,7 +35,7 @@ class RepeatTerm(CountTerm):
         )
         timed = request.timed[request.row[event]]
         turn = (age % (7 * _DAY)).astype(np.float32) * np.float32(2 * np.pi / _DAY)
-        rhythm = np.exp(3 * np.cos([turn, turn / 7]) - 3) * timed
+        rhythm = np.exp(3 * np.cos([turn, turn / 7]) - 3) * request.present[request.row[event]]
         count, *decayed, daily, weekly = sums(
             group, np.vstack([np.ones_like(ago), _DECAYS**ago, rhythm]), size
         )
