@@ -25,11 +25,11 @@ def split_counts(
     return counts_of(data, events, config.half_lives(), known_items or len(data.items))
 
 
-def table_times(time: Tensor | None) -> Tensor | None:
+def table_times(time: Tensor | None, tables: int = TABLES) -> Tensor | None:
     """Rounds the times of requests down to a few, so that they share tables of neighbours."""
     if time is None or not len(time):
         return None
-    grid = time.sort().values[torch.arange(TABLES) * len(time) // TABLES]
+    grid = time.sort().values[torch.arange(tables) * len(time) // tables]
     return grid[torch.searchsorted(grid, time, right=True) - 1]
 
 

@@ -21,6 +21,11 @@ _HEADINGS = {
     "words": "other shared words",
     "facts": "other facts",
     "sequence": "the pattern of your history",
+    "itemknn": "it is chosen by the same people as your items",
+    "ease": "how well your items predict it in other histories",
+    "transitions": "it is chosen soon after or before your items",
+    "tifuknn": "people with histories like yours chose it",
+    "sknn": "it is in sessions that hold your latest items",
     "other": "what was added outside the model's terms",
 }
 

@@ -85,12 +85,14 @@ class Model(torch.nn.Module):
         needs_ids: Whether it knows users by their ids alone, and reads no item of a history.
         reads_wait: Whether it is told what is asked, by `Batch.wait`.
         reads_counts: Whether its scores depend on `Query.counts`.
+        needs_events: Whether it reads everyone's events in those, and so cannot do with a summary.
         replayable: Whether, under `nn.fixed_shapes`, its training reads no value back from a GPU.
     """
 
     needs_ids = False
     reads_wait = False
     reads_counts = False
+    needs_events = False
     replayable = True
     popularity: Tensor
     facts: FactGraph

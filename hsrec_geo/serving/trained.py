@@ -41,6 +41,11 @@ class Trained(Snapshot):
     def anonymous(self) -> Snapshot:
         """The model without anyone's id or events. What they add up to for each item stays."""
         now, model = self.snapshot(), self.model
+        if model.needs_events:
+            raise InputError(
+                f"the model {self.name} reads everyone's events at each request, so it cannot be"
+                " saved with histories=False: keep them, or use a model such as hsrec"
+            )
         counted = model.reads_counts or model.config.half_life
         summary = self.histories.counts.summary(model.reads_counts) if counted else {}
         return replace(now, corpus=now.corpus.forget(), summary=summary)
