@@ -17,6 +17,7 @@ nav:
       - files.md
       - datasets.md
       - models.md
+      - baselines.md
       - equations.md
       - settings.md
       - explanations.md

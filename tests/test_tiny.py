@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from hsrec_geo import Dataset, InputError, Recommender
-from hsrec_geo.models import MODELS
+from hsrec_geo.models import MODELS, Baseline
 
 HISTORIES = {"x": "abcd", "y": "bcde", "z": "eabc"}
 EVENTS = [(user, item, time) for user, own in HISTORIES.items() for time, item in enumerate(own)]
@@ -56,7 +56,7 @@ def test_a_model_trains_serves_explains_and_comes_back(recommender, tmp_path, ca
 @pytest.mark.parametrize("name", MODELS)
 def test_histories_of_one_event_teach_only_models_that_read_no_sequence(recommender, name):
     data, model = dataset(SINGLE_EVENTS, FACTS), recommender(name)
-    if name in NO_SEQUENCE:
+    if name in NO_SEQUENCE or issubclass(MODELS[name][0], Baseline):
         assert model.fit(data).recommend()["item"].tolist() == ["b", "a", "b"]
     else:
         with pytest.raises(InputError, match=r"no user has two events.*`popular` needs none"):

@@ -3,6 +3,16 @@
 import hsrec_geo.pyg  # noqa: F401
 
 from hsrec_geo.models.base import Domain, Model, State, VectorModel
+from hsrec_geo.models.baselines.base import Baseline
+from hsrec_geo.models.baselines.collaborative import CollaborativeConfig
+from hsrec_geo.models.baselines.config import BaselineConfig
+from hsrec_geo.models.baselines.ease import EASE, EASEConfig
+from hsrec_geo.models.baselines.frequency import Frequency, FrequencyConfig
+from hsrec_geo.models.baselines.itemknn import ItemKNN, ItemKNNConfig
+from hsrec_geo.models.baselines.sknn import SessionKNN, SessionKNNConfig
+from hsrec_geo.models.baselines.tifuknn import TIFUKNN, TIFUKNNConfig
+from hsrec_geo.models.baselines.transitions import Transitions, TransitionsConfig
+from hsrec_geo.models.baselines.trending import Trending
 from hsrec_geo.models.bpr import BPR, BPRConfig
 from hsrec_geo.models.config import Config, TrainingConfig
 from hsrec_geo.models.embedding import EmbeddingConfig, EmbeddingModel, SequenceModel
@@ -21,21 +31,31 @@ from hsrec_geo.models.tisasrec import TiSASRec, TiSASRecConfig
 
 __all__ = [
     "BPR",
+    "EASE",
     "MODELS",
     "NARM",
     "NCF",
+    "TIFUKNN",
     "BPRConfig",
+    "Baseline",
+    "BaselineConfig",
+    "CollaborativeConfig",
     "Config",
     "Domain",
+    "EASEConfig",
     "EmbeddingConfig",
     "EmbeddingModel",
     "Entropy",
     "EntropyConfig",
+    "Frequency",
+    "FrequencyConfig",
     "GRU4Rec",
     "GRU4RecConfig",
     "HSRec",
     "HSRecConfig",
     "HSRecPaperConfig",
+    "ItemKNN",
+    "ItemKNNConfig",
     "Model",
     "ModelSpec",
     "NARMConfig",
@@ -46,13 +66,19 @@ __all__ = [
     "SASRec",
     "SASRecConfig",
     "SequenceModel",
+    "SessionKNN",
+    "SessionKNNConfig",
     "State",
+    "TIFUKNNConfig",
     "TensorConfig",
     "TensorFactorisation",
     "Term",
     "TiSASRec",
     "TiSASRecConfig",
     "TrainingConfig",
+    "Transitions",
+    "TransitionsConfig",
+    "Trending",
     "VectorModel",
     "build",
     "configure",

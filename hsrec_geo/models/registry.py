@@ -1,6 +1,14 @@
 """Models by name."""
 
 from hsrec_geo.models.base import Model
+from hsrec_geo.models.baselines.config import BaselineConfig
+from hsrec_geo.models.baselines.ease import EASE, EASEConfig
+from hsrec_geo.models.baselines.frequency import Frequency, FrequencyConfig
+from hsrec_geo.models.baselines.itemknn import ItemKNN, ItemKNNConfig
+from hsrec_geo.models.baselines.sknn import SessionKNN, SessionKNNConfig
+from hsrec_geo.models.baselines.tifuknn import TIFUKNN, TIFUKNNConfig
+from hsrec_geo.models.baselines.transitions import Transitions, TransitionsConfig
+from hsrec_geo.models.baselines.trending import Trending
 from hsrec_geo.models.bpr import BPR, BPRConfig
 from hsrec_geo.models.config import Config
 from hsrec_geo.models.entropy import Entropy, EntropyConfig
@@ -26,4 +34,11 @@ MODELS: dict[str, tuple[type[Model], type[Config]]] = {
     "ncf": (NCF, NCFConfig),
     "tensor": (TensorFactorisation, TensorConfig),
     "popular": (Popular, PopularConfig),
+    "trending": (Trending, BaselineConfig),
+    "frequency": (Frequency, FrequencyConfig),
+    "itemknn": (ItemKNN, ItemKNNConfig),
+    "ease": (EASE, EASEConfig),
+    "transitions": (Transitions, TransitionsConfig),
+    "tifuknn": (TIFUKNN, TIFUKNNConfig),
+    "sknn": (SessionKNN, SessionKNNConfig),
 }

@@ -17,12 +17,13 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.filenames import user_path
 from hsrec_geo.loader import Histories, Statistics
-from hsrec_geo.models import MODELS, Config, Domain, HSRec, Model, ModelSpec, Named, build
+from hsrec_geo.models import MODELS, Baseline, Config, Domain, HSRec, Model, ModelSpec, Named, build
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import Outcome
 from hsrec_geo.train.checkpoint import Checkpoint
 from hsrec_geo.train.device import choose_device, seeded, tf32_matmul
 from hsrec_geo.train.gates import fit_gates
+from hsrec_geo.train.grid import choose_settings
 from hsrec_geo.train.processes import launch
 from hsrec_geo.train.trainer import Trainer
 from hsrec_geo.transforms import Split
@@ -82,6 +83,8 @@ def fit(
             return model, outcome
         started = time.perf_counter()
         try:
+            if isinstance(model, Baseline):
+                model.config = choose_settings(model, config, narrowed, start)
             model = _finish(spec, model, outcome, narrowed, split, warm=start is not None)
         except KeyboardInterrupt:
             outcome.interrupted = True

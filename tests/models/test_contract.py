@@ -7,11 +7,13 @@ import torch
 from torch.testing import assert_close
 
 from hsrec_geo.loader import Batch, Histories
-from hsrec_geo.models import MODELS, TensorFactorisation, VectorModel
+from hsrec_geo.models import MODELS, Baseline, TensorFactorisation, VectorModel
 from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.nn.gnn import GNNS
 
-VARIANTS = [pytest.param((name, {}), id=name) for name in MODELS] + [
+# A baseline reads a whole `Query`, and has its contract in test_baselines.py.
+NAMES = [name for name in MODELS if not issubclass(MODELS[name][0], Baseline)]
+VARIANTS = [pytest.param((name, {}), id=name) for name in NAMES] + [
     pytest.param(("hsrec", {"max_hops": 5, "layers": 2, "num_paths": 3}), id="hsrec-deep"),
     *[pytest.param(("hsrec", {"encoder": name}), id=name) for name in GNNS],
     pytest.param(("entropy", {"pooling": "max"}), id="entropy-max"),
@@ -120,7 +122,7 @@ def test_only_differences_of_real_times_matter(model, batch):
     assert_close(scores(model, replace(batch, time=time)), scores(model, batch), **CLOSE)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", NAMES)
 def test_the_state_dict_holds_all_that_scores_depend_on(typed_shop, random_model, batch, name):
     saved = random_model(name, typed_shop, typed_shop.split().train, seed=1)
     loaded = random_model(name, typed_shop, seed=2)

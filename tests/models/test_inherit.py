@@ -5,7 +5,7 @@ from torch.testing import assert_close
 
 from hsrec_geo import Dataset
 from hsrec_geo.loader import Histories
-from hsrec_geo.models import MODELS, Domain, build
+from hsrec_geo.models import MODELS, Baseline, Domain, build
 
 
 def triples(*rows):
@@ -49,7 +49,7 @@ def scores(model, batch):
     return model.score(model.encode(batch)).detach()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [n for n in MODELS if not issubclass(MODELS[n][0], Baseline)])
 @pytest.mark.parametrize("growth", GROWTH)
 def test_a_frozen_heir_scores_old_items_as_before(old, random_model, name, growth):
     model, batch = random_model(name, old), Histories.from_graph(old.graph, True).recent(12)

@@ -7,7 +7,7 @@ from torch_geometric.nn import aggr
 from hsrec_geo import Dataset, InputError, Recommender, nn
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.loader import Histories, Query, WindowLoader
-from hsrec_geo.models import MODELS, HSRec, HSRecConfig, Term
+from hsrec_geo.models import MODELS, Baseline, HSRec, HSRecConfig, Popular, Term
 
 TINY = {"dim": 8, "max_length": 8, "epochs": 2, "device": "cpu"}
 
@@ -51,7 +51,9 @@ def test_forward_is_the_sum_of_the_terms(typed_shop, random_model, name):
     assert_close(sum(terms.values()), model(query), atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "popular"])
+@pytest.mark.parametrize(
+    "name", [n for n in MODELS if not issubclass(MODELS[n][0], Popular | Baseline)]
+)
 def test_resetting_leaves_no_weight_as_it_was(typed_shop, random_model, name):
     model = random_model(name, typed_shop, completion="distmult")
     before = {key: weight.clone() for key, weight in model.named_parameters()}

@@ -14,12 +14,12 @@ from torch.testing import assert_close
 from hsrec_geo import Dataset
 from hsrec_geo.evaluation import evaluate
 from hsrec_geo.loader import Histories, Query
-from hsrec_geo.models import MODELS
+from hsrec_geo.models import MODELS, Baseline, Popular
 from hsrec_geo.models.config import Loss
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import load_checkpoint
 
-LEARNERS = [name for name in MODELS if name != "popular"]
+LEARNERS = [name for name in MODELS if not issubclass(MODELS[name][0], Popular | Baseline)]
 EXACT = {"atol": 0, "rtol": 0}
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 QUICK = {"dim": 16, "dropout": 0, "learning_rate": 0.02, "batch_events": 64, "patience": 99}
@@ -69,7 +69,7 @@ def test_the_seed_alone_decides_and_global_generators_are_left_alone(train, type
         assert not all(torch.equal(first[key], other[key]) for key in first)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*LEARNERS, "popular"])
 def test_held_out_items_reach_no_weight(train, typed_shop, name, tmp_path):
     split, events = typed_shop.split("last-step"), typed_shop.interactions
     swapped = torch.where(split.train, events.item, (events.item * 7 + 1) % 40)
@@ -162,7 +162,7 @@ TINY = {
 }
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*LEARNERS, "popular"])
 @pytest.mark.parametrize("graph", [False, True], ids=["no graph", "one fact"])
 @pytest.mark.parametrize("case", TINY)
 def test_tiny_data_trains_and_serves(train, name, graph, case):

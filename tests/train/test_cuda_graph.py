@@ -8,13 +8,13 @@ from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from hsrec_geo.loader import Histories, NegativeSampler, WindowLoader
-from hsrec_geo.models import MODELS
+from hsrec_geo.models import MODELS, Baseline, Popular
 from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.train import Objective
 from hsrec_geo.train.cuda_graph import CudaGraphStep
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-CASES = [(name, {}) for name in MODELS if name != "popular"] + [
+CASES = [(name, {}) for name in MODELS if not issubclass(MODELS[name][0], Popular | Baseline)] + [
     ("hsrec", {"loss": "bce", "completion": "rotate", "entropy_weight": 1}),
     ("hsrec", {"loss": "sampled-softmax", "negatives": 8, "max_hops": 5}),
 ]
