@@ -69,18 +69,22 @@ def evaluate(arguments: Namespace) -> int:
 
 def compare(arguments: Namespace) -> int:
     """Sets models side by side."""
+    _check_page(arguments.html)
     data = source.dataset(arguments)
     result = study.compare(
         data.split(arguments.split),
-        list(chain.from_iterable(arguments.models)),
+        arguments.models and list(chain.from_iterable(arguments.models)),
         settings=dict(arguments.settings),
         seeds=arguments.seeds,
         progress=not arguments.quiet,
     )
-    if arguments.json:
-        show.document({"data": data.summary()} | result.to_dict())
-    else:
-        show.comparison(data.summary(), result)
+    try:
+        if arguments.json:
+            show.document({"data": data.summary()} | result.to_dict())
+        else:
+            show.comparison(data.summary(), result)
+    finally:
+        _save_page(result, arguments.html)
     return INTERRUPTED if result.interrupted else FAILED if result.unfinished else 0
 
 
@@ -245,7 +249,7 @@ def _check_page(path: Path | None) -> None:
         serving.check_page(path)
 
 
-def _save_page(report: Report, path: Path | None) -> None:
+def _save_page(report: Report | study.Comparison, path: Path | None) -> None:
     if path is not None:
         serving.write_page(report.to_html(), path)
         logger.info("Wrote %s", path)

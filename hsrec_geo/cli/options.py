@@ -203,5 +203,5 @@ def add_history(parser: ArgumentParser) -> None:
 
 
 def add_page(parser: ArgumentParser) -> None:
-    """Where to write explanations as HTML."""
+    """Where to write the result as HTML."""
     parser.add_argument("--html", metavar="FILE", type=path, help="also write a page with graphs")

@@ -80,7 +80,7 @@ def _evaluate(parser: ArgumentParser) -> None:
 
 
 def _compare(parser: ArgumentParser) -> None:
-    """Train several models on one split, and test each against the best."""
+    """Say whether hsrec beats the cheap baselines, or set any models side by side."""
     options.add_data(parser)
     parser.add_argument(
         "--models",
@@ -88,14 +88,15 @@ def _compare(parser: ArgumentParser) -> None:
         nargs="+",
         type=options.names,
         action="extend",
-        required=True,
-        help="their names, with spaces or commas between them",
+        help="their names, with spaces or commas between them"
+        " (default: hsrec, and the cheap baselines that suit the data)",
     )
     options.add_settings(parser, ". It goes to all that have it, or as MODEL.KEY=VALUE to one")
     options.add_split(parser)
     parser.add_argument(
         "--seeds", metavar="N", type=count, default=1, help="runs of each model (default: 1)"
     )
+    options.add_page(parser)
 
 
 def _tune(parser: ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 import json
 import logging
 import shlex
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -11,15 +12,16 @@ import pandas as pd
 
 from hsrec_geo.cli import layout
 from hsrec_geo.cli.terminal import as_flags
-from hsrec_geo.evaluation.metrics import CUTOFFS
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.wording import name
 from hsrec_geo.study import Comparison, Search
+from hsrec_geo.study.verdict import LEVEL
 
 logger = logging.getLogger(__name__)
 
 _PROTOCOLS = {"full": "whole catalogue", "sampled": "100 negatives"}
-_LEVEL = 0.05
+_KINDS = ("repeats", "new")
+_AT_TEN = ("recall@10", "hr@10", "precision@10", "ndcg@10", "mrr@10", "coverage@10")
 
 
 def document(value: Any) -> None:
@@ -112,36 +114,56 @@ def evaluation(result: dict[str, Any]) -> None:
     """Prints what `Recommender.evaluate` returns."""
     print(f"{_counts(result['data'])}; split {result['split']}", _effort(result), sep="\n")
     parts = {"validation": result["valid"], "test": result["test"]}
-    parts |= {
-        f"test, {tie}": result["test"][tie] for tie in ("tied", "untied") if tie in result["test"]
-    }
-    metrics = [f"{metric}@{k}" for metric in ("hr", "ndcg") for k in CUTOFFS] + ["mrr@10"]
+    kinds = (*_KINDS, "tied", "untied")
+    parts |= {f"test, {kind}": result["test"][kind] for kind in kinds if kind in result["test"]}
     for protocol, title in _PROTOCOLS.items():
+        metrics = [metric for metric in _AT_TEN if metric in result["test"][protocol]]
         rows = [
             (part, f"{own['users']:,}", *(_metric(own[protocol], metric) for metric in metrics))
             for part, own in parts.items()
         ]
         print()
-        layout.table([(title, "users", *map(str.upper, metrics)), *rows], right=range(1, 9))
+        layout.table([(title, "users", *map(_heading, metrics)), *rows], right=range(1, 9))
+    metrics = [f"{metric}@{k}" for metric in ("recall", "hr", "ndcg", "mrr") for k in (5, 20)]
+    rows = [
+        (title, *(_metric(result["test"][protocol], metric) for metric in metrics))
+        for protocol, title in _PROTOCOLS.items()
+    ]
+    print()
+    layout.table([("test", *map(_heading, metrics)), *rows], right=range(1, 9))
 
 
 def comparison(data: dict[str, Any], result: Comparison) -> None:
-    """Prints a table for each protocol, with the marks of the paired tests."""
+    """Prints a table for each protocol and kind of target, and last the verdict."""
     about = result.to_dict()
     seeds = "seed" + "s" * (len(about["seeds"]) > 1) + " " + ", ".join(map(str, about["seeds"]))
-    print(f"{_counts(data)}; split {about['split']}; {about['users']:,} test users; {seeds}")
-    mean, best, p = map(result.table, ("mean", "best", "p"))
-    marks = np.select([best, p >= _LEVEL], ["*", "~"], " ")
-    cells = mean.map("{:.4f}".format) + marks
-    for protocol, title in _PROTOCOLS.items():
-        own = cells[protocol].assign(p=p[protocol, "ndcg@10"].map("{:.2g}".format))
-        header = (title, *map(str.upper, mean[protocol]), "p (NDCG@10)")
+    print(
+        _counts(data), f"split {about['split']}; {about['users']:,} test users; {seeds}", sep="\n"
+    )
+    # Where there are only baselines to beat, the verdict's test is the one that counts.
+    tested = not result.verdict or len(result.runs) > result.verdict.baselines + 1
+    figures, test = result.breakdown, about["runs"][0]["test"]
+    marks = np.select([figures["best"], (figures["p"] >= LEVEL) & tested], ["*", "~"], " ")
+    figures = figures.assign(cell=figures["mean"].map("{:.4f}".format) + marks)
+    titles = {(protocol, "all"): title for protocol, title in _PROTOCOLS.items()}
+    kinds = {
+        ("full", kind): f"{kind}, {test[kind]['users']:,} users" for kind in _KINDS if kind in test
+    }
+    groups = figures.set_index("model").groupby(["protocol", "targets"])
+    for key, title in sorted((titles | kinds).items(), key=lambda entry: entry[0][0]):
+        columns = dict(iter(groups.get_group(key).groupby("metric", sort=False)))
+        cells = {_heading(str(metric)): own["cell"] for metric, own in columns.items()}
+        if tested:
+            cells["p"] = columns["ndcg@10"]["p"].map("{:.2g}".format)
         print()
-        layout.table([header, *own.itertuples()])
-    print(f"\n* best   ~ not significantly below the best (p >= {_LEVEL})")
-    print("p: paired t-test across users against the best, with Holm's correction")
+        layout.table([(title, *cells), *pd.DataFrame(cells).itertuples()])
+    print("\n* best" + f"   ~ not significantly below the best (p >= {LEVEL})" * tested)
+    if tested:
+        print("p: paired t-test of NDCG@10 across users against the best, with Holm's correction")
     if result.unfinished:
         print(f"Not finished: {', '.join(result.unfinished)}")
+    if result.verdict:
+        print(f"\n{textwrap.fill(str(result.verdict), 100)}")
 
 
 def search(data: dict[str, Any], result: Search) -> None:
@@ -193,7 +215,11 @@ def _effort(result: dict[str, Any]) -> str:
     return "{model}: kept epoch {best_epoch} of {epochs}, {train_seconds:.1f} s".format(**result)
 
 
+def _heading(metric: str) -> str:
+    return metric.upper() if metric.startswith(("hr", "ndcg", "mrr")) else metric.capitalize()
+
+
 def _metric(metrics: dict[str, float], metric: str) -> str:
-    """A metric, with its standard error if it is one of the two that are usually quoted."""
-    error = f" +-{metrics[f'{metric}_se']:.4f}" if metric in ("hr@10", "ndcg@10") else ""
-    return f"{metrics[metric]:.4f}{error}"
+    """A metric, if there is one. NDCG@10, by which models are chosen, has its standard error."""
+    error = f" +-{metrics[f'{metric}_se']:.4f}" if metric == "ndcg@10" else ""
+    return f"{metrics[metric]:.4f}{error}" if metric in metrics else ""

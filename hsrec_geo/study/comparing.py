@@ -4,14 +4,18 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from torch import Tensor
+from torch_geometric.utils import scatter
+
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.errors import check_count
-from hsrec_geo.evaluation import check_held_out
+from hsrec_geo.evaluation import Result, check_held_out, user_metrics
 from hsrec_geo.models import configure
 from hsrec_geo.recommender import rank_split, report_of
 from hsrec_geo.study.comparison import Comparison, Run
-from hsrec_geo.study.lineup import line_up
+from hsrec_geo.study.lineup import SUBJECT, line_up, suitable_baselines
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
+from hsrec_geo.study.samples import samples_of
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
@@ -19,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 def compare(
     data: Dataset | Split,
-    models: str | Sequence[str],
+    models: str | Sequence[str] | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
     seeds: int = 1,
@@ -31,7 +35,7 @@ def compare(
 
     Args:
         data: A split, or a data set to be split by its default.
-        models: Their names.
+        models: Their names. By default, ``hsrec`` and the cheap baselines that suit the data.
         settings: Each goes to all models that have it, or as ``MODEL.KEY`` to that one alone.
         seeds: Runs of each model. Their seeds count up from the setting ``seed``.
         progress: Whether to show progress on standard error.
@@ -48,6 +52,8 @@ def compare(
     """
     split = as_split(data)
     check_held_out(split)
+    if models is None:
+        models = [SUBJECT, *suitable_baselines(split)]
     plan = _plan(
         [models] if isinstance(models, str) else list(models), settings or {}, seeds, split
     )
@@ -86,4 +92,29 @@ def _run(name: str, settings: dict[str, Any], split: Split, progress: bool) -> R
     logger.info("Training %s, seed %d", name, settings["seed"])
     trained = train_whole(name, settings, split, progress)
     parts = rank_split(trained, split)
-    return Run(report_of(trained, split, parts), parts["test"].by_user())
+    test = parts["test"]
+    return Run(report_of(trained, split, parts), _by_user(test), samples_of(split.data, test))
+
+
+def _by_user(result: Result) -> dict[str, dict[str, Tensor]]:
+    """The metrics of each protocol, and of the repeats and the new items if there are repeats."""
+    cases, ranks, repeats = result.cases, result.ranks, result.cases.repeats
+    groups = {"sampled": (cases.row, ranks.sampled), "full": (cases.row, ranks.full)}
+    if repeats.any():
+        kinds = {"repeats": repeats, "new": ~repeats}
+        groups |= {name: (cases.row[x], ranks.full[x]) for name, x in kinds.items() if x.any()}
+    return {
+        name: {
+            metric: _pooled(values, cases.histories.user[row.unique()])
+            for metric, values in user_metrics(row, rank).items()
+        }
+        for name, (row, rank) in groups.items()
+    }
+
+
+def _pooled(values: Tensor, user: Tensor) -> Tensor:
+    """One value a user, with the same mean. A session's prefixes are no independent samples."""
+    users, owner = user.unique(return_inverse=True)
+    if len(users) == len(user):
+        return values
+    return values.mean() + scatter(values - values.mean(), owner) * len(users) / len(user)

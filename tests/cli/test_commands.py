@@ -168,6 +168,28 @@ def test_compare(hsrec):
     assert out.count("*") >= 9
 
 
+def test_compare_ends_with_a_verdict_and_writes_a_page(hsrec, tmp_path):
+    line = f"compare events.csv {TINY} --set epochs=1 --set people_weight=1 --set people_decay=1"
+    assert "events.csv" in hsrec(f"{line} --html events.csv", status=1).err
+    out = hsrec(f"{line} --html {tmp_path}/page.html").out
+    verdict = " ".join(out.split("\n\n")[-1].split())
+    assert re.fullmatch(r"hsrec .* cheap baselines, with an NDCG@10 of .*, p = .*\)\.", verdict)
+    assert verdict in (tmp_path / "page.html").read_text("utf-8")
+    assert max(map(len, out.splitlines())) <= 100
+
+
+def test_repeats_and_new_items_are_printed_apart(hsrec, tmp_path):
+    rows = [f"{user},{item},{day}" for user in "abc" for day in range(4) for item in (user, day)]
+    (tmp_path / "orders.csv").write_text("\n".join(["user,item,time", *rows]))
+    data = f"{tmp_path}/orders.csv --split last-step"
+    lines = hsrec(f"evaluate {data} --model frequency").out.splitlines()
+    assert " ".join(lines[3].split()[2:6]) == "users Recall@10 HR@10 Precision@10"
+    assert " ".join(lines[6].split()[:7]) == "test, repeats 3 1.0000 1.0000 0.1000 1.0000"
+    lines += hsrec(f"compare {data} --models frequency popular").out.splitlines()
+    assert {"repeats, 3 users", "new, 3 users"} < {line.split("  ")[0] for line in lines}
+    assert max(map(len, lines)) <= 100
+
+
 def test_tune_prints_flags_that_give_its_figure(hsrec, tmp_path):
     line = f"tune events.csv --model sasrec {TINY} --trials 2 --checkpoint {tmp_path}/trials.json"
     flags = hsrec(f"{line} --set dropout=auto").out.splitlines()[-1]
@@ -318,7 +340,6 @@ def test_a_failed_run_gets_a_message(hsrec, monkeypatch, fault, message):
         "",
         "train events.csv",
         "evaluate events.csv --set epochs",
-        "compare events.csv",
         "compare events.csv --models hsrec --seeds 0",
         "recommend model",
         "recommend model --all --user 1",

@@ -1,11 +1,14 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from hsrec_geo import InputError, Recommender, compare
-from hsrec_geo.study.lineup import line_up
+from hsrec_geo import Dataset, InputError, Recommender, compare
+from hsrec_geo.models import EASEConfig
+from hsrec_geo.study import lineup
+from hsrec_geo.study.lineup import line_up, suitable_baselines
 from hsrec_geo.train.progress import ProgressBar
 
 TINY = {"dim": 8, "epochs": 1, "max_length": 8}
@@ -53,6 +56,59 @@ def test_one_model_and_one_seed_still_make_json(split):
     assert json.loads(json.dumps(document, allow_nan=False)) == document
     assert (document["split"], document["seeds"]) == ("global-time", [0])
     assert {(row["best"], row["p"], row["sd"]) for row in document["figures"]} == {(True, 1, None)}
+
+
+def test_by_default_hsrec_meets_the_baselines_and_gets_a_verdict(judged, result):
+    assert " ".join(judged.runs) == "hsrec trending frequency itemknn ease transitions tifuknn sknn"
+    ndcg, document = judged.table()["full", "ndcg@10"], judged.to_dict()
+    verdict = document["verdict"]
+    assert (verdict["outcome"], verdict["baseline"]) == ("worse", ndcg.idxmax())
+    assert (verdict["ndcg"], verdict["baseline_ndcg"]) == pytest.approx((ndcg["hsrec"], ndcg.max()))
+    assert repr(judged).endswith(verdict["text"])
+    assert json.loads(json.dumps(document, allow_nan=False)) == document
+    assert result.to_dict()["verdict"] is None
+
+
+def test_the_breakdown_holds_what_evaluate_gives_with_its_intervals(judged):
+    assert set(judged.breakdown["targets"]) == {"all", "repeats", "new"}
+    for row in judged.breakdown.itertuples():
+        test = judged.runs[row.model][0].result["test"]
+        own = test.get(row.targets, test)
+        mean, error = own[row.protocol][row.metric], own[row.protocol].get(f"{row.metric}_se", 0)
+        ends = (
+            [np.nan] * 2 if error < 1e-9 else stats.t.interval(0.95, own["users"] - 1, mean, error)
+        )
+        assert [row.mean, row.low, row.high] == pytest.approx(
+            [mean, *np.clip(ends, 0, 1)], nan_ok=True
+        )
+
+
+def test_the_prefixes_of_a_session_count_as_one_user(tables):
+    (run,) = compare(Dataset.from_frames(tables[0]).split("sessions"), "popular").runs["popular"]
+    ndcg, test = run.by_user["full"]["ndcg@10"], run.result["test"]
+    assert len(ndcg) <= 4 < test["users"]
+    assert float(ndcg.mean()) == pytest.approx(test["full"]["ndcg@10"])
+
+
+@pytest.mark.parametrize(
+    ("length", "basket", "items", "timed", "expected"),
+    [
+        (3, 1, 10, True, "trending itemknn ease transitions sknn"),
+        (8, 1, 10, False, "popular itemknn ease transitions tifuknn sknn"),
+        (60, 1, 10, True, "trending frequency itemknn ease transitions tifuknn"),
+        (60, 3, 100, True, "trending itemknn transitions tifuknn sknn"),
+    ],
+)
+def test_the_baselines_follow_from_the_data(monkeypatch, length, basket, items, timed, expected):
+    monkeypatch.setattr(EASEConfig, "max_items", 10)
+    user, place = np.divmod(np.arange(20 * length), length)
+    events = pd.DataFrame(
+        {"user": user, "item": (7 * user + place) % items, "time": place // basket}
+    )
+    split = Dataset.from_frames(events if timed else events[["user", "item"]]).split("last-step")
+    assert " ".join(suitable_baselines(split)) == expected
+    monkeypatch.setattr(lineup, "MOST_USERS", 19)
+    assert "tifuknn" not in suitable_baselines(split)
 
 
 def test_a_setting_goes_to_those_that_have_it_and_a_models_own_wins():
