@@ -92,6 +92,7 @@ SETTINGS = {
     "num_paths": 64,
     "num_walks": 64,
     "path_dim": 1_024,
+    "reach": 256,
     "recent": 64,
     "time_bins": 100_000,
 }

@@ -46,7 +46,7 @@ class Counts:
 
     def observing(self, histories: Log, fresh: np.ndarray, time: np.ndarray) -> Self:
         """Counts that also hold the events at the places `fresh` of some histories."""
-        place, other, value = people.pairs(histories, fresh, END)
+        place, other, value = people.pairs(histories, fresh, END, self.logged.reach)
         # A pair of two fresh events is met from both of them.
         once = ~np.isin(other, fresh) | (other < fresh[place])
         place, other, value = place[once], other[once], value[:, once]
@@ -120,7 +120,7 @@ class Counts:
         counts, totals = self.decayed(items[None], now)
         sources = items if pairs else items[:0]
         place, other, value = self.neighbours(sources, END)
-        table = people.tabulate(place, other, value, len(sources))
+        table = people.tabulate(place, other, value, len(sources), 8 * self.logged.reach)
         return {
             "time": now,
             "counts": counts[:, 0],

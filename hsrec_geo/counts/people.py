@@ -7,17 +7,18 @@ from hsrec_geo.counts.log import Log
 from hsrec_geo.counts.neighbours import Neighbours
 
 CHANNELS = ("after", "before", "with")
-SIZE = 48
 OCCURRENCES = 512
 """Only an item's latest events are read, so a popular one costs no more than this."""
 
 REACH = 12
-"""How many events on either side of one count, whatever the size of a basket or a history."""
+"""By default, so many events on either side of one count, whatever the size of a basket."""
 
 
-def pairs(log: Log, event: np.ndarray, until: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def pairs(
+    log: Log, event: np.ndarray, until: int, reach: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The place in `event`, the other event and the values ``[3, N]`` of each nearby pair."""
-    nearby = event[:, None] + np.arange(-REACH, REACH + 1)
+    nearby = event[:, None] + np.arange(-reach, reach + 1)
     other = nearby.clip(0, len(log) - 1)
     inside = other == nearby
     inside &= (log.user[other] == log.user[event, None]) & (log.time[other] <= until)
@@ -28,32 +29,32 @@ def pairs(log: Log, event: np.ndarray, until: int) -> tuple[np.ndarray, np.ndarr
     return place, other, np.stack([weight * (apart > 0), weight * (apart < 0), apart == 0])
 
 
-def people(log: Log, until: int) -> Neighbours:
-    """The neighbours that the events up to `until` give each item."""
+def people(log: Log, until: int, reach: int) -> Neighbours:
+    """The best `4 * reach` neighbours that the events up to `until` give each item."""
 
     def find(items: np.ndarray) -> tuple[Entries, np.ndarray]:
         end = log.ends(items, until)
         row, index = spans(np.maximum(log.ptr[items], end - OCCURRENCES), end)
-        place, other, value = pairs(log, log.by_item[index], until)
+        place, other, value = pairs(log, log.by_item[index], until, reach)
         found = Entries(row[place], log.item[other], value, (len(items), log.num_items)).summed()
         after, before, together = found.value
         merit = (after + 0.5 * before + 0.5 * together) / (counts[found.item] + 10) ** 0.3
-        return found, found.best(merit, SIZE)
+        return found, found.best(merit, 4 * reach)
 
     counts = log.ends(np.arange(log.num_items), until) - log.ptr[:-1]
-    return Neighbours(find, log.num_items, SIZE, len(CHANNELS))
+    return Neighbours(find, log.num_items, 4 * reach, len(CHANNELS))
 
 
 def tabulate(
-    place: np.ndarray, other: np.ndarray, value: np.ndarray, rows: int
+    place: np.ndarray, other: np.ndarray, value: np.ndarray, rows: int, most: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The neighbours ``[R, K]`` and the values ``[3, R, K]`` of pairs that are sorted by row."""
+    """The neighbours ``[R, K]`` and the values ``[3, R, K]`` of each row's `most` best pairs."""
     pair, group = np.unique(place << 32 | other, return_inverse=True)
     value = sums(group, value, len(pair))
     order = np.lexsort((-value.sum(0), pair >> 32))
     row, other = pair[order] >> 32, pair[order] & 0xFFFFFFFF
     column = np.arange(len(row)) - np.searchsorted(row, row)
-    kept, width = column < 2 * SIZE, min(column.max(initial=0) + 1, 2 * SIZE)
+    kept, width = column < most, min(column.max(initial=0) + 1, most)
     items, values = np.full((rows, width), -1, np.int32), np.zeros((3, rows, width), np.float32)
     items[row[kept], column[kept]] = other[kept]
     values[:, row[kept], column[kept]] = value[:, order[kept]]

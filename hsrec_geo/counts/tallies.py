@@ -9,6 +9,7 @@ import numpy as np
 from hsrec_geo.counts import people
 from hsrec_geo.counts.log import Log
 from hsrec_geo.counts.neighbours import Neighbours
+from hsrec_geo.counts.people import REACH
 from hsrec_geo.counts.trend import SPANS, decay, leaders, running_counts
 
 _STRIDE = 64
@@ -21,9 +22,11 @@ class Tallies(Protocol):
     Attributes:
         half_lives: ``[H]``, in the unit of the times. Infinity gives plain counts.
         num_items: Size of the catalogue.
+        reach: How many events on either side of one make pairs with it.
     """
 
     half_lives: np.ndarray
+    reach: int
     num_items: int
 
     @property
@@ -46,13 +49,14 @@ class Tallies(Protocol):
 class LogTallies(Tallies):
     """Counts as of any time. Each index is built when it is first needed."""
 
-    def __init__(self, log: Log, half_lives: np.ndarray) -> None:
+    def __init__(self, log: Log, half_lives: np.ndarray, reach: int = REACH) -> None:
+        self.reach = reach
         self.log, self.half_lives, self.num_items = log, half_lives, log.num_items
         self._people: dict[int, Neighbours] = {}
         self._leaders: dict[int, np.ndarray] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.log, self.half_lives)
+        return type(self), (self.log, self.half_lives, self.reach)
 
     @property
     def times(self) -> np.ndarray:
@@ -82,7 +86,7 @@ class LogTallies(Tallies):
             kept = {
                 key: tables[key] for key in (len(self.log), *list(tables)[-1:]) if key in tables
             }
-            self._people = tables = kept | {count: people.people(self.log, until)}
+            self._people = tables = kept | {count: people.people(self.log, until, self.reach)}
         return tables[count]
 
     @cached_property
@@ -116,11 +120,17 @@ class Summary(Tallies):
         arrays: What `Counts.summary` returned. Items that came later have no counts.
         half_lives: Those that it was made with.
         num_items: Size of the catalogue.
+        reach: As it was made with.
     """
 
     def __init__(
-        self, arrays: Mapping[str, np.ndarray], half_lives: np.ndarray, num_items: int
+        self,
+        arrays: Mapping[str, np.ndarray],
+        half_lives: np.ndarray,
+        num_items: int,
+        reach: int = REACH,
     ) -> None:
+        self.reach = reach
         self.arrays, self.half_lives, self.num_items = arrays, half_lives, num_items
 
     @property

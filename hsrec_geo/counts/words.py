@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from hsrec_geo.counts.entries import Entries, spans
 from hsrec_geo.counts.neighbours import Neighbours
 
-SIZE = 32
+SIZE = 64
 MOST_ITEMS = 1_000
 """A word on more items than this joins none of them, so no word costs more."""
 

@@ -10,7 +10,6 @@ from hsrec_geo.counts import Counts
 from hsrec_geo.data import Corpus
 from hsrec_geo.loader import Histories, Query
 from hsrec_geo.loader.batch import Movable
-from hsrec_geo.loader.counting import counts_of
 from hsrec_geo.models import Config, Model
 from hsrec_geo.transforms import Split, unseen
 
@@ -22,7 +21,7 @@ def split_counts(
 ) -> Counts:
     """The counts of the events that `counted` marks, or of all."""
     events = data.interactions if counted is None else data.interactions.select(counted.numpy())
-    return counts_of(data, events, config.half_lives(), known_items or len(data.items))
+    return config.counting.counts(data, events, known_items or len(data.items))
 
 
 def table_times(time: Tensor | None, tables: int = TABLES) -> Tensor | None:

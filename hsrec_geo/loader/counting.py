@@ -1,10 +1,12 @@
-"""The counts of a corpus."""
+"""How a model counts the events of a corpus."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hsrec_geo.counts import Counts, Log
+from hsrec_geo.counts.people import REACH
 from hsrec_geo.counts.tallies import LogTallies, Summary
 from hsrec_geo.counts.words import Words
 from hsrec_geo.data import Corpus, Interactions
@@ -14,43 +16,55 @@ _SHARES = 4.0 ** -np.arange(1.5, 7, 1.25)
 _UNTIMED_SHARES = 2.0 ** -np.arange(1, 6)
 
 
-def half_lives(period: float, half_life: float) -> np.ndarray:
-    """In nanoseconds: none, five shares of a log's `period`, and `half_life`. Both are in days."""
-    days = np.array([0, *(period * _SHARES if period else _UNTIMED_SHARES), half_life])
-    return np.where(days > 0, days * DAY, np.inf)
+@dataclass(frozen=True)
+class Counting:
+    """The settings of `Counts`.
 
-
-def as_log(events: Interactions, num_items: int) -> Log:
-    """The same events, as arrays."""
-    columns = events.user, events.item, events.time, events.step, events.target
-    user, item, time, step, target = (column.numpy() for column in columns)
-    return Log(user, item, time, step, target, num_items)
-
-
-def counts_of(
-    corpus: Corpus,
-    events: Interactions,
-    lives: np.ndarray,
-    known_items: int,
-    summary: Mapping[str, np.ndarray] | None = None,
-) -> Counts:
-    """The counts of some events of a corpus.
-
-    Without times or a period, each history is spread over a day: "lately" is late in a history.
-
-    Args:
-        corpus: The catalogue.
-        events: Those that count.
-        lives: What `half_lives` returned.
-        known_items: As for `Words`.
-        summary: The counts of events that are no longer held. They then stand in for `events`.
+    Attributes:
+        period: The log's length in days. With 0, each history is spread over one day instead, so
+            that "lately" means late in a history.
+        half_life: One more half-life, in days. 0 is none.
+        ordered: Whether the order within a basket counts, so that each event is a step.
+        reach: How many events on either side of one make pairs with it.
     """
-    log, words = as_log(events, len(corpus.items)), Words(corpus.titles, corpus.texts, known_items)
-    if summary:
-        return Counts.of(Summary(summary, lives, len(corpus.items)), words)
-    if not corpus.timed and lives[1] == _UNTIMED_SHARES[0] * DAY:
-        first = log.step[np.searchsorted(log.user, log.user)]
-        last = log.step[np.searchsorted(log.user, log.user, side="right") - 1]
-        time = (DAY * ((log.step - first + 1) / (last - first + 2))).astype(np.int64)
-        log = Log(log.user, log.item, time, log.step, log.target, log.num_items)
-    return Counts.of(LogTallies(log, lives), words)
+
+    period: float
+    half_life: float
+    ordered: bool
+    reach: int = REACH
+
+    @property
+    def half_lives(self) -> np.ndarray:
+        """In nanoseconds: none, five shares of the period, and `half_life`."""
+        shares = self.period * _SHARES if self.period else _UNTIMED_SHARES
+        days = np.array([0, *shares, self.half_life])
+        return np.where(days > 0, days * DAY, np.inf)
+
+    def log(self, events: Interactions, num_items: int) -> Log:
+        """The same events, as arrays."""
+        columns = events.user, events.item, events.time, events.step, events.target
+        user, item, time, step, target = (column.numpy() for column in columns)
+        step = np.arange(len(step)) if self.ordered else step
+        return Log(user, item, time, step, target, num_items)
+
+    def counts(
+        self,
+        corpus: Corpus,
+        events: Interactions,
+        known_items: int,
+        summary: Mapping[str, np.ndarray] | None = None,
+    ) -> Counts:
+        """The counts of some events of a corpus, or those of a `summary` of events that are gone.
+
+        `known_items` is as for `Words`.
+        """
+        size, words = len(corpus.items), Words(corpus.titles, corpus.texts, known_items)
+        if summary:
+            return Counts.of(Summary(summary, self.half_lives, size, self.reach), words)
+        log = self.log(events, size)
+        if not corpus.timed and not self.period:
+            first = log.step[np.searchsorted(log.user, log.user)]
+            last = log.step[np.searchsorted(log.user, log.user, side="right") - 1]
+            share = (log.step - first + 1) / (last - first + 2)
+            log = replace(log, time=(DAY * share).astype(np.int64))
+        return Counts.of(LogTallies(log, self.half_lives, self.reach), words)

@@ -72,8 +72,8 @@ class Query(Movable):
         wait = wait if self.cart is None else wait * (self.cart == 0)
         return replace(batch, wait=wait.unsqueeze(1), query=self)
 
-    def request(self, clock: bool) -> Request:
-        """The whole histories as arrays. `clock` says whether the model reads the time."""
+    def request(self, clock: bool, ordered: bool = False) -> Request:
+        """The whole histories as arrays, for a model with these properties of its config."""
         assert self.counts is not None, "a model that reads counts needs a Query with them"
         history, events, rows = self.history, self.history.events, len(self)
         row, index = spans(history.start.cpu().numpy(), history.end.cpu().numpy())
@@ -85,7 +85,7 @@ class Query(Movable):
             row,
             item,
             time,
-            step,
+            np.arange(len(step)) if ordered else step,
             target,
             timed=history.timed.cpu().numpy(),
             cart=np.zeros(rows, bool) if self.cart is None else self.cart.cpu().numpy() > 0,

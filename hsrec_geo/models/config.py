@@ -7,7 +7,7 @@ import numpy as np
 
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Statistics
-from hsrec_geo.loader.counting import half_lives
+from hsrec_geo.loader.counting import Counting
 from hsrec_geo.models.settings import Settings, bounded
 from hsrec_geo.transforms import Split
 
@@ -131,9 +131,10 @@ class Config(TrainingConfig):
         chosen: dict[str, Any] = {k: v for k, v in rules.items() if getattr(self, k, 0) is None}
         return replace(self, **chosen)
 
-    def half_lives(self) -> np.ndarray:
-        """Those of the model's `Counts`. The last is the setting `half_life`."""
-        return half_lives(self.period or 0, self.half_life or 0)
+    @property
+    def counting(self) -> Counting:
+        """How the model counts. The order within a basket counts where training keeps it."""
+        return Counting(self.period or 0, self.half_life or 0, self.shuffle_ties is False)
 
     def filtered(self, split: Split) -> tuple[Self, Split]:
         """The split less the training events that this model leaves out, and settings to match."""

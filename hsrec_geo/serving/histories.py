@@ -13,7 +13,6 @@ from hsrec_geo.counts import Counts
 from hsrec_geo.data import Corpus, Interactions
 from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED
 from hsrec_geo.data.merging import DAY
-from hsrec_geo.loader.counting import as_log, counts_of
 from hsrec_geo.store import Snapshot
 
 FRESH = 4
@@ -141,8 +140,7 @@ class HistoryStore:
             time = torch.from_numpy(np.where(live, self._counted_at(events), events.time))
             log, logged, live = replace(events, time=time), logged | live, live & False
         log = log if logged.all() else log.select(logged)
-        lives = config.half_lives()
-        counts = counts_of(corpus, log, lives, saved.model.known_items, saved.summary)
+        counts = config.counting.counts(corpus, log, saved.model.known_items, saved.summary)
         return self._observing(counts, events, live)
 
     def _too_many(self, live: int) -> bool:
@@ -151,7 +149,7 @@ class HistoryStore:
     def _observing(self, counts: Counts, events: Interactions, fresh: np.ndarray) -> Counts:
         if not fresh.any():
             return counts
-        log = as_log(events, len(self.corpus.items))
+        log = self.saved.model.config.counting.log(events, len(self.corpus.items))
         return counts.observing(log, np.flatnonzero(fresh), self._counted_at(events)[fresh])
 
     def _counted_at(self, events: Interactions) -> np.ndarray:

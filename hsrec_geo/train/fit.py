@@ -78,7 +78,7 @@ def fit(
         (file.adapt(config) if file else config).filtered(split),
     )
     with file.claimed() if file else nullcontext():
-        model, outcome = _fit(spec, config, narrowed, start, file, progress)
+        model, outcome = fit_weights(spec, config, narrowed, start, file, progress)
         if outcome.diverged:
             return model, outcome
         started = time.perf_counter()
@@ -108,7 +108,7 @@ def _finish(
     logger.info("Learning from the events that were held back")
     everything = Split(whole.data, whole.name, known, torch.zeros_like(known), whole.test)
     brief = replace(config, epochs=min(config.epochs, REFIT_EPOCHS))
-    final, last = _fit(spec, *brief.filtered(everything), model, None, False)
+    final, last = fit_weights(spec, *brief.filtered(everything), model, None, False)
     outcome.interrupted = last.interrupted
     if last.diverged or last.interrupted:
         return model
@@ -121,7 +121,7 @@ def _finish(
     return final
 
 
-def _fit(
+def fit_weights(
     spec: ModelSpec,
     config: Config,
     split: Split,

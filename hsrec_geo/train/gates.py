@@ -18,7 +18,7 @@ from hsrec_geo.transforms import Split
 WIDTH, RANDOM = 96, 8
 """The items of an example, and how many of those are drawn from the whole catalogue."""
 
-_BATCH, _STEPS, _RATE, _PAST_WEIGHT = 128, 400, 0.01, 2.0
+_BATCH, _STEPS, _RATE = 128, 600, 0.01
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Examples:
         chosen: ``[R, N]``, each item's weight as a target.
         offset: ``[R, N]``, the log of how many items each stands for.
         weight: ``[R]``, how often a request is drawn.
+        user: ``[R]``, whose it is.
     """
 
     values: Tensor
@@ -38,6 +39,7 @@ class Examples:
     chosen: Tensor
     offset: Tensor
     weight: Tensor
+    user: Tensor
 
     def __getitem__(self, rows: Tensor) -> "Examples":
         return Examples(*(column[rows] for column in vars(self).values()))
@@ -59,8 +61,7 @@ def fit_gates(model: HSRec, split: Split) -> GatedTerms:
     for cases, unlearned in replays(split, model.config, rng):
         if parts := list(_examples(ranker, model, cases.to(model.device), unlearned, rng)):
             own = Examples.join(parts)
-            share = (1 if unlearned else _PAST_WEIGHT) / max(len(own.weight), 256)
-            found.append(replace(own, weight=own.weight * share))
+            found.append(replace(own, weight=own.weight * (2 if unlearned else 1)))
     if found and len((examples := Examples.join(found)).weight):
         with torch.random.fork_rng(devices=[]), torch.enable_grad():
             torch.default_generator.manual_seed(model.config.seed)
@@ -77,7 +78,7 @@ def _examples(
     wanted = np.bincount(targets >> 32, minlength=len(cases))
     for rows in ranker.chunks(cases.query):
         query, number = cases.query[rows], rows.cpu().numpy()[:, None]
-        reading = model.gated.read(query.request(model.gated.clock))
+        reading = model.read_counts(query)
         learned = torch.zeros(len(rows), size, device=rows.device)
         shortlist = rng.integers(size, size=(len(rows), 0))
         if unlearned:
@@ -109,7 +110,7 @@ def _examples(
         values, context = model.gated.inputs(reading, index, scores, model.popularity)
         chosen = torch.from_numpy(hit / np.sqrt(wanted[number])).float()
         columns = values.half().cpu(), context.cpu(), chosen, torch.from_numpy(offset).float()
-        yield Examples(*columns, torch.ones(len(rows)))[chosen.any(1)]
+        yield Examples(*columns, torch.ones(len(rows)), query.history.user.cpu())[chosen.any(1)]
 
 
 def _descend(gated: GatedTerms, examples: Examples, decay: float) -> None:
@@ -120,12 +121,13 @@ def _descend(gated: GatedTerms, examples: Examples, decay: float) -> None:
     gates.requires_grad_(True)
     sample = examples[torch.randperm(count)[:1024]]
     mean, usual = sample.values.float().mean((0, 1)), sample.context.mean(0)
+    decay *= min(max(2_000 / len(examples.user.unique()), 0.2), 4.0)
     groups = [
         {"params": [x for x in gates.parameters() if x.dim() == dim], "weight_decay": strength}
         for dim, strength in ((1, 0.0), (2, decay))
     ]
-    steps = min(_STEPS, 30 + math.ceil(count / 8))
-    optimizer = torch.optim.AdamW(groups, _RATE * math.sqrt(_STEPS / steps), fused=True)
+    steps = min(_STEPS, 30 + math.ceil(count / 16))
+    optimizer = torch.optim.AdamW(groups, _RATE * math.sqrt(400 / steps), fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, steps)
     for _ in range(steps):
         batch = examples[torch.multinomial(examples.weight, min(_BATCH, count), replacement=True)]

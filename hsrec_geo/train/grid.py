@@ -68,7 +68,7 @@ def _cases(model: Baseline, split: Split, half_lives: tuple[float, ...]) -> Case
     size = min(MOST_USERS, max(FEWEST_USERS, SCORES // model.num_items))
     cases = Cases.of_split(split, split.valid, model).sample(size)
     query, counts = cases.query, required(cases.query.counts)
-    lives = [replace(model.config, half_life=days).half_lives()[-1] for days in half_lives]
+    lives = [replace(model.config, half_life=days).counting.half_lives[-1] for days in half_lives]
     query = replace(query, counts=replace(counts, logged=LogTallies(counts.log, np.array(lives))))
     if split.by_clock:
         time, history = required(query.time), query.history

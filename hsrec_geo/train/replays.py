@@ -15,7 +15,7 @@ from hsrec_geo.loader import Histories, Query
 from hsrec_geo.models import Config
 from hsrec_geo.transforms import Split
 
-MOST_REQUESTS = 12_000
+MOST_REQUESTS = 16_000
 HORIZON = 0.1
 _CART_SHARE, _STRANGER_SHARE, _UNTIMED_SHARE = 0.25, 0.3, 0.05
 

@@ -26,7 +26,7 @@ class Trending(Baseline):
 def trend(request: Request, config: BaselineConfig) -> np.ndarray:
     """``[R, I]``, or ``[1, I]`` if all rows agree: the decayed counts as of each request."""
     counts, items = request.counts, np.arange(request.shape[1])[None]
-    half_life = config.half_lives()[-1:]
+    half_life = config.counting.half_lives[-1:]
     which = np.abs(1 / counts.logged.half_lives - 1 / half_life).argmin()
     moments, row = np.unique(
         counts.latest(np.minimum(request.now, request.until)), return_inverse=True

@@ -1,11 +1,13 @@
 """HSRec's settings: as printed, and with our additions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from hsrec_geo.counts.people import REACH
 from hsrec_geo.errors import InputError
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Statistics
+from hsrec_geo.loader.counting import Counting
 from hsrec_geo.models.completion import COMPLEX, Scorer
 from hsrec_geo.models.config import Loss
 from hsrec_geo.models.sasrec import SASRecConfig
@@ -36,11 +38,13 @@ class HSRecPaperConfig(SASRecConfig):
         baskets: Whether the model is told if it is to open a new basket, and after how long, or to
             go on with one. Auto: yes, unless single events are held out.
         people: Whether paths through other people add to the score.
+        reach: How many events on either side of one such a path may join it with. Each item keeps
+            four times as many neighbours. Auto: a third of the mean history, from 12 to 40.
         words: Whether paths through the words of titles and descriptions do.
         repeat: Whether a user's own counts, over their whole history, do.
         trend: Whether an item's recent counts do.
         gate_dim: Size of the hidden layer of the gates that weigh those four.
-        gate_decay: Its weight decay.
+        gate_decay: Its weight decay, if 2,000 users teach it. With fewer it is stronger.
         num_links: Length of each item's list of neighbours, for those two.
         encoder: A GNN that makes an item's message, in the place of the plain item encoder.
             In Python it may be any PyG module, which shows here as `custom`.
@@ -68,6 +72,7 @@ class HSRecPaperConfig(SASRecConfig):
     candidate_paths: bool = False
     baskets: bool | None = False
     people: bool = False
+    reach: int | None = bounded(None, 1, SETTINGS["reach"])
     words: bool = False
     repeat: bool = False
     trend: bool = False
@@ -88,7 +93,14 @@ class HSRecPaperConfig(SASRecConfig):
             raise InputError(f"setting dim ({self.dim}) must be even for {self.completion}")
 
     def rules(self, data: Statistics) -> dict[str, Any]:
-        return super().rules(data) | {"own_dropout": round(0.01 + 0.09 * data.sparsity, 2)}
+        return super().rules(data) | {
+            "own_dropout": round(0.01 + 0.09 * data.sparsity, 2),
+            "reach": min(max(REACH, round(data.mean_length / 3)), 40),
+        }
+
+    @property
+    def counting(self) -> Counting:
+        return replace(super().counting, reach=self.reach or REACH)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,13 +10,13 @@ from torch_geometric.nn.resolver import aggregation_resolver
 
 from hsrec_geo import nn
 from hsrec_geo.errors import InputError
-from hsrec_geo.loader import Batch
+from hsrec_geo.loader import Batch, Query
 from hsrec_geo.models.base import Domain, State
 from hsrec_geo.models.completion import Completion
 from hsrec_geo.models.config import required
 from hsrec_geo.models.hsrec.config import HSRecPaperConfig
 from hsrec_geo.models.hsrec.facts import FactsTerm, event_links
-from hsrec_geo.models.hsrec.gated import COUNT_TERMS, SCALE, SHORTLIST, GatedTerms
+from hsrec_geo.models.hsrec.gated import COUNT_TERMS, SCALE, SHORTLIST, GatedTerms, Reading
 from hsrec_geo.models.hsrec.items import GraphSASRec
 from hsrec_geo.models.users import user_rows
 from hsrec_geo.nn.attention import take_last
@@ -185,7 +185,7 @@ class HSRec(GraphSASRec):
             state = term.read(state)
         if self.gated is None or batch.query is None or batch.query.counts is None:
             return state
-        return replace(state, reading=self.gated.read(batch.query.request(self.gated.clock)))
+        return replace(state, reading=self.read_counts(batch.query))
 
     def score(self, state: State, items: Tensor | None = None) -> Tensor:
         """The sum of the terms. The first is the paper's inner product, equation 17."""
@@ -203,6 +203,11 @@ class HSRec(GraphSASRec):
         learned = {name: x.expand_as(parts["sequence"])[:, 0] for name, x in parts.items()}
         gated = required(self.gated).parts(*self._gate_inputs(state, items), learned)
         return {name: part.unsqueeze(1) for name, part in gated.items()}
+
+    def read_counts(self, query: Query) -> Reading:
+        """Lets each term that reads counts read a query."""
+        request = query.request(bool(self.config.clock), self.config.counting.ordered)
+        return required(self.gated).read(request)
 
     def gates_of(self, state: State, items: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         """For one history: the learned terms' gate ``[N]``, and the others' amounts ``[N, F]``."""
