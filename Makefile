@@ -13,7 +13,7 @@ TAG    = import sys, importlib.metadata as m; \
          print("torch%s-cp%d%d" % (m.version("torch").removesuffix("+cpu"), *sys.version_info[:2]))
 WHEELS = $(HOME)/.cache/hsrec-geo/wheels/$(shell $(BIN)/python -c '$(TAG)')
 
-.PHONY: demo install test lowest wheel notebooks docs lint format native
+.PHONY: demo install test lowest wheel notebooks docs lint format native spark
 
 # Train on generated data and print explained recommendations.
 demo: $(READY)
@@ -57,6 +57,11 @@ native: $(READY)
 	echo $(NATIVE) | xargs -n 1 -P 2 $(BIN)/pip wheel --constraint constraints.txt --no-deps \
 		--no-build-isolation --no-cache-dir --find-links "$(WHEELS)" --wheel-dir "$(WHEELS)"
 	$(INSTALL) --find-links "$(WHEELS)" $(NATIVE)
+
+# Run the example for Spark against a local one, which needs Java.
+spark: $(READY)
+	$(INSTALL) --editable ".[spark]"
+	$(BIN)/pytest tests/examples/test_spark.py
 
 # torch goes first and alone, so that no other package chooses its build.
 $(READY): setup.cfg constraints.txt

@@ -46,6 +46,7 @@ nav:
       - results.md
       - papers.md
       - speed.md
+      - scale.md
       - peers.md
 
 validation:

@@ -132,6 +132,8 @@ def recommend(arguments: Namespace) -> None:
     """Lists, or writes, each user's best items."""
     model = _loaded(arguments)
     users, history = arguments.user, arguments.history
+    if arguments.shard:
+        users = arguments.shard.select(serving.ask(model.trained).ids)
     request = {"at": arguments.at, "cart": arguments.cart}
     if arguments.candidates is None:
         request |= _rules(arguments)

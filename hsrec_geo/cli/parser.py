@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from hsrec_geo import __version__
 from hsrec_geo.cli import options
 from hsrec_geo.cli.options import count, path
+from hsrec_geo.cli.shard import Shard
 
 
 def parse(argv: Sequence[str] | None = None) -> Namespace:
@@ -53,6 +54,8 @@ def _lacking(arguments: Namespace) -> str | None:
         return "give --user, --history, --cart or --all"
     if "all" in given and given & {"user", "history", "cart"}:
         return "--all goes with none of --user, --history and --cart"
+    if "shard" in given and "all" not in given:
+        return "--shard goes with --all"
     if "candidates" in given and given & {"k", "allow", "deny", "seen"}:
         return "--candidates ranks all of them, so it takes no -k, --allow, --deny or --seen"
     return None
@@ -133,6 +136,9 @@ def _recommend(parser: ArgumentParser) -> None:
     parser.add_argument("--user", metavar="ID", action="append", help="a user; may be repeated")
     options.add_history(parser)
     parser.add_argument("--all", action="store_true", help="every user with a history")
+    parser.add_argument(
+        "--shard", metavar="I/N", type=Shard.parse, help="with --all, only part I of N"
+    )
     parser.add_argument("-k", type=count, help="items a user (default: 10)")
     parser.add_argument("--out", metavar="FILE", type=path, help="write a .csv or .parquet file")
     _add_rules(parser)

@@ -239,6 +239,22 @@ def test_recommend_writes_everyone(hsrec, tmp_path, name, read):
     assert "also an input" in hsrec(again, status=1).err
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_shards_together_are_everyone_once(hsrec, first):
+    parts = [hsrec(f"recommend model --all --shard {first + i}/3 --json").json for i in range(3)]
+    assert all(len(part) > 100 for part in parts)
+    found, wanted = (
+        pd.DataFrame(rows).sort_values(["user", "rank"], ignore_index=True)
+        for rows in (parts[0] + parts[1] + parts[2], hsrec("recommend model --all --json").json)
+    )
+    pd.testing.assert_frame_equal(found, wanted, atol=1e-4)
+
+
+def test_a_shard_without_users_is_an_empty_table(hsrec, tmp_path):
+    hsrec(f"recommend model --all --shard 1/100000 --out {tmp_path}/a.parquet")
+    assert pd.read_parquet(tmp_path / "a.parquet").shape == (0, 5)
+
+
 def test_explain(hsrec):
     records = hsrec("explain model --user 3 --json").json
     served = hsrec("recommend model --user 3 --json").json
@@ -344,6 +360,9 @@ def test_a_failed_run_gets_a_message(hsrec, monkeypatch, fault, message):
         "recommend model",
         "recommend model --all --user 1",
         "recommend model --all -k 0",
+        "recommend model --all --shard 3/2",
+        "recommend model --all --shard 0/0",
+        "recommend model --user 1 --shard 1/2",
         "recommend model --candidates two.txt -k 1",
         "explain model",
     ],

@@ -37,6 +37,7 @@ NOT_RUN = (
     "python -m benchmarks.",  # real data, for hours
     "hsrec train DIR/amazon-beauty/",  # real data
     "hsrec train events.csv --out model --devices 4",  # tests/train starts two processes
+    "python examples/spark.py ",  # tests/examples starts Spark
     "torchrun --nnodes 2 ",  # two machines
 )
 # Pages with a block that is neither code nor its output: a synopsis, or a sample.
