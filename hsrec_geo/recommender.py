@@ -1,8 +1,10 @@
 """The front door for models."""
 
+import logging
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -24,13 +26,16 @@ from hsrec_geo.explain.explainer import ask_one, explain
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io import Source
 from hsrec_geo.models.spec import split_modules
-from hsrec_geo.serving import History, Ids, Trained
+from hsrec_geo.serving import History, Ids, Trained, replay
 from hsrec_geo.serving.completion import completion_of
 from hsrec_geo.serving.lists import as_ids
 from hsrec_geo.store import Outcome, Revision, Snapshot
+from hsrec_geo.store.journal import Call, Journal, has_journal
 from hsrec_geo.train.device import choose_device
 from hsrec_geo.train.processes import is_main_process
 from hsrec_geo.transforms import Split
+
+logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
@@ -169,6 +174,7 @@ class Recommender:
         tables = {"events": events, "kg": kg, "items": items, "links": links, "features": features}
         run = {"checkpoint": checkpoint, "resume": resume, "progress": progress}
         with self._changing:
+            self._catch_up()
             now = self.trained.snapshot()
             return self._accept(train.train_further(now, tables, reading or {}, settings, **run))
 
@@ -412,6 +418,23 @@ class Recommender:
             serving.observe(self.trained, events, key)
         return self
 
+    def record(self, journal: Journal, calls: Sequence[Call] = ()) -> Self:
+        """The `observe` of `hsrec serve`, which writes events to the disk first.
+
+        Args:
+            journal: That of the model's folder. What others have written to it is observed too.
+            calls: Lists of events, each with a key or None.
+
+        Returns:
+            This recommender.
+
+        Raises:
+            InputError: If `observe` would skip some event. Then none is written.
+        """
+        with self._changing:
+            replay.record(self.trained, journal, calls)
+        return self
+
     def add_items(
         self,
         items: Source | None = None,
@@ -451,6 +474,7 @@ class Recommender:
             This recommender.
         """
         with self._changing:
+            self._catch_up()
             self._trained = self.trained.without_users(as_ids(users))
         return self
 
@@ -470,10 +494,15 @@ class Recommender:
         if not is_main_process():
             return
         folder = user_path(path).resolve()
-        with self._saving:
+        served = any(map(has_journal, [folder, *self._revisions]))
+        with self._changing if served else nullcontext(), self._saving:
+            if served:
+                self._catch_up(folder)
             now = self.trained.snapshot() if histories else self.trained.anonymous()
             revision = store.save_model(now, path, over=self._revisions.get(folder))
             self._revisions = self._revisions | {folder: revision}
+            if served:
+                replay.erase_saved(self.trained, folder)
 
     @classmethod
     def load(
@@ -485,7 +514,9 @@ class Recommender:
         encoder: torch.nn.Module | None = None,
         pooling: torch.nn.Module | None = None,
     ) -> Self:
-        """Loads a saved model. Nothing that its folder names is ever imported.
+        """Loads a saved model, with the events that `hsrec serve` has taken on its folder.
+
+        Nothing that the folder names is ever imported.
 
         Args:
             path: The folder.
@@ -506,8 +537,17 @@ class Recommender:
         )
         saved.model.to(place)
         recommender = cls(saved.spec)._accept(saved)
-        recommender._revisions = {user_path(path).resolve(): revision}
-        return recommender
+        folder = user_path(path).resolve()
+        recommender._revisions = {folder: revision}
+        if replay.catch_up(recommender.trained, folder, revision):
+            return recommender
+        return cls.load(path, device=device, model=model, encoder=encoder, pooling=pooling)
+
+    def _catch_up(self, *others: Path) -> None:
+        """Observes the events that servers have taken on this model's folders, and on others."""
+        for folder in dict.fromkeys([*self._revisions, *others]):
+            if not replay.catch_up(self.trained, folder, self._revisions.get(folder)):
+                logger.warning("%s has a newer model: load it for its server's events", folder)
 
     def _accept(self, result: Snapshot) -> Self:
         """Serves a model from now on, unless its training diverged."""

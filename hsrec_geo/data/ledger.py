@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -40,6 +41,14 @@ class Ledger:
 
     receipts: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     forgotten: dict[int, int] = field(default_factory=dict)
+
+    def holds(self, receipt: int) -> bool:
+        """Whether this is among the receipts."""
+        return receipt in self._sorted[self._sorted.searchsorted(receipt) :][:1]
+
+    @cached_property
+    def _sorted(self) -> np.ndarray:
+        return np.sort(self.receipts)
 
     def with_receipts(self, receipts: Iterable[int]) -> Self:
         """Returns a ledger that also has these."""

@@ -10,7 +10,7 @@ import numpy as np
 from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED, Interactions, groups
 
 DAY = 86_400 * 10**9
-_TICKS = (DAY, 60 * 10**9, 10**9, 10**6, 10**3, 1)
+TICKS = (DAY, 60 * 10**9, 10**9, 10**6, 10**3, 1)
 _MOST_USERS, _FEWEST_ROWS = 0.8, 3
 """A table overlaps the held events if it does so for this share of its users, in so many rows."""
 
@@ -26,7 +26,7 @@ def merge_dated(held: Interactions, log: Interactions) -> Interactions:
         return _joined(old, new)
 
     # The log may be coarser than the clock that an event was observed by.
-    tick = next(tick for tick in _TICKS if not (log.time % tick).any())
+    tick = next(tick for tick in TICKS if not (log.time % tick).any())
     coarse = old | {"time": old["time"] // tick * tick}
     timed, used = _pair_up(coarse, new, _exactly, old["origin"] == OBSERVED)
 

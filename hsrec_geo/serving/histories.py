@@ -74,9 +74,18 @@ class HistoryStore:
         """Whether the logged events have dates, but no times of day."""
         return not (self._columns["time"][self._columns["origin"] == 0] % DAY).any()
 
+    @cached_property
+    def newest_logged(self) -> int:
+        """The time of the newest event that came from a log."""
+        return int(self._columns["time"][self._columns["origin"] == 0].max(initial=NO_DATE))
+
     def has_receipt(self, receipt: int) -> bool:
         """Whether a batch with this digest was written."""
-        return receipt in self._receipts or receipt in self.corpus.ledger.receipts
+        return receipt in self._receipts or self.corpus.ledger.holds(receipt)
+
+    def add_receipts(self, receipts: Sequence[int]) -> None:
+        """Notes batches that were written without theirs."""
+        self._receipts |= dict.fromkeys(receipts)
 
     def read(self, users: Sequence[str]) -> Interactions:
         """The events of these users, who are numbered by their place in `users`."""
@@ -121,10 +130,12 @@ class HistoryStore:
 
     def materialised(self) -> Corpus:
         """The corpus with all that was written since. New users follow the old."""
-        if not self._grown:
+        if not self._grown and not self._receipts:
             return self.corpus
-        users = self.corpus.users.extend(list(self._grown))
         ledger = self.corpus.ledger.with_receipts(list(self._receipts))
+        if not self._grown:
+            return replace(self.corpus, ledger=ledger)
+        users = self.corpus.users.extend(list(self._grown))
         return self.corpus.rebuild(self.read(users.ids().tolist()), users=users, ledger=ledger)
 
     def _count(self) -> Counts:

@@ -104,7 +104,7 @@ def read_time(at: Any, corpus: Corpus) -> int:
     return int(time)
 
 
-def observe(trained: Trained, events: History, key: str | None = None) -> None:
+def observe(trained: Trained, events: History | io.EventTable, key: str | None = None) -> None:
     """Adds events to the histories that the model holds. One thread at a time may do so."""
     store, receipt = trained.histories, None if key is None else digest(str(key))
     if receipt is not None and store.has_receipt(receipt):
@@ -123,6 +123,9 @@ def observe(trained: Trained, events: History, key: str | None = None) -> None:
 
 def _read(trained: Trained, history: Any) -> tuple[io.EventTable, list[str]]:
     """Reads events as the training data was read, and lists the users whom they name."""
+    if isinstance(history, io.EventTable) and history.user is not None:
+        user = trained.corpus.users.spelled(history.user)
+        return replace(history, user=user), user.unique().to_pylist()
     schema, held = trained.corpus.schema, (trained.corpus.users, trained.corpus.items)
     verbatim = frozenset().union(*(ids.twins | ids.marks for ids in held))
     if isinstance(history, str) or is_table(history):

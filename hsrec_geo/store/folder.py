@@ -20,6 +20,7 @@ from hsrec_geo.filenames import user_path
 from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, check_replaceable
 from hsrec_geo.store.contents import Contents, Revision
 from hsrec_geo.store.files import check_folder, nearest_existing, reporting, write_atomically
+from hsrec_geo.store.journal import JOURNAL
 from hsrec_geo.store.manifest import (
     MANIFEST,
     damaged,
@@ -65,7 +66,7 @@ def write_folder(
         folder.mkdir(parents=True, exist_ok=True)
         # Without the lock, one save would sweep away the parts that another has just written.
         with FileLock(folder / _LOCK):
-            if over and _revision(folder) not in (over, {}):
+            if over and revision_of(folder) not in (over, {}):
                 raise Conflict(
                     f"{folder} has changed since this model was read from it, and saving would"
                     " undo that. Load it again and repeat your change, or save to another folder"
@@ -94,7 +95,8 @@ def read_folder(path: str | os.PathLike[str]) -> Contents:
         raise damaged(folder, str(error)) from error
 
 
-def _revision(folder: Path) -> Revision:
+def revision_of(folder: Path) -> Revision:
+    """That of the model which a folder now holds. It is empty if there is none."""
     return read_manifest(folder)[1] if (folder / MANIFEST).exists() else {}
 
 
@@ -105,7 +107,7 @@ def _check_occupants(folder: Path) -> None:
         read_manifest(folder)
         return
     for name in names:
-        if not (name.startswith(".") or name == CHECKPOINT_NAME or is_part_file(name)):
+        if not (name.startswith(".") or name in (CHECKPOINT_NAME, JOURNAL) or is_part_file(name)):
             raise InputError(
                 f"{folder} is not an hsrec-geo model and holds other files, such as {name}. "
                 "Save to a new or empty folder"
@@ -114,7 +116,7 @@ def _check_occupants(folder: Path) -> None:
 
 def _sweep(folder: Path) -> None:
     """Removes the parts of replaced models and of saves that did not finish."""
-    current = {part_file(part, checksum) for part, checksum in _revision(folder).items()}
+    current = {part_file(part, checksum) for part, checksum in revision_of(folder).items()}
     for entry in folder.iterdir():
         if is_part_file(entry.name) and entry.name not in current:
             with suppress(PermissionError):  # Windows keeps an open file until the next save.
@@ -137,7 +139,7 @@ def _read_parts(folder: Path) -> tuple[int, Revision, dict[str, bytes]]:
             return version, checksums, parts
         except FileNotFoundError as error:
             # Readers take no lock, as the folder may be read-only, so a save can overtake them.
-            if _revision(folder) == checksums:
+            if revision_of(folder) == checksums:
                 raise damaged(folder, f"{Path(error.filename).name} is missing") from error
 
 
