@@ -26,7 +26,7 @@ from hsrec_geo.explain.explainer import ask_one, explain
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io import Source
 from hsrec_geo.models.spec import split_modules
-from hsrec_geo.serving import History, Ids, Trained, replay
+from hsrec_geo.serving import GivenRules, History, Ids, Trained, Where, replay
 from hsrec_geo.serving.completion import completion_of
 from hsrec_geo.serving.lists import as_ids
 from hsrec_geo.store import Outcome, Revision, Snapshot
@@ -204,6 +204,9 @@ class Recommender:
         cart: History | None = None,
         allow: Ids | None = None,
         deny: Ids | None = None,
+        where: Where | None = None,
+        max_per: Mapping[str, int] | None = None,
+        boost: Mapping[Any, float] | None = None,
         filter_seen: bool | None = None,
     ) -> pd.DataFrame:
         """Finds each user's best items. A user of whom nothing is known gets what is popular now.
@@ -219,6 +222,10 @@ class Recommender:
                 completes that basket, and leaves its items out.
             allow: The only items that may be recommended.
             deny: Items that may not be. Either list may be a table of users and their own items.
+            where: The values that an item must have, as in ``{"category": ["Mugs", "Cups"]}``: one
+                of each attribute's. An attribute is a column of the item table, or a relation.
+            max_per: The most items of a list that may share a value, as in ``{"brand": 2}``.
+            boost: What to add to some items' scores, as in ``{"22423": 1.0}``.
             filter_seen: Whether to leave out what a user already has. By default, as trained.
 
         Returns:
@@ -226,6 +233,7 @@ class Recommender:
             If some user got popular items, one more column, ``fallback``, marks their rows.
         """
         options: dict[str, Any] = {"allow": allow, "deny": deny, "filter_seen": filter_seen}
+        options |= {"where": where, "max_per": max_per, "boost": boost}
         return _whole(self.stream(users, k, histories=histories, at=at, cart=cart, **options))
 
     def stream(
@@ -238,6 +246,9 @@ class Recommender:
         cart: History | None = None,
         allow: Ids | None = None,
         deny: Ids | None = None,
+        where: Where | None = None,
+        max_per: Mapping[str, int] | None = None,
+        boost: Mapping[Any, float] | None = None,
         filter_seen: bool | None = None,
     ) -> Iterator[pd.DataFrame]:
         """Like `recommend`, and with its arguments, but in bounded memory.
@@ -248,7 +259,8 @@ class Recommender:
         """
         trained = self.trained
         query = serving.ask(trained, users, histories, at, cart)
-        return serving.recommend(trained, query, k, allow, deny, filter_seen)
+        rules = GivenRules(allow, deny, where, max_per, boost)
+        return serving.recommend(trained, query, k, rules, filter_seen)
 
     def rank(
         self,
@@ -284,6 +296,9 @@ class Recommender:
         cart: History | None = None,
         allow: Ids | None = None,
         deny: Ids | None = None,
+        where: Where | None = None,
+        max_per: Mapping[str, int] | None = None,
+        boost: Mapping[Any, float] | None = None,
         filter_seen: bool | None = None,
     ) -> Report:
         """Gives the reasons for items' scores, and their places in the list that `recommend` gives.
@@ -297,6 +312,9 @@ class Recommender:
             cart: As for `recommend`.
             allow: As for `recommend`.
             deny: As for `recommend`.
+            where: As for `recommend`.
+            max_per: As for `recommend`.
+            boost: As for `recommend`. It is the term ``boost``.
             filter_seen: As for `recommend`.
 
         Returns:
@@ -308,7 +326,8 @@ class Recommender:
         """
         trained = self.trained
         query = ask_one(trained, user, history, at, cart)
-        return explain(trained, query, item, k, filter_seen, allow=allow, deny=deny)
+        rules = GivenRules(allow, deny, where, max_per, boost)
+        return explain(trained, query, item, k, filter_seen, rules)
 
     def complete(self, head: str | int, relation: str, k: int = 10) -> pd.DataFrame:
         """Proposes facts that the graph lacks.
@@ -342,21 +361,38 @@ class Recommender:
         """
         return evaluate_facts(completion_of(self.trained), self.trained.corpus, facts)
 
-    def similar(self, items: Ids, k: int = 10) -> pd.DataFrame:
-        """Finds the available items whose vectors are nearest to those of some items.
+    def similar(
+        self,
+        items: Ids,
+        k: int = 10,
+        *,
+        allow: Ids | None = None,
+        deny: Ids | None = None,
+        where: Where | None = None,
+        max_per: Mapping[str, int] | None = None,
+        boost: Mapping[Any, float] | None = None,
+    ) -> pd.DataFrame:
+        """Finds the available items that are most like some items.
 
         Args:
             items: One or more items.
             k: Most neighbours an item.
+            allow: As for `recommend`, but without a user column.
+            deny: The same.
+            where: As for `recommend`.
+            max_per: As for `recommend`.
+            boost: As for `recommend`.
 
         Returns:
-            The columns ``item``, ``rank``, ``similar``, ``score`` (a cosine), and the neighbour's
-            ``title`` where known.
+            The columns ``item``, ``rank``, ``similar``, ``score``, and the neighbour's ``title``
+            where known. A score is the mean of the cosines of two items' vectors, their words and
+            the people who chose them, as far as the model has those terms.
 
         Raises:
             InputError: If an item is unknown, or the model has no vectors.
         """
-        return serving.similar(self.trained, items, k)
+        rules = GivenRules(allow, deny, where, max_per, boost)
+        return serving.similar(self.trained, items, k, rules)
 
     def item_vectors(self) -> pd.DataFrame:
         """Gives the vector of every item in the catalogue.

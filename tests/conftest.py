@@ -141,6 +141,19 @@ def random_model(tiny_config, randomise):
 
 
 @pytest.fixture
+def shortlist(monkeypatch):
+    """Makes even a tiny catalogue go through retrieval, with so many items from the draft."""
+
+    def shortlist(count):
+        for module in ("models.hsrec.model", "ranking.rules"):
+            monkeypatch.setattr(f"hsrec_geo.{module}.WHOLE_CATALOGUE", 0)
+        for module in ("models.hsrec.model", "ranking.lists"):
+            monkeypatch.setattr(f"hsrec_geo.{module}.SHORTLIST", count)
+
+    return shortlist
+
+
+@pytest.fixture
 def write(tmp_path):
     """Writes text or bytes to a file, exactly as given, and returns its path."""
 

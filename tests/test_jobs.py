@@ -191,10 +191,9 @@ def test_titles_in_the_log_join_a_new_item_to_old_ones():
     assert like.terms["words"] > 0 == unlike.terms["words"]
 
 
-def test_retrieval_gives_the_best_of_the_exact_scores_and_full_lists(shop, monkeypatch):
+def test_retrieval_gives_the_best_of_the_exact_scores_and_full_lists(shop, shortlist):
     exact = shop.recommend(["u1", "u2"], 5)
-    monkeypatch.setattr("hsrec_geo.models.hsrec.model.WHOLE_CATALOGUE", 0)
-    monkeypatch.setattr("hsrec_geo.models.hsrec.model.SHORTLIST", 5)
+    shortlist(5)
     pd.testing.assert_frame_equal(shop.recommend(["u1", "u2"], 5), exact, atol=1e-4)
     ranked = shop.rank(shop.data.items.ids(), "u1")
     pd.testing.assert_frame_equal(shop.recommend("u1", 84)[["score"]], ranked[["score"]], atol=1e-4)

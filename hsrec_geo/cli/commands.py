@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from hsrec_geo import models, serving, store, study
-from hsrec_geo.cli import inputs, show, source
+from hsrec_geo.cli import inputs, options, show, source
 from hsrec_geo.cli.status import FAILED, INTERRUPTED, Terminated
 from hsrec_geo.data import summarise
 from hsrec_geo.data.ledger import Ledger
@@ -136,7 +136,7 @@ def recommend(arguments: Namespace) -> None:
         users = arguments.shard.select(serving.ask(model.trained).ids)
     request = {"at": arguments.at, "cart": arguments.cart}
     if arguments.candidates is None:
-        request |= _rules(arguments)
+        request |= options.rules(arguments)
         tables = model.stream(users, arguments.k or 10, histories=history, **request)
     else:
         tables = serving.rank(model.trained, arguments.candidates, users, history, **request)
@@ -152,6 +152,15 @@ def recommend(arguments: Namespace) -> None:
         show.recommendations(tables)
 
 
+def similar(arguments: Namespace) -> None:
+    """Lists the items that are most like some items."""
+    table = _loaded(arguments).similar(arguments.item, arguments.k, **options.rules(arguments))
+    if arguments.json:
+        deque(show.as_document([table]), maxlen=0)
+    else:
+        show.recommendations([table])
+
+
 def explain(arguments: Namespace) -> None:
     """Prints the reasons behind a user's scores."""
     _check_page(arguments.html)
@@ -163,7 +172,7 @@ def explain(arguments: Namespace) -> None:
         k=arguments.k,
         at=arguments.at,
         cart=arguments.cart,
-        **_rules(arguments),
+        **options.rules(arguments),
     )
     _save_page(report, arguments.html)
     if arguments.json:
@@ -179,12 +188,6 @@ def export(arguments: Namespace) -> None:
         show.document(dict(zip(("items", "users"), map(str, paths), strict=True)))
     else:
         print(*paths, sep="\n")
-
-
-def _rules(arguments: Namespace) -> dict[str, Any]:
-    """What may be recommended, as `recommend` and `explain` both take it."""
-    seen = None if arguments.seen is None else arguments.seen == "drop"
-    return {"allow": arguments.allow, "deny": arguments.deny, "filter_seen": seen}
 
 
 def _trained(arguments: Namespace, checkpoint: Path) -> Recommender:

@@ -1,6 +1,9 @@
 """The options that several commands share."""
 
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -200,6 +203,43 @@ def add_history(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--at", metavar="TIME", help="when it is asked (default: the newest event)")
     parser.add_argument("--cart", **TABLE, help="the items of an open basket, to complete")
+
+
+RULES = ("allow", "deny", "where", "max_per", "boost")
+
+
+def add_rules(parser: ArgumentParser) -> None:
+    """What may be listed, under the names of `RULES`."""
+    parser.add_argument("--allow", **TABLE, help="only the items listed here")
+    parser.add_argument("--deny", **TABLE, help="none of the items listed here")
+    for name, form, read, meaning in (
+        ("--where", "KEY=VALUE", str, "only the items with this value, or another given for KEY"),
+        ("--max-per", "KEY=N", count, "at most N items with one value of KEY, such as brand=2"),
+        ("--boost", "ID=X", float, "add X to this item's score"),
+    ):
+        kind = partial(_pair, form, read)
+        about = f"{meaning}; may be repeated"
+        parser.add_argument(name, metavar=form, type=kind, action="append", help=about)
+
+
+def _pair(form: str, read: Callable[[str], Any], text: str) -> tuple[str, Any]:
+    """A value may hold a further ``=``, and so may whatever comes before a number."""
+    key, equals, value = text.partition("=") if read is str else text.rpartition("=")
+    with suppress(ValueError):
+        if key and equals and value:
+            return key, read(value)
+    raise ArgumentTypeError(f"{text!r} is not {form}")
+
+
+def rules(arguments: Namespace) -> dict[str, Any]:
+    """The arguments in Python that the flags of `add_rules`, and any `--seen`, stand for."""
+    where: dict[str, list[str]] = {}
+    for key, value in arguments.where or ():
+        where.setdefault(key, []).append(value)
+    given = {"allow": arguments.allow, "deny": arguments.deny, "where": where}
+    given |= {name: dict(getattr(arguments, name) or ()) for name in ("max_per", "boost")}
+    seen = getattr(arguments, "seen", None)
+    return given if seen is None else given | {"filter_seen": seen == "drop"}
 
 
 def add_page(parser: ArgumentParser) -> None:

@@ -26,6 +26,7 @@ def parse(argv: Sequence[str] | None = None) -> Namespace:
         _tune,
         _train,
         _recommend,
+        _similar,
         _explain,
         _export,
     ):
@@ -56,8 +57,8 @@ def _lacking(arguments: Namespace) -> str | None:
         return "--all goes with none of --user, --history and --cart"
     if "shard" in given and "all" not in given:
         return "--shard goes with --all"
-    if "candidates" in given and given & {"k", "allow", "deny", "seen"}:
-        return "--candidates ranks all of them, so it takes no -k, --allow, --deny or --seen"
+    if "candidates" in given and given & {"k", "seen", *options.RULES}:
+        return "--candidates ranks all of them, so it takes no -k, --allow, --deny or other rule"
     return None
 
 
@@ -141,7 +142,8 @@ def _recommend(parser: ArgumentParser) -> None:
     )
     parser.add_argument("-k", type=count, help="items a user (default: 10)")
     parser.add_argument("--out", metavar="FILE", type=path, help="write a .csv or .parquet file")
-    _add_rules(parser)
+    options.add_rules(parser)
+    _add_seen(parser)
     parser.add_argument(
         "--candidates",
         **options.TABLE,
@@ -149,9 +151,17 @@ def _recommend(parser: ArgumentParser) -> None:
     )
 
 
-def _add_rules(parser: ArgumentParser) -> None:
-    parser.add_argument("--allow", **options.TABLE, help="only the items listed here")
-    parser.add_argument("--deny", **options.TABLE, help="none of the items listed here")
+def _similar(parser: ArgumentParser) -> None:
+    """List the items that are most like some items."""
+    options.add_folder(parser)
+    parser.add_argument(
+        "--item", metavar="ID", action="append", required=True, help="an item; may be repeated"
+    )
+    parser.add_argument("-k", type=count, default=10, help="neighbours an item (default: 10)")
+    options.add_rules(parser)
+
+
+def _add_seen(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--seen",
         choices=["keep", "drop"],
@@ -168,7 +178,8 @@ def _explain(parser: ArgumentParser) -> None:
         "--item", metavar="ID", action="append", help="an item's id or title; may be repeated"
     )
     parser.add_argument("-k", type=count, default=10, help="or else the best K (default: 10)")
-    _add_rules(parser)
+    options.add_rules(parser)
+    _add_seen(parser)
     parser.add_argument(
         "--attention", action="store_true", help="also print the paths to each past event"
     )

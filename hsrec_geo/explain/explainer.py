@@ -21,11 +21,11 @@ from hsrec_geo.explain.tracing import trace
 from hsrec_geo.explain.wording import latest, name
 from hsrec_geo.io.cells import sample
 from hsrec_geo.loader import Batch, Query
-from hsrec_geo.models import HSRec, Model, State
+from hsrec_geo.models import HSRec, Model, Popular, State
 from hsrec_geo.models.hsrec.facts import as_walks
 from hsrec_geo.models.term import Walk
 from hsrec_geo.serving import History, Ids, Trained, ask
-from hsrec_geo.serving.recommend import read_rules
+from hsrec_geo.serving.rules import GivenRules
 
 
 def ask_one(
@@ -42,15 +42,20 @@ def ask_one(
 
 @torch.inference_mode()
 def explain(
-    trained: Trained, query: Query, item: Ids | None, k: int, filter_seen: bool | None, **rules: Any
+    trained: Trained,
+    query: Query,
+    item: Ids | None,
+    k: int,
+    filter_seen: bool | None,
+    rules: GivenRules,
 ) -> Report:
-    """Explains these items, or else the best `k`, for one user. `rules` go to `read_rules`."""
+    """Explains these items, or else the best `k`, for one user."""
     check_count("k", k)
     corpus, model = trained.corpus, trained.model
     named = None if item is None else find_items(corpus, item)
     batch = None if query.cold[0] else query.batch(model.config.max_length)
     state = None if batch is None else model.encode(batch)
-    standing = Standing(trained, query, state, read_rules(corpus, query, **rules), filter_seen, k)
+    standing = Standing(trained, query, rules, filter_seen, k)
     served = list(standing.served)
     explainer = _Explainer(trained, query, state, standing)
     explanations = explainer.explain(served[:k] if named is None else named)
@@ -59,7 +64,7 @@ def explain(
         explanations,
         () if batch is None else _past(model, batch, explainer.own, explainer.names),
         fallback=state is None,
-        scores_paths=all(why.terms.keys() - {"sequence", "other"} for why in explanations),
+        scores_paths=all(why.terms.keys() - {"sequence", "boost", "other"} for why in explanations),
         events=len(explainer.own),
         named=named is not None,
     )
@@ -85,22 +90,23 @@ class _Explainer:
         places, terms, tenth = self.standing.of(items + last), self._terms(items + last), None
         if last:
             tenth = Explanation(
-                self.names.node(last[0]), places[-1][0], terms=terms[-1], rank=TENTH
+                self.names.node(last[0]), places[-1].score, terms=terms[-1], rank=TENTH
             )
         return tuple(
             Explanation(
                 self.names.node(item),
-                score,
+                place.score,
                 tuple(paths),
                 own.get("repeat", 0.0),
                 own,
-                rank,
-                excluded,
+                place.rank,
+                place.excluded,
                 tenth,
                 self._sentences(item, own),
                 self._choices(paths),
+                place.rule,
             )
-            for item, (score, rank, excluded), own, paths in zip(
+            for item, place, own, paths in zip(
                 items, places, terms, self._paths(items), strict=False
             )
         )
@@ -108,9 +114,11 @@ class _Explainer:
     def _terms(self, items: list[int]) -> list[dict[str, float]]:
         """A cold user's score is the item's count, and so all trend."""
         if self.state is None:
-            parts = {"trend": self.standing.exact(self._tensor(items))}
+            parts = {"trend": torch.from_numpy(self.standing.exact(np.array(items)))}
         else:
             parts = self.model.score_terms(self.state, self._tensor(items))
+        if len(self.standing.rules.boosted):
+            parts["boost"] = torch.from_numpy(self.standing.rules.boost(np.array(items)))
         columns = [x.expand(1, 1, len(items)).flatten().tolist() for x in parts.values()]
         return [dict(zip(parts, row, strict=True)) for row in zip(*columns, strict=True)]
 
@@ -122,6 +130,8 @@ class _Explainer:
     def _sentences(self, item: int, terms: dict[str, float]) -> dict[str, str]:
         read = latest(min(len(self.own), self.model.config.max_length), len(self.own))
         sentences = {"sequence": f"the pattern of your history ({read})"}
+        if isinstance(self.model, Popular):
+            sentences["sequence"] = "how often it was chosen in training"
         if "people" in terms and self.others.known:
             sentences["people"] = "what people chose, in groups too small to show"
         if "trend" in terms:

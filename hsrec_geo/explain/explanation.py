@@ -29,6 +29,7 @@ class Explanation:
         tenth: The tenth place of that list, if it has one.
         sentences: What the events say for a term, by its name.
         choices: What the user did with each past item that a path starts at, by its id.
+        rule: ``where`` or ``max_per``, if it is that which has denied it.
     """
 
     item: Node
@@ -41,6 +42,7 @@ class Explanation:
     tenth: "Explanation | None" = field(default=None, repr=False)
     sentences: dict[str, str] = field(default_factory=dict, repr=False)
     choices: dict[str, str] = field(default_factory=dict, repr=False)
+    rule: str | None = None
 
     def __post_init__(self) -> None:
         ordered = sorted(self.paths, key=lambda path: -path.contribution)
@@ -97,7 +99,7 @@ class Explanation:
     def place(self) -> str | None:
         """``rank 3``, or ``left out as seen``."""
         if self.excluded:
-            return f"left out as {self.excluded}"
+            return f"left out by {self.rule}" if self.rule else f"left out as {self.excluded}"
         return None if self.rank is None else f"rank {self.rank:,}"
 
     @property
@@ -134,6 +136,7 @@ class Explanation:
             "score": self.score,
             "rank": self.rank,
             "excluded": self.excluded,
+            "rule": self.rule,
             "tenth": tenth,
             "trails": self.trails,
             "terms": self.terms,

@@ -26,6 +26,7 @@ _HEADINGS = {
     "transitions": "it is chosen soon after or before your items",
     "tifuknn": "people with histories like yours chose it",
     "sknn": "it is in sessions that hold your latest items",
+    "boost": "the boost that the request gave it",
     "other": "what was added outside the model's terms",
 }
 

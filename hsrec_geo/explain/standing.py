@@ -1,18 +1,25 @@
 """Where items stand in one user's list, or which rule keeps them out of it."""
 
-import torch
-from torch import Tensor
+from typing import NamedTuple
+
+import numpy as np
 
 from hsrec_geo.explain.explanation import TENTH, Exclusion
 from hsrec_geo.loader import Query
-from hsrec_geo.models import State
-from hsrec_geo.ranking import EXCLUDED, ranks
+from hsrec_geo.ranking.lists import true_scores
+from hsrec_geo.ranking.quota import within_quotas
 from hsrec_geo.serving import Trained
-from hsrec_geo.serving.recommend import best_items
-from hsrec_geo.serving.rules import Rules
+from hsrec_geo.serving.recommend import best_items, seen_items
+from hsrec_geo.serving.rules import GivenRules
 
-_CHUNK = 2**14
-"""Most items that are scored at once."""
+
+class Place(NamedTuple):
+    """An item's score, and either its rank or why it has none."""
+
+    score: float
+    rank: int | None = None
+    excluded: Exclusion | None = None
+    rule: str | None = None
 
 
 class Standing:
@@ -21,8 +28,7 @@ class Standing:
     Args:
         trained: The model.
         query: One user's request.
-        state: Its encoding, unless the user is cold.
-        rules: What the user may get.
+        given: What the user may get.
         filter_seen: As for `recommend`.
         k: How long the served list is, if that is more than ten.
 
@@ -31,59 +37,52 @@ class Standing:
     """
 
     def __init__(
-        self,
-        trained: Trained,
-        query: Query,
-        state: State | None,
-        rules: Rules,
-        filter_seen: bool | None,
-        k: int,
+        self, trained: Trained, query: Query, given: GivenRules, filter_seen: bool | None, k: int
     ) -> None:
-        self.trained, self.query, self.state, self.rules = trained, query, state, rules
-        self.ranker = trained.filtering(filter_seen)
-        best = best_items(self.ranker, query, slice(0, 1), max(k, TENTH), rules)
+        self.trained, self.given, ranker = trained, given, trained.filtering(filter_seen)
+        rules = given.read(trained.attributes, query.ids)
+        best = best_items(ranker, query, slice(0, 1), max(k, TENTH), rules)
         self.served: dict[int, float] = dict(
             zip(best.item.tolist(), best.score.tolist(), strict=True)
         )
+        self.scores, self.seen = ranker.read(query), seen_items(ranker, query)
+        self.rules = rules.select(np.zeros(1, np.int64), self.seen)
 
-    def of(self, items: list[int]) -> list[tuple[float, int | None, Exclusion | None]]:
-        """Each item's score, and either its rank or why it has none."""
-        found: dict[int, tuple[float, int | None, Exclusion | None]] = {
-            item: (score, rank, None) for rank, (item, score) in enumerate(self.served.items(), 1)
-        }
-        if rest := [item for item in items if item not in found]:
-            ruled = self._ruled()
-            unseen = self.ranker.exclude_seen(torch.zeros_like(ruled)[None], None, self.query)[0]
-            scores = ruled + unseen
-            scores[list(self.served)] = EXCLUDED
+    def of(self, items: list[int]) -> list[Place]:
+        """The place of each item."""
+        found = {item: Place(x, rank) for rank, (item, x) in enumerate(self.served.items(), 1)}
+        if len(rest := np.array([item for item in items if item not in found], np.int64)):
+            allowed = self.rules.allows(rest[None])[0]
             # Only a rank needs the scores of the whole catalogue.
-            if (scores[rest] > EXCLUDED).any():
-                (rivals,) = (scores > EXCLUDED).nonzero(as_tuple=True)
-                scores[rivals] += self.exact(rivals)
-            exact = self.exact(torch.tensor(rest, device=scores.device))
-            exact += ruled[rest].nan_to_num(neginf=0)
-            for item, score in zip(rest, exact.tolist(), strict=True):
-                if scores[item] > EXCLUDED:
-                    rank = len(self.served) + int(ranks(scores[None], scores[item, None]))
-                    found[item] = score, rank, None
-                elif unseen[item] == EXCLUDED:
-                    found[item] = score, None, "seen"
+            ranks = self._ranks() if allowed.any() else {}
+            scores = self.exact(rest) + self.rules.boost(rest)
+            for item, score, passes in zip(rest.tolist(), scores.tolist(), allowed, strict=True):
+                if item in ranks:
+                    found[item] = Place(score, ranks[item])
                 else:
-                    available = self.trained.corpus.available[item]
-                    found[item] = score, None, "denied" if available else "unavailable"
+                    why = ("denied", "max_per") if passes else self._why_not(item)
+                    found[item] = Place(score, None, *why)
         return [found[item] for item in items]
 
-    def _ruled(self) -> Tensor:
-        """``[I]``, what the rules make of a score of zero."""
-        model = self.trained.model
-        row = torch.zeros(1, dtype=torch.long, device=model.device)
-        items = self.rules.candidates(row)
-        own = torch.arange(model.num_items, device=row.device) if items is None else items.flatten()
-        ruled = self.rules.apply(torch.zeros(1, len(own), device=row.device), row, items)[0]
-        return ruled.new_full((model.num_items,), EXCLUDED).scatter_reduce(0, own, ruled, "amax")
-
-    def exact(self, items: Tensor) -> Tensor:
+    def exact(self, items: np.ndarray) -> np.ndarray:
         """The scores of any items ``[N]``, under no rule."""
-        ranker = self.trained.filtering(False, False)
-        parts = items.split(len(items) if self.state is None else _CHUNK)
-        return torch.cat([ranker.scores(self.query, part, self.state)[0] for part in parts])
+        return true_scores(self.scores, items[None], 1)[0]
+
+    def _ranks(self) -> dict[int, int]:
+        """Those of all items that pass the rules, were the list to go on."""
+        allowed = self.rules.allows(np.arange(self.rules.num_items)[None])[0]
+        allowed[list(self.served)] = False
+        rivals = np.flatnonzero(allowed)
+        order = (-self.exact(rivals) - self.rules.boost(rivals)).argsort(kind="stable")
+        items = [*self.served, *rivals[order].tolist()]
+        if self.rules.quotas:
+            items = [items[place] for place in within_quotas(items, self.rules.quotas, len(items))]
+        return dict(zip(items, range(1, len(items) + 1), strict=True))
+
+    def _why_not(self, item: int) -> tuple[Exclusion, str | None]:
+        if item in self.seen.index[1]:
+            return "seen", None
+        if not self.trained.corpus.available[item]:
+            return "unavailable", None
+        matching = self.given.matching(self.trained.attributes)
+        return "denied", None if matching is True or matching[item] else "where"

@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor
 
-EXCLUDED = -torch.inf
-"""The score of an item that may not be recommended."""
+from hsrec_geo.ranking.rules import EXCLUDED
 
 
 def ranks(scores: Tensor, own: Tensor, row: Tensor | None = None) -> Tensor:

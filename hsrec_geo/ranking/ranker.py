@@ -11,7 +11,8 @@ from hsrec_geo.counts.log import END
 from hsrec_geo.loader import Query
 from hsrec_geo.models import Model, State
 from hsrec_geo.models.config import required
-from hsrec_geo.ranking.order import EXCLUDED
+from hsrec_geo.ranking.rules import EXCLUDED
+from hsrec_geo.ranking.scores import Scores
 
 CHUNK_SCORES = 2**21
 CHUNK_EVENTS = 2**13
@@ -91,6 +92,10 @@ class Ranker:
             return model.refine(state, scores, k)
         return scores.index_put_((warm,), model.refine(state, scores[warm], k))
 
+    def read(self, query: Query) -> Scores:
+        """The scores of some requests, which are all cold, or none."""
+        return _Fixed(self._popular(query, None)) if query.cold[0] else _Eager(self.model, query)
+
     def exclude_seen(self, scores: Tensor, items: Tensor | None, query: Query) -> Tensor:
         """Excludes what is in a cart and, with the filter on, what a user has had."""
         history = query.history
@@ -110,6 +115,37 @@ class Ranker:
                 decayed = counts.decayed(catalogue, np.array([moment]))[0][-1, 0]
                 every[torch.from_numpy(rows[now == moment])] = torch.from_numpy(decayed).to(every)
         return every if items is None else every.gather(1, items.expand(len(query), -1))
+
+
+class _Fixed(Scores):
+    def __init__(self, scores: Tensor) -> None:
+        self.drafted = scores.cpu().numpy()
+
+
+class _Eager(Scores):
+    """The scores of any model, by its own methods."""
+
+    @torch.no_grad()
+    def __init__(self, model: Model, query: Query) -> None:
+        self.model, self.state = model, model.encode(query.batch(model.config.max_length))
+
+    @torch.no_grad()
+    def draft(self) -> np.ndarray:
+        draft = self.model.draft(self.state)[:, 0]
+        if not draft.sum().isfinite():
+            raise FloatingPointError("the model gave a score that is NaN or infinite")
+        return draft.cpu().numpy()
+
+    @torch.no_grad()
+    def of(self, items: np.ndarray) -> np.ndarray:
+        if self.state.reading is None and "drafted" in vars(self):
+            return super().of(items)
+        own = torch.from_numpy(items).to(self.model.device)
+        found = self.model.score(self.state, own[0] if len(own) == 1 else own.unsqueeze(1))
+        return found[:, 0].cpu().numpy()
+
+    def offers(self) -> list[np.ndarray]:
+        return [] if self.state.reading is None else self.state.reading.offers()
 
 
 def exclude(scores: Tensor, items: Tensor | None, row: Tensor, item: Tensor) -> Tensor:

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Iterator
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,12 @@ from hsrec_geo.data import Corpus
 from hsrec_geo.errors import check_count
 from hsrec_geo.io.cells import sample
 from hsrec_geo.loader import Query
-from hsrec_geo.ranking import Ranker, top_k
+from hsrec_geo.ranking import Ranker
+from hsrec_geo.ranking.lists import Lists, best_lists
+from hsrec_geo.ranking.rules import Pairs, Rules
 from hsrec_geo.serving.lists import Ids, item_list
 from hsrec_geo.serving.requests import History, ask
-from hsrec_geo.serving.rules import Rules
+from hsrec_geo.serving.rules import GivenRules, allowing
 from hsrec_geo.serving.trained import Trained
 
 logger = logging.getLogger(__name__)
@@ -25,36 +27,13 @@ BLOCK_USERS, BLOCK_ROWS = 4096, 2**18
 """Most users and most recommendations in one table of a stream."""
 
 
-class _Ranked(NamedTuple):
-    """Flat lists of recommendations, sorted by row and rank."""
-
-    row: np.ndarray
-    rank: np.ndarray
-    item: np.ndarray
-    score: np.ndarray
-
-
 def recommend(
-    trained: Trained,
-    query: Query,
-    k: int,
-    allow: Ids | None = None,
-    deny: Ids | None = None,
-    filter_seen: bool | None = None,
+    trained: Trained, query: Query, k: int, given: GivenRules, filter_seen: bool | None = None
 ) -> Iterator[pd.DataFrame]:
     """Each user's best `k` items, in one or more tables of bounded size."""
     check_count("k", k)
-    rules = read_rules(trained.corpus, query, allow, deny)
+    rules = given.read(trained.attributes, query.ids)
     return _tables(trained.corpus, trained.filtering(filter_seen), query, k, rules)
-
-
-def read_rules(
-    corpus: Corpus, query: Query, allow: Ids | None = None, deny: Ids | None = None
-) -> Rules:
-    """The rules that a caller's arguments set."""
-    allowed = None if allow is None else item_list(corpus, allow, "the allow list")
-    denied = None if deny is None else item_list(corpus, deny, "the deny list")
-    return Rules(query, corpus.available, allowed, denied)
 
 
 def rank(
@@ -74,8 +53,9 @@ def rank(
     if listed.user is not None and users is None and history is None:
         users = listed.user.unique().drop_null()
     query = ask(trained, users, history, **request)
-    rules = Rules(query, np.ones_like(corpus.available), listed, exact=True)
-    return _tables(corpus, trained.filtering(False, False), query, rules.width, rules)
+    passes, own = allowing(listed, query.ids, np.ones_like(corpus.available))
+    rules = Rules(len(passes), passes, own, whole=True)
+    return _tables(corpus, trained.filtering(False, False), query, max(1, rules.width), rules)
 
 
 def titles(corpus: Corpus, item: np.ndarray) -> dict[str, np.ndarray]:
@@ -89,7 +69,7 @@ def _tables(
     cold, users = query.cold.cpu().numpy(), query.ids
     if marked := cold.any():
         logger.warning("No usable history, so popular items, for %s", sample(users[cold]))
-    size = max(1, min(BLOCK_USERS, BLOCK_ROWS // min(k, rules.width)))
+    size = max(1, min(BLOCK_USERS, BLOCK_ROWS // max(1, min(k, rules.width))))
     for first in range(0, max(1, len(query)), size):
         best = best_items(ranker, query, slice(first, first + size), k, rules)
         columns = {
@@ -104,19 +84,27 @@ def _tables(
 
 
 @torch.inference_mode()
-def best_items(ranker: Ranker, query: Query, block: slice, k: int, rules: Rules) -> _Ranked:
+def best_items(ranker: Ranker, query: Query, block: slice, k: int, rules: Rules) -> Lists:
     """The lists of a block of a query's rows."""
     nothing = np.empty(0, np.int64)
-    parts = [_Ranked(nothing, nothing, nothing, np.empty(0))]
-    for rows in ranker.chunks(query[block], rules.width if rules.listed else None):
-        rows = rows + block.start
-        items = rules.candidates(rows)
-        scores = ranker.scores(
-            query[rows], items, bar=partial(rules.apply, rows=rows, items=items), k=k
-        )
-        row, place, column, score = top_k(scores, k)
-        item = column if items is None else items.expand(len(rows), -1)[row, column]
-        parts.append(_Ranked(*(part.cpu().numpy() for part in (rows[row], place, item, score))))
-    best = _Ranked(*map(np.concatenate, zip(*parts, strict=True)))
+    parts = [Lists(nothing, nothing, nothing, np.empty(0))]
+    for chunk in ranker.chunks(query[block], rules.width if rules.listed else None):
+        chunk = chunk + block.start
+        for rows in filter(len, (chunk[query.cold[chunk]], chunk[~query.cold[chunk]])):
+            own, numbers = query[rows], rows.cpu().numpy()
+            own_rules = rules.select(numbers, seen_items(ranker, own))
+            best = best_lists(ranker.read(own), own_rules, len(own), k)
+            parts.append(best._replace(row=numbers[best.row]))
+    best = Lists(*map(np.concatenate, zip(*parts, strict=True)))
     order = best.row.argsort(kind="stable")
-    return _Ranked(*(column[order] for column in best))
+    return Lists(*(column[order] for column in best))
+
+
+def seen_items(ranker: Ranker, query: Query) -> Pairs:
+    """What is in a cart and, with the filter on, what a user has had."""
+    history = query.history
+    if not ranker.filter_seen:
+        if query.cart is None or not ranker.filter_cart:
+            return Pairs()
+        history = replace(history, start=history.end - query.cart)
+    return Pairs.of(*(part.cpu().numpy() for part in history.seen()))

@@ -1,90 +1,94 @@
-"""Which items each user of a request may get."""
+"""From the rules of a request, as a caller gives them, to those that ranking applies."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from hsrec_geo.data import Vocabulary
-from hsrec_geo.loader import Query
-from hsrec_geo.ranking import EXCLUDED
-from hsrec_geo.ranking.ranker import exclude
-from hsrec_geo.serving.lists import ItemList
+from hsrec_geo.errors import InputError, check_count
+from hsrec_geo.io.cells import to_ids
+from hsrec_geo.ranking.quota import Quota
+from hsrec_geo.ranking.rules import Pairs, Rules
+from hsrec_geo.serving.attributes import Attributes
+from hsrec_geo.serving.lists import Ids, ItemList, item_list, warn_skipped
 
-_SHORT_LIST = 512
+Where = Mapping[str, Any]
+"""For each attribute, one value or several, of which an item must have at least one."""
+
+MOST_BOOST = 1e30
+"""Scores are float32, which a larger boost could overflow."""
 
 
-class Rules:
-    """Availability, an allow list and a deny list, for the rows of a query.
+@dataclass(frozen=True)
+class GivenRules:
+    """The arguments of `Recommender.recommend` that say what may be listed."""
 
-    A short allow list gives the candidates, and so does any with `exact`. A long one bars the rest.
+    allow: Ids | None = None
+    deny: Ids | None = None
+    where: Where | None = None
+    max_per: Mapping[str, int] | None = None
+    boost: Mapping[Any, float] | None = None
 
-    Attributes:
-        listed: Whether it gives the candidates.
-        width: The most candidates that a row has.
-    """
-
-    def __init__(
-        self,
-        query: Query,
-        available: np.ndarray,
-        allow: ItemList | None = None,
-        deny: ItemList | None = None,
-        exact: bool = False,
-    ) -> None:
-        self.allow = None if allow is None else _ByRow(allow, query)
-        self.deny = None if deny is None else _ByRow(deny, query)
-        self.barred = torch.from_numpy(~available)
-        if deny is not None:
-            self.barred[deny.shared] = True
-        self.width, self.listed = len(available), False
+    def read(self, attributes: Attributes, users: np.ndarray | None) -> Rules:
+        """The rules for a request's `users`, or for rows that are no users."""
+        corpus, own, barred = attributes.corpus, Pairs(), Pairs()
+        passes = self.matching(attributes) & corpus.available
+        if self.deny is not None:
+            denied = item_list(corpus, self.deny, "the deny list")
+            passes[denied.shared], barred = False, _by_row(denied, users)
         if self.allow is not None:
-            most = len(self.allow.shared) + int(np.diff(self.allow.ptr).max(initial=0))
-            if exact or most <= _SHORT_LIST:
-                self.width, self.listed = max(1, most), True
+            passes, own = allowing(item_list(corpus, self.allow, "the allow list"), users, passes)
+        limits = _entries("max_per", self.max_per, '{"brand": 2}')
+        for relation, most in limits:
+            check_count(f"max_per of {relation!r}", most)
+        quotas = tuple(Quota(most, *attributes.pairs(relation)) for relation, most in limits)
+        boosts = _boosts(corpus.items, self.boost)
+        return Rules(len(passes), None if passes.all() else passes, own, barred, *boosts, quotas)
 
-    def candidates(self, rows: Tensor) -> Tensor | None:
-        """The allowed items: ``[N]``, or ``[R, N]``, padded with 0. None stands for all."""
-        if self.allow is None or not self.listed:
-            return None
-        shared = torch.from_numpy(self.allow.shared).to(rows.device)
-        if len(shared) == self.width:
-            return shared
-        row, place, item = self.allow.entries(rows)
-        own = rows.new_zeros(len(rows), int(place.max()) + 1 if len(place) else 1)
-        return torch.cat([shared.expand(len(rows), -1), own.index_put_((row, place), item)], dim=1)
-
-    def apply(self, scores: Tensor, rows: Tensor, items: Tensor | None) -> Tensor:
-        """Excludes what these rows may not get from the scores of their `candidates`."""
-        barred = self.barred.to(scores.device)
-        barred = barred if items is None else barred[items]
-        if self.allow is not None and barred.dim() == 2:
-            count = len(self.allow.shared) + np.diff(self.allow.ptr)[rows.cpu().numpy(), None]
-            barred |= torch.from_numpy(np.arange(barred.size(1)) >= count).to(scores.device)
-        if self.allow is not None and not self.listed:
-            allowed = torch.zeros_like(scores, dtype=torch.bool)
-            row, _, item = self.allow.entries(rows)
-            allowed[:, self.allow.shared] = allowed[row, item] = True
-            barred = barred | ~allowed
-        if barred.any():
-            scores = scores.masked_fill(barred, EXCLUDED)
-        if self.deny is None:
-            return scores
-        row, _, item = self.deny.entries(rows)
-        return exclude(scores, items, row, item)
+    def matching(self, attributes: Attributes) -> Any:
+        """``[I]``, marks the items that satisfy `where`. Without that, it is just True."""
+        wanted = _entries("where", self.where, '{"category": ["Mugs"]}')
+        return np.all([attributes.having(*entry) for entry in wanted], axis=0) if wanted else True
 
 
-class _ByRow:
-    """A list's entries: those of every row, and row `r`'s own, `item[ptr[r] : ptr[r + 1]]`."""
+def allowing(
+    allowed: ItemList, users: np.ndarray | None, passes: np.ndarray
+) -> tuple[np.ndarray, Pairs]:
+    """Of the items that `passes` marks, those that a list gives to everyone, and to one user."""
+    shared, own = np.zeros_like(passes), _by_row(allowed, users)
+    shared[allowed.shared] = True
+    return shared & passes, Pairs(own.keys[passes[own.index[1]]])
 
-    def __init__(self, listed: ItemList, query: Query) -> None:
-        self.shared = listed.shared
-        row, self.item = listed.pairs(Vocabulary(query.ids))
-        self.ptr = np.searchsorted(row, np.arange(len(query) + 1))
 
-    def entries(self, rows: Tensor) -> tuple[Tensor, ...]:
-        """The place among `rows`, the place in its row and the item of each of their entries."""
-        first, count = self.ptr[index := rows.cpu().numpy()], np.diff(self.ptr)[index]
-        row = np.repeat(np.arange(len(index)), count)
-        place = np.arange(len(row)) - (count.cumsum() - count)[row]
-        parts = row, place, self.item[first[row] + place]
-        return tuple(torch.from_numpy(part).to(rows.device) for part in parts)
+def _by_row(listed: ItemList, users: np.ndarray | None) -> Pairs:
+    if listed.user is None:
+        return Pairs()
+    if users is None:
+        raise InputError("similar items are for no user, so give a list without a user column")
+    return Pairs.of(*listed.pairs(Vocabulary(users)))
+
+
+def _boosts(items: Vocabulary, boost: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The boosted items in ascending order, and their boosts."""
+    if not (entries := _entries("boost", boost, '{"22423": 1.0}')):
+        return np.empty(0, np.int64), np.empty(0)
+    for item, amount in entries:
+        if not isinstance(amount, Real) or not math.fabs(amount) <= MOST_BOOST:
+            raise InputError(
+                f'the boost of "{item}" must be a number within ±{MOST_BOOST:g}, not {amount!r}'
+            )
+    ids, amounts = zip(*entries, strict=True)
+    numbers = items.indices(list(ids))
+    warn_skipped(to_ids(list(ids)).filter(numbers < 0), "items in the boosts")
+    boosted, first = np.unique(numbers, return_index=True)
+    return boosted[boosted >= 0], np.array(amounts, float)[first[boosted >= 0]]
+
+
+def _entries(name: str, given: Any, example: str) -> list[tuple[Any, Any]]:
+    if given is not None and not hasattr(given, "items"):
+        raise InputError(f"{name} takes a dict such as {example}, not a {type(given).__name__}")
+    return [] if given is None else list(given.items())

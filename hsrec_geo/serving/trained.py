@@ -3,14 +3,19 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
+import torch.nn.functional as F
 
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
+from hsrec_geo.models import VectorModel
 from hsrec_geo.models.users import without_vectors
 from hsrec_geo.ranking import Ranker
+from hsrec_geo.serving.attributes import Attributes
 from hsrec_geo.serving.histories import HistoryStore
 from hsrec_geo.store.snapshot import Snapshot, blank_model
 
@@ -32,6 +37,22 @@ class Trained(Snapshot):
         """Puts a model to use."""
         ranker = ranker or Ranker(saved.model)
         return cls(**vars(saved), ranker=ranker, histories=HistoryStore(saved))
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        return Attributes(self.corpus)
+
+    @property
+    def vector_model(self) -> VectorModel:
+        """The model, which must have vectors."""
+        if not isinstance(self.model, VectorModel):
+            raise InputError(f"the model {self.name} has no vectors: train hsrec or sasrec")
+        return self.model
+
+    @cached_property
+    def unit_vectors(self) -> np.ndarray:
+        """``[I, C]``, the items' vectors without their biases, of length 1 or 0."""
+        return F.normalize(self.vector_model.item_vectors()[:, :-1]).cpu().numpy()
 
     def snapshot(self) -> Snapshot:
         """The model as it is now, with the observed events."""

@@ -405,3 +405,22 @@ def test_training_into_a_closed_pipe_is_silent(folder):
     run = subprocess.run(argv, cwd=folder, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert (run.returncode, run.stderr) == (141, "")
+
+
+def test_rules_and_similar_items_are_those_of_the_library(hsrec):
+    model = Recommender.load("model")
+    flags = "--where genre=Drama --where genre=Comedy --max-per director=1 --boost f3=2.5 --json"
+    rules = {"where": {"genre": ["Drama", "Comedy"]}, "max_per": {"director": 1}}
+    rules["boost"] = {"f3": 2.5}
+    for line, table in (
+        ("recommend model --user 7", model.recommend("7", **rules)),
+        ("explain model --user 7", model.recommend("7", **rules)),
+        ("similar model --item f5", model.similar("f5", **rules)),
+    ):
+        assert len(table) > 1
+        scores = [row["score"] for row in hsrec(f"{line} {flags}").json]
+        assert scores == pytest.approx(list(table["score"]))
+    assert hsrec("similar model --item f5 -k 2").out.split()[:3] == ["item", "rank", "similar"]
+    for flag in ("--where genre", "--max-per genre=0", "--boost f3=much"):
+        with pytest.raises(SystemExit):
+            hsrec(f"recommend model --user 7 {flag}")

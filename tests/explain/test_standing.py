@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 from hsrec_geo import InputError
-from hsrec_geo.models.hsrec import model as hsrec
 
 EVERY = [f"p{i}" for i in range(40)]
 OWN = pd.DataFrame({"user": ["ann"] * 15 + ["c1"] * 20, "item": EVERY[5:]})
@@ -46,10 +45,11 @@ def test_the_terms_in_which_an_item_trails_the_tenth(shop):
     assert next(iter(last.trails)) == min(gaps, key=gaps.get)
 
 
-def test_an_item_that_was_not_retrieved_follows_the_served_list(shop, set_gates, monkeypatch):
-    monkeypatch.setattr(hsrec, "WHOLE_CATALOGUE", 0)
-    monkeypatch.setattr(hsrec, "SHORTLIST", 1)
-    monkeypatch.setattr("hsrec_geo.models.hsrec.gated.Reading.candidates", lambda _, items: items)
+def test_an_item_that_was_not_retrieved_follows_the_served_list(
+    shop, set_gates, shortlist, monkeypatch
+):
+    shortlist(1)
+    monkeypatch.setattr("hsrec_geo.models.hsrec.gated.Reading.offers", lambda _: [])
     served = set_gates(shop, trend=-5).recommend("ann")["item"].tolist()
     exact = [item for item in shop.rank(EVERY, "ann")["item"] if item not in [*served, "p7"]]
     explanations = shop.explain("ann", served + exact).explanations

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hsrec_geo import InputError, Recommender
+from hsrec_geo import Dataset, InputError, Recommender
 
 
 def test_exported_vectors_give_the_scores(fit, tables, tmp_path):
@@ -31,7 +31,8 @@ def test_export_leaves_ones_own_features_alone(shared, tmp_path):
         shared.export(tmp_path)
 
 
-def test_similar_items_are_the_nearest_by_cosine(shared):
+def test_similar_items_are_the_nearest_by_cosine(fit):
+    shared = fit("sasrec")
     vectors = shared.item_vectors().iloc[:, :-1]
     unit = vectors.div(np.linalg.norm(vectors, axis=1), axis=0)
     table = shared.similar(["f9", "f1"], k=3)
@@ -41,6 +42,21 @@ def test_similar_items_are_the_nearest_by_cosine(shared):
         assert list(own["score"]) == pytest.approx(list(nearest), abs=1e-5)
     with pytest.raises(InputError, match='unknown item "typo"'):
         shared.similar("typo")
+
+
+def test_similar_items_also_share_words_and_people(fit):
+    baskets = [["tea", "pot"], ["nail", "hammer"], ["saw", "mug"], ["cup", "glue"]] * 8
+    events = pd.DataFrame({"user": np.arange(64) // 2, "item": np.ravel(baskets)})
+    titles = {"mug": "red heart mug", "cup": "red heart cup", "tea": "green tea"}
+    items = pd.DataFrame({"item": list(titles), "title": list(titles.values())})
+    model = fit(on=Dataset.from_frames(events, items=items), epochs=1)
+    vectors = model.item_vectors().iloc[:, :-1]
+    unit = vectors.div(np.linalg.norm(vectors, axis=1), axis=0)
+    rest = 3 * model.similar("mug").set_index("similar")["score"] - unit @ unit.loc["mug"]
+    # Three of five words and pairs are shared. Eight people had both, of eight who had either.
+    shared, own = 3 * np.log(9 / 2) ** 2, 2 * np.log(9) ** 2
+    expected = dict.fromkeys(rest.dropna().index, 0) | {"cup": shared / (shared + own)}
+    assert rest.dropna().to_dict() == pytest.approx(expected | {"saw": 8 / 18}, abs=1e-5)
 
 
 def test_an_item_of_which_nothing_is_known_is_like_no_other(model):

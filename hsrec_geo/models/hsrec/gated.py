@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 from hsrec_geo import nn
+from hsrec_geo.counts.candidates import SHORTLIST as SHORTLIST
+from hsrec_geo.counts.candidates import distinct_items
 from hsrec_geo.counts.request import Request
 from hsrec_geo.models.hsrec.counted import CountTerm, log_hours
 from hsrec_geo.models.hsrec.people import PeopleTerm
@@ -21,9 +23,6 @@ COUNT_TERMS: dict[str, type[CountTerm]] = {
     "repeat": RepeatTerm,
     "trend": TrendTerm,
 }
-
-SHORTLIST = 100
-"""How many candidates come from the learned terms."""
 
 SCALE = 3.0
 """The learned score is divided by this, to be of the size of the other values."""
@@ -40,11 +39,11 @@ class Reading:
 
     def candidates(self, shortlist: np.ndarray) -> np.ndarray:
         """``[R, N]``, the `shortlist` and what the terms offer, each once, padded with -1."""
-        items = np.hstack([shortlist, *(term.candidates() for term in self.terms.values())])
-        items.sort(axis=1)
-        items[:, 1:][items[:, 1:] == items[:, :-1]] = -1
-        items.sort(axis=1)
-        return items[:, (items >= 0).any(0).argmax() :]
+        return distinct_items([shortlist, *self.offers()])
+
+    def offers(self) -> list[np.ndarray]:
+        """The candidates ``[R, K]`` of each term."""
+        return [term.candidates() for term in self.terms.values()]
 
 
 class GatedTerms(torch.nn.Module):

@@ -9,6 +9,7 @@ from torch_geometric.nn.aggr import Aggregation
 from torch_geometric.nn.resolver import aggregation_resolver
 
 from hsrec_geo import nn
+from hsrec_geo.counts.candidates import WHOLE_CATALOGUE
 from hsrec_geo.errors import InputError
 from hsrec_geo.loader import Batch, Query
 from hsrec_geo.models.base import Domain, State
@@ -24,9 +25,6 @@ from hsrec_geo.nn.recency import UNKNOWN
 from hsrec_geo.nn.shapes import distinct
 from hsrec_geo.nn.table import lookup
 from hsrec_geo.sampler import PathBatch, PathSampler
-
-WHOLE_CATALOGUE = 512
-"""In a catalogue up to this size, every item is a candidate."""
 
 
 class HSRec(GraphSASRec):

@@ -1,0 +1,39 @@
+"""What a list is made from: a draft of the whole catalogue, and the true scores of candidates."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hsrec_geo.ranking.rules import EXCLUDED, Rules
+
+
+class Scores:
+    """The scores of ``R`` requests. Only `draft` has to be written, if it is exact."""
+
+    def draft(self) -> np.ndarray:
+        """``[R, I]``, scores that are cheap enough to give to the whole catalogue."""
+        raise NotImplementedError
+
+    def of(self, items: np.ndarray) -> np.ndarray:
+        """``[R, N]``, the true scores of each row's `items` ``[R, N]`` or ``[1, N]``."""
+        return np.take_along_axis(self.drafted, items, 1)
+
+    def shortlist(self, rules: Rules, count: int) -> np.ndarray:
+        """``[R, K]``, at most `count` items that the draft ranks highest, padded with -1."""
+        return best_columns(rules.on_draft(self.drafted.copy()), count)
+
+    def offers(self) -> list[np.ndarray]:
+        """Further candidates, each part ``[R, K]`` and padded with -1."""
+        return []
+
+    @cached_property
+    def drafted(self) -> np.ndarray:
+        """`draft`, computed once."""
+        return self.draft()
+
+
+def best_columns(scores: np.ndarray, count: int) -> np.ndarray:
+    """``[R, K]``, each row's best `count` columns in no order, with -1 for one that is excluded."""
+    count = min(count, scores.shape[1])
+    column = scores.argpartition(-count, axis=1)[:, -count:]
+    return np.where(np.take_along_axis(scores, column, 1) > EXCLUDED, column, -1)
