@@ -22,6 +22,7 @@ nav:
       - settings.md
       - explanations.md
       - serving.md
+      - server.md
       - comparing.md
       - cli.md
       - limits.md

@@ -71,6 +71,13 @@ UNUSED_NODES = Limit(
 )
 FEATURES = Limit(2**16, "features for an item", "Embed them in fewer dimensions")
 
+HEADER_BYTES = Limit(2**16, "bytes in the address and the headers", "POST the parameters as JSON")
+REQUEST_BYTES = Limit(2**20, "bytes in its body", "Send it in several parts")
+REQUEST_K = 1_000
+"""The longest list that the server gives."""
+REQUEST_SUBJECTS = 100
+"""The most users that one request lists for, or items that it explains or finds the like of."""
+
 SETTINGS = {
     "attention_dim": 4_096,
     "batch_events": 2**20,

@@ -1,9 +1,12 @@
 import html
+import http.client
 import json
 import os
 import re
 import shutil
 import subprocess
+import threading
+from contextlib import closing
 
 import pytest
 import torch
@@ -11,6 +14,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from hsrec_geo import Dataset
+from hsrec_geo.cli.parser import parse
+from hsrec_geo.cli.serve import open_server
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.loader import Events, Histories, Statistics
 from hsrec_geo.models import MODELS, Domain, build, configure
@@ -64,6 +69,41 @@ def browse(tmp_path_factory):
         return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
 
     return browse
+
+
+@pytest.fixture(scope="session")
+def ask():
+    """Sends one request to a port of this machine, and gives the status and the document."""
+
+    def ask(port, path, method="GET", body=None, **headers):
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+            body = json.dumps(body) if isinstance(body, dict | list) else body
+            connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            is_json = response.getheader("Content-Type") == "application/json"
+            return response.status, json.load(response) if is_json else response.read().decode()
+
+    return ask
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts `hsrec serve` on a free port of 127.0.0.1, in a thread."""
+    running = {}
+    monkeypatch.delenv("HSREC_TOKEN", raising=False)
+    monkeypatch.setattr("hsrec_geo.server.service.POLL_SECONDS", 0.01)
+
+    def serve(*arguments):
+        server = open_server(parse(["serve", *map(str, arguments), "--port", "0"]))
+        running[server] = threading.Thread(target=server.serve_forever)
+        running[server].start()
+        return server
+
+    yield serve
+    for server in running:
+        server.should_exit = True
+    for thread in running.values():
+        thread.join()
 
 
 class Work(TorchDispatchMode):

@@ -42,7 +42,8 @@ def _run(arguments: Namespace) -> int:
     try:
         check_present(arguments)
         reuse_memory()
-        status = getattr(_commands(), arguments.command)(arguments)
+        module = "serve" if arguments.command == "serve" else "commands"
+        status = getattr(_commands(module), arguments.command)(arguments)
         print(end="", flush=True)
     except (KeyboardInterrupt, Terminated) as error:
         _report("interrupted", error)
@@ -62,11 +63,11 @@ def _run(arguments: Namespace) -> int:
 
 
 @cache
-def _commands() -> ModuleType:
+def _commands(module: str) -> ModuleType:
     """What imports make lives to the end. Left to the collector, it would cost a second."""
     gc.disable()
     try:
-        return import_module("hsrec_geo.cli.commands")
+        return import_module(f"hsrec_geo.cli.{module}")
     finally:
         gc.freeze()
         gc.enable()

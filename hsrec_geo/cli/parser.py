@@ -29,6 +29,7 @@ def parse(argv: Sequence[str] | None = None) -> Namespace:
         _similar,
         _explain,
         _export,
+        _serve,
     ):
         about = define.__doc__ or ""
         name = define.__name__.removeprefix("_")
@@ -190,3 +191,22 @@ def _export(parser: ArgumentParser) -> None:
     """Write item and user vectors, with their ids, for a vector index."""
     options.add_folder(parser)
     parser.add_argument("--out", metavar="DIR", type=path, required=True, help="where to write")
+
+
+def _serve(parser: ArgumentParser) -> None:
+    """Answer requests over HTTP, keep the events that they bring, and follow new models."""
+    options.add_folder(parser)
+    parser.add_argument("--port", type=int, default=8000, help="8000, or 0 for any that is free")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="127.0.0.1. An address that others reach needs a token"
+    )
+    parser.add_argument(
+        "--token-file", metavar="FILE", type=path, help="holds the token (default: $HSREC_TOKEN)"
+    )
+    parser.add_argument(
+        "--queue",
+        metavar="N",
+        type=count,
+        default=512,
+        help="requests that may wait at each route, before more get 503 (default: 512)",
+    )

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, nullcontext, redirect_stdout
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +16,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import torch
 from torch.utils.benchmark import Timer
@@ -74,6 +75,10 @@ SCRIPTS = {
     ),
     "speed.loading": ("--events 3000", {"apart": lambda call, *given: call(*given)}),
     "speed.scale": ("--events 600 --share 0.5", {"apart": lambda call, *given: call(*given)}),
+    "speed.server": (
+        f"{ONE} --seconds 0.05",
+        {"LOADS": [(2, 50)], "WARM_UP_SECONDS": 0.01, "released": lambda folder: folder},
+    ),
     "speed.throughput": (ONE, {"SIDE": 32}),
     "speed.whole_run": (f"{ONE} --epochs 1", {}),
     "speed.wide": ("--events 200", {"SHAPES": {"hub": 8}, "WARM_UP": ()}),
@@ -147,7 +152,11 @@ def tables():
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
-def test_a_script_records_what_the_report_shows(name, data, results, monkeypatch):
+def test_a_script_records_what_the_report_shows(name, data, results, monkeypatch, serve):
+    def serving(code, training, model):
+        assert cli.main(["train", *training, "--model=popular", "--out", str(model)]) == 0
+        return nullcontext((serve(model).url, psutil.Process()))
+
     arguments, constants = SCRIPTS[name]
     for constant, value in constants.items():
         monkeypatch.setattr(f"benchmarks.{name}.{constant}", value)
@@ -155,6 +164,7 @@ def test_a_script_records_what_the_report_shows(name, data, results, monkeypatch
     for module in ("peers.comparison", "speed.whole_run", "speed.wide"):
         monkeypatch.setattr(f"benchmarks.{module}.subprocess", processes)
     monkeypatch.setattr("benchmarks.peers.same_sasrec.apart", lambda call, *given: call(*given))
+    monkeypatch.setattr("benchmarks.speed.server.serving", serving)
     monkeypatch.setattr(sys, "argv", [name, *arguments.format(data=data).split()])
     import_module(f"benchmarks.{name}").main()
 

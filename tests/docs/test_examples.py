@@ -5,14 +5,11 @@ numbers on another processor, so decimals are not compared.
 """
 
 import configparser
-import http.client
 import json
 import re
-import runpy
 import shlex
 import shutil
 import sys
-import threading
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -63,29 +60,26 @@ class Reader:
             match words := shlex.split(line, comments=True):
                 case _ if line.startswith(NOT_RUN):
                     check_without_running(words)
+                case ["hsrec", "serve", *arguments, "&"] | ["python", _, *arguments, "&"]:
+                    self.serve(arguments)
                 case ["hsrec", *arguments]:
                     assert main(arguments) == status, line
-                case ["python", "examples/serve.py", *arguments, "&"]:
-                    self.serve(arguments)
                 case ["curl", url]:
                     self.curl("GET", url)
+                case ["curl", url, "-d", body]:
+                    self.curl("POST", url, body)
                 case ["curl", "-X", method, url]:
                     self.curl(method, url)
                 case _:
                     pytest.fail(f"neither run nor listed in NOT_RUN: {line}")
 
     def serve(self, arguments):
-        server = runpy.run_path(ROOT / "examples/serve.py")["server"]([*arguments, "--port", "0"])
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        self.request.addfinalizer(server.server_close)
-        self.request.addfinalizer(server.shutdown)
-        self.port = server.server_port
+        self.port = self.request.getfixturevalue("serve")(*arguments).port
 
-    def curl(self, method, url):
-        connection, parts = http.client.HTTPConnection("127.0.0.1", self.port), urlsplit(url)
-        connection.request(method, f"{parts.path}?{parts.query}")
-        with connection.getresponse() as response:
-            assert response.status == 200, response.read()
+    def curl(self, method, url, body=None):
+        ask, parts = self.request.getfixturevalue("ask"), urlsplit(url)
+        status, document = ask(self.port, f"{parts.path}?{parts.query}", method, body)
+        assert status == 200, document
 
 
 def check_without_running(words):

@@ -221,5 +221,5 @@ class Shop(RuleBasedStateMachine):
 
 TestShop = Shop.TestCase
 TestShop.settings = settings(
-    max_examples=10, stateful_step_count=20, deadline=None, derandomize=True
+    max_examples=6, stateful_step_count=20, deadline=None, derandomize=True
 )

@@ -1,0 +1,1 @@
+"""`hsrec serve`: a model folder behind HTTP. It needs the extra `serve`."""
