@@ -32,7 +32,7 @@ from hsrec_geo.serving.lists import as_ids
 from hsrec_geo.store import Outcome, Revision, Snapshot
 from hsrec_geo.store.journal import Call, Journal, has_journal
 from hsrec_geo.train.device import choose_device
-from hsrec_geo.train.processes import is_main_process
+from hsrec_geo.train.group import is_main_process
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)

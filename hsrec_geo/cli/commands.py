@@ -4,8 +4,9 @@ import logging
 import tempfile
 from argparse import Namespace
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
@@ -21,11 +22,16 @@ from hsrec_geo.errors import Diverged, InputError
 from hsrec_geo.evaluation import check_held_out
 from hsrec_geo.explain import Report
 from hsrec_geo.recommender import Recommender
-from hsrec_geo.train.processes import is_main_process
+from hsrec_geo.train.group import ProcessLost, on_first
 
 logger = logging.getLogger(__name__)
 
 _DEMO_SETTINGS = {"dim": 32, "epochs": 6, "max_length": 20, "learning_rate": 0.01}
+
+
+def _once(command: Callable[[Namespace], int]) -> Callable[[Namespace], int]:
+    """Of `torchrun`'s processes, only the first reads, prints and writes. The others train."""
+    return lambda arguments: on_first(partial(command, arguments))
 
 
 def demo(arguments: Namespace) -> None:
@@ -47,6 +53,7 @@ def inspect(arguments: Namespace) -> None:
     (show.document if arguments.json else show.summary)(summary)
 
 
+@_once
 def evaluate(arguments: Namespace) -> int:
     """Splits, trains and reports."""
     model, data = _untrained(arguments), source.dataset(arguments)
@@ -55,8 +62,6 @@ def evaluate(arguments: Namespace) -> int:
     if arguments.export is not None:
         study.check_export(arguments.export, spare=inputs.files(arguments))
     model.fit(split, progress=not arguments.quiet)
-    if not is_main_process():
-        return 0
     result = {"data": data.summary()} | model.evaluate(split)
     try:
         (show.document if arguments.json else show.evaluation)(result)
@@ -67,6 +72,7 @@ def evaluate(arguments: Namespace) -> int:
     return INTERRUPTED if model.outcome.interrupted else 0
 
 
+@_once
 def compare(arguments: Namespace) -> int:
     """Sets models side by side."""
     _check_page(arguments.html)
@@ -88,6 +94,7 @@ def compare(arguments: Namespace) -> int:
     return INTERRUPTED if result.interrupted else FAILED if result.unfinished else 0
 
 
+@_once
 def tune(arguments: Namespace) -> int:
     """Searches settings."""
     model, data = _untrained(arguments), source.dataset(arguments)
@@ -106,14 +113,13 @@ def tune(arguments: Namespace) -> int:
     return INTERRUPTED if result.interrupted else 0
 
 
+@_once
 def train(arguments: Namespace) -> int:
     """Trains and saves. The checkpoint stays for as long as there is something to resume."""
     store.check_writable(arguments.out)
     checkpoint = arguments.out / store.CHECKPOINT_NAME
-    with _advising(checkpoint, KeyboardInterrupt, Terminated):
+    with _advising(checkpoint, KeyboardInterrupt, Terminated, ProcessLost):
         model = _trained(arguments, checkpoint)
-    if not is_main_process():
-        return 0
     try:
         with _advising(checkpoint, BaseException):
             model.save(arguments.out)

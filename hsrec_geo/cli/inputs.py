@@ -1,5 +1,6 @@
 """The files that a command line names, checked before the seconds that importing torch takes."""
 
+import os
 from argparse import Namespace
 from pathlib import Path
 
@@ -26,6 +27,8 @@ def files(arguments: Namespace) -> list[Path]:
 
 def check_present(arguments: Namespace) -> None:
     """Raises `InputError` for the first table or model that is missing."""
+    if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
+        return  # Only the first of `torchrun`'s processes reads them.
     for folder in _paths(arguments, _MODELS):
         if not folder.exists():
             raise InputError(f"{folder}: no such folder")

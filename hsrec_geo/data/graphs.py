@@ -78,8 +78,8 @@ def is_from_corpus(graph: HeteroData) -> bool:
     edges, fields = graph[INTERACT], {"edge_index", "time", "step", "kind", "target"}
     if set(graph.node_types) != set(NODE_TYPES) or not fields <= set(edges.keys()):
         return False
-    onward = edges.edge_index[0].diff()
-    return bool(((onward > 0) | ((onward == 0) & (edges.time[1:] >= edges.time[:-1]))).all())
+    user, later = edges.edge_index[0], edges.time[1:] >= edges.time[:-1]
+    return bool(((user[1:] > user[:-1]) | ((user[1:] == user[:-1]) & later)).all())
 
 
 def checked_numbering(graph: HeteroData) -> Numbering:

@@ -1,6 +1,7 @@
 """Runs of events, one a user."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import torch
@@ -96,6 +97,20 @@ class Histories(Movable):
             number = torch.arange(size, device=ends.device) % ends[-1]
             row = torch.searchsorted(ends, number, right=True)
         return row, number + (self.end - ends)[row]
+
+    def compact(self, mask: Tensor | None = None) -> Self:
+        """The same rows with a copy of their own events alone, or of those that `mask` marks."""
+        row, index = self.entries()
+        if mask is not None:
+            row, index = row[kept := mask[index]], index[kept]
+        ptr = cumsum(row.bincount(minlength=len(self)))
+        return replace(self, events=self.events[index], start=ptr[:-1], end=ptr[1:])
+
+    def runs(self, size: int) -> list[Self]:
+        """Cuts the rows into runs of about `size` events."""
+        run = cumsum(self.length)[:-1] // size
+        ptr = cumsum(run.unique_consecutive(return_counts=True)[1]).tolist()
+        return [self[first:stop] for first, stop in pairwise(ptr)]
 
     def seen(self) -> tuple[Tensor, Tensor]:
         """The row and the item of every event that counts as having seen that item."""

@@ -13,19 +13,26 @@ class NegativeSampler:
     Any other item stays out of the loss: to push it down would teach that new items are unwanted.
 
     Args:
-        histories: The training histories, one for each user.
+        histories: The training histories, one for each user. With `counts`, the blocks of those
+            that `chose` is asked about.
         num_items: Size of the catalogue.
+        counts: ``[I]``, each item's training events. By default, those of `histories`.
     """
 
-    def __init__(self, histories: Histories, num_items: int) -> None:
+    def __init__(
+        self, histories: Histories | list[Histories], num_items: int, counts: Tensor | None = None
+    ) -> None:
         self.num_items = num_items
-        counts = histories.events.item.bincount(minlength=num_items)
+        blocks = histories if isinstance(histories, list) else [histories]
+        if counts is None:
+            counts = torch.cat([block.events.item for block in blocks]).bincount(None, num_items)
         self.items = counts.nonzero().squeeze(1)
         weight = counts[self.items].double().sqrt()
         self.probability = weight / weight.sum()
         self.cumulative = self.probability.cumsum(0)
-        user, item = histories.seen()
-        self.pairs = (user * num_items + item).unique()
+        seen = ((block.user, *block.seen()) for block in blocks)
+        pairs = (user[row] * num_items + item for user, row, item in seen)
+        self.pairs = torch.cat([self.items[:0], *pairs]).unique()
 
     def uniform(self, *shape: int) -> Tensor:
         """Independent draws, each item as likely as any other."""

@@ -114,14 +114,14 @@ class WindowLoader:
         """How many an epoch predicts."""
         return int((self.histories.length - self.unasked).sum())
 
-    def epoch(self) -> "Epoch":
-        """Draws the batches of one pass over the data."""
+    def epoch(self, batches: int | None = None) -> "Epoch":
+        """Draws the batches of one pass over the data: at most so many, if that is given."""
         histories = self._shuffled() if self.shuffle_ties else self.histories
         asked = _questions(histories) if self.baskets else None
         row, start, end = self._cut(histories)
         length = end - start
         order = (length + torch.rand_like(length.double())).argsort()
-        batch = (length[order].cumsum(0) - 1) * len(self) // length.sum()
+        batch = (length[order].cumsum(0) - 1) * (batches or len(self)) // length.sum()
         sizes = batch.unique_consecutive(return_counts=True)[1]
         histories, groups = histories.take(row), order.split(sizes.tolist())
         timed = histories.timed & (torch.rand_like(row.float()) >= UNTIMED_SHARE)
@@ -165,8 +165,8 @@ class Epoch:
             recurring shapes.
         asked: ``[2, E]``, the index of the target that follows each event, and the wait for it.
             By default, the target is the next event.
-        shard: Which of several processes this is. Each takes its share of every lesson's rows.
-        shards: How many they are. One that is left without a row gets one that counts for nothing.
+        part: Which share of every lesson's rows to take.
+        parts: How many shares there are. Rows that count for nothing make them equal.
     """
 
     histories: Histories
@@ -174,23 +174,22 @@ class Epoch:
     groups: list[tuple[Tensor, int]]
     room: int | None = None
     asked: Tensor | None = None
-    shard: int = 0
-    shards: int = 1
+    part: int = 0
+    parts: int = 1
 
     def __len__(self) -> int:
         return len(self.groups)
 
     def in_parts(self, number: int, parts: int) -> list[Lesson]:
-        """This shard's rows of one lesson, dealt into smaller lessons."""
-        parts = min(parts, -(-len(self.groups[number][0]) // self.shards))
-        shards = range(self.shard, parts * self.shards, self.shards)
-        return [replace(self, shard=shard, shards=parts * self.shards)[number] for shard in shards]
+        """The rows of one lesson, dealt into smaller lessons."""
+        parts = min(parts, len(self.groups[number][0]))
+        return [replace(self, part=part, parts=parts)[number] for part in range(parts)]
 
     def __getitem__(self, number: int) -> Lesson:
         rows, width = self.groups[number]
-        size = -(-len(rows) // self.shards)
+        size = -(-len(rows) // self.parts)
         size = size if self.room is None else _round_up(size, 3)
-        place = torch.arange(size, device=rows.device) * self.shards + self.shard
+        place = torch.arange(size, device=rows.device) * self.parts + self.part
         rows, real = rows[place.clamp(max=len(rows) - 1)], place < len(rows)
         windows, events = self.windows.take(rows), self.windows.events
         grid = windows.grid(width)

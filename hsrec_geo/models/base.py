@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from hsrec_geo.data import Corpus
-from hsrec_geo.loader import Batch, Histories, Query
+from hsrec_geo.loader import Batch, Query
 from hsrec_geo.models.config import Config, required
 from hsrec_geo.nn import PathProfile
 from hsrec_geo.sampler import FactGraph
@@ -41,15 +42,22 @@ class Domain:
     @classmethod
     def of(cls, data: Corpus, train: Tensor | None = None) -> Self:
         """The domain of a model that learns from the events which `train` marks, or from all."""
-        facts, histories = FactGraph(data.graph), Histories.from_graph(data.graph, False, train)
-        item, target, time = histories.events.item, histories.events.target, histories.events.time
+        facts, events = FactGraph(data.graph), data.interactions
+        own = np.ones(len(events), bool) if train is None else train.numpy()
+
+        def count(nodes: Tensor, among: np.ndarray, size: int) -> Tensor:
+            return torch.from_numpy(np.bincount(nodes.numpy()[among], minlength=size))
+
+        time = events.time.numpy()[own]
+        period = torch.tensor([time.min(), time.max()] if len(time) else [0, 0])
+        del time  # It is as large as a column of the log.
         return cls(
             facts,
-            item.bincount(minlength=facts.num_items),
-            item[target].bincount(minlength=facts.num_items),
-            histories.length,
+            count(events.item, own, facts.num_items),
+            count(events.item, own & events.target.numpy(), facts.num_items),
+            count(events.user, own, len(data.users)),
             max(1, len(data.event_types)),
-            torch.stack(time.aminmax()) if len(time) else time.new_zeros(2),
+            period,
             data.features,
         )
 

@@ -15,7 +15,7 @@ from hsrec_geo.serving import Trained
 from hsrec_geo.store.files import claimed
 from hsrec_geo.study.runs import as_split, check_settings, train_whole
 from hsrec_geo.study.trials import SPACE, Search, Space, Trial, space_of
-from hsrec_geo.train.processes import is_main_process
+from hsrec_geo.train.group import is_main_process
 from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)

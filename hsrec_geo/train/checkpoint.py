@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.loader import Histories
 from hsrec_geo.models import Config, Domain
 from hsrec_geo.store import load_checkpoint, save_checkpoint
 from hsrec_geo.store.checkpoint import check_replaceable
 from hsrec_geo.store.files import claimed, reporting
-from hsrec_geo.train.processes import is_main_process
+from hsrec_geo.transforms import Split
 
 logger = logging.getLogger(__name__)
 
@@ -47,16 +46,23 @@ class Checkpoint:
         elif self.resume:
             logger.warning("%s does not exist, so training starts from the beginning", self.file)
 
+    @property
+    def sparse(self) -> bool:
+        """False if it goes on with a run that updated every table whole."""
+        return self.state is None or bool(self.state.get("row_optimizer"))
+
     def adapt(self, config: Config) -> Config:
         """The config, with the settings that are newer than the checkpoint as they were for it."""
         return replace(config, **{k: x for k, x in self.implied.items() if hasattr(config, k)})
 
-    def identify(self, name: str, config: Config, histories: Histories, domain: Domain) -> None:
+    def identify(self, name: str, config: Config, split: Split, domain: Domain) -> None:
         """Notes what this run is, and refuses to resume another. When to stop may change."""
         digest = hashlib.sha256()
         features = [] if domain.features is None else [domain.features]
-        events = *vars(histories.events).values(), histories.end
-        for tensor in (*events, *domain.facts.buffers(), *features):
+        events, train = split.data.interactions, split.train.numpy()
+        for column in (events.item, events.time, events.step, events.kind, events.target):
+            digest.update(column.numpy()[train].data)
+        for tensor in (domain.user_events.cumsum(0), *domain.facts.buffers(), *features):
             digest.update(tensor.cpu().contiguous().numpy().data)
         settings = {k: v for k, v in asdict(config).items() if k not in _FREE}
         held, self.identity = (
@@ -74,9 +80,6 @@ class Checkpoint:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Makes sure that the file can be written, and by this run alone."""
-        if not is_main_process():
-            yield
-            return
         with claimed(self.file):
             with reporting(self.file, "save a checkpoint"):
                 check_replaceable(self.file)

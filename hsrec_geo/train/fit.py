@@ -7,16 +7,18 @@ import time
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
+from hsrec_geo.data.mapped import map_events
 from hsrec_geo.data.merging import DAY
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.filenames import user_path
-from hsrec_geo.loader import Histories, Statistics
+from hsrec_geo.loader import Histories, Statistics, shards
+from hsrec_geo.loader.shards import Shard
 from hsrec_geo.models import MODELS, Baseline, Config, Domain, HSRec, Model, ModelSpec, Named, build
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import Outcome
@@ -24,7 +26,8 @@ from hsrec_geo.train.checkpoint import Checkpoint
 from hsrec_geo.train.device import choose_device, seeded, tf32_matmul
 from hsrec_geo.train.gates import fit_gates
 from hsrec_geo.train.grid import choose_settings
-from hsrec_geo.train.processes import launch
+from hsrec_geo.train.group import Work, is_main_process, on_first
+from hsrec_geo.train.processes import count_processes, launch
 from hsrec_geo.train.trainer import Trainer
 from hsrec_geo.transforms import Split
 
@@ -72,6 +75,20 @@ def fit(
     """
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint to go on from")
+    if not is_main_process():
+        _set_aside(split)
+    return on_first(partial(_fit, name, config, split, start, checkpoint, resume, progress))
+
+
+def _fit(
+    name: Named,
+    config: Config,
+    split: Split,
+    start: Model | None,
+    checkpoint: str | os.PathLike[str] | None,
+    resume: bool,
+    progress: bool,
+) -> tuple[Model, Outcome]:
     file = None if checkpoint is None else Checkpoint(user_path(checkpoint), resume)
     spec, (config, narrowed) = (
         ModelSpec.of(name),
@@ -131,20 +148,14 @@ def fit_weights(
 ) -> tuple[Model, Outcome]:
     """Trains the weights on the training events."""
     data, device = split.data, choose_device(config.device)
-    histories = Histories.from_graph(data.graph, data.timed, split.train)
-    if not histories.events.target.any():
+    if not (split.train & data.interactions.target).any():
         raise InputError("there is no event to learn from")
     if config.clock and not data.timed:
         raise InputError("setting clock needs events with times: leave it out")
-    affordable = SCORES_AN_EVENT * len(histories.events.item) // len(data.items)
-    validation = Cases.of(data, split.valid, split.every_prefix)
-    if split.by_clock:
-        asked = validation.histories.events.time[validation.histories.end] - 1
-        validation = replace(validation, query=replace(validation.query, time=asked))
-    validation = validation.sample(min(MOST_USERS, max(FEWEST_USERS, affordable)))
-    statistics = Statistics.of(histories)
+    statistics = Statistics.of(Histories.from_graph(data.graph, data.timed), split.train)
+    validation = _validation(split, statistics)
     if split.in_order and not data.timed:  # The rows are the clock, a nanosecond each.
-        statistics = replace(statistics, period=len(histories.events.item) / DAY)
+        statistics = replace(statistics, period=statistics.events / DAY)
     if split.every_prefix and config.refit is None:
         config = replace(config, refit=True)
     config = config.fitted(statistics, split.whole_steps, len(validation), split.by_clock)
@@ -155,7 +166,7 @@ def fit_weights(
         generator = torch.get_rng_state()
     if not list(model.parameters()):
         return model.to(device).eval(), Outcome()
-    if histories.length.max() < 2 and not model.needs_ids:
+    if domain.user_events.max() < 2 and not model.needs_ids:
         raise InputError(
             "no user has two events to learn a sequence from; the model `popular` needs none"
         )
@@ -163,26 +174,56 @@ def fit_weights(
         model.inherit(start, frozen=False)
     model.replayable &= spec.name in MODELS
     if file:
-        file.identify(spec.name, config, histories, domain)
-    work = partial(_train, model, histories, validation, generator, file, progress)
-    with tf32_matmul(device):
-        best, outcome = launch(work, device, config.devices, all_used=model.replayable)
+        file.identify(spec.name, config, split, domain)
+    work = partial(_train, model, validation, generator, file, progress)
+    works: list[Work[Any]] = [partial(work, own) for own in _deal(split, domain, model, device)]
+    _set_aside(split)
+    best, outcome = launch(works, device)
     model.load_state_dict(best, strict=False)
     return model.to(device).eval(), outcome
 
 
+def _validation(split: Split, statistics: Statistics) -> Cases:
+    """The cases that score an epoch, with no event but those of their histories."""
+    affordable = SCORES_AN_EVENT * statistics.events // len(split.data.items)
+    cases = Cases.of(split.data, split.valid, split.every_prefix)
+    cases = cases.sample(min(MOST_USERS, max(FEWEST_USERS, affordable)))
+    history = cases.histories
+    time = history.events.time[history.end] - 1 if split.by_clock else None
+    return replace(cases, query=replace(cases.query, history=history.compact(), time=time))
+
+
+def _deal(split: Split, domain: Domain, model: Model, device: torch.device) -> list[Shard]:
+    """Each process's training events. A GPU replays its steps on one block."""
+    return shards.deal(
+        Histories.from_graph(split.data.graph, split.data.timed),
+        split.train,
+        domain.item_events,
+        domain.user_events,
+        count_processes(model.config.devices),
+        from_first=model.needs_ids,
+        whole=device.type == "cuda",
+    )
+
+
+def _set_aside(split: Split) -> None:
+    """Epochs read only the shards, so a large log waits on the disk."""
+    if len(split.train) > shards.BLOCK_EVENTS:
+        map_events(split.data.graph)
+
+
 def _train(
     model: Model,
-    histories: Histories,
     validation: Cases,
     generator: Tensor,
     checkpoint: Checkpoint | None,
     progress: bool,
+    shard: Shard,
     fabric: "Fabric",
 ) -> tuple[dict[str, Tensor], Outcome]:
     """One process's part, from the state `generator` of the CPU's generator."""
-    with seeded(fabric.device, model.config.seed):
+    with seeded(fabric.device, model.config.seed), tf32_matmul(fabric.device):
         torch.set_rng_state(generator)
-        trainer = Trainer(fabric, model, histories, validation)
+        trainer = Trainer(fabric, model, shard, validation, not checkpoint or checkpoint.sparse)
         trainer.run(checkpoint, progress)
     return trainer.best, trainer.outcome

@@ -1,7 +1,4 @@
-"""Running one piece of work on one process or several, through Fabric.
-
-Fabric is always told its environment. Left to guess, it takes SLURM's variables for a launch.
-"""
+"""Running one piece of work in each of one or several processes, through Fabric."""
 
 import _thread
 import multiprocessing
@@ -11,11 +8,10 @@ import signal
 import sys
 import tempfile
 import threading
-import warnings
-from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch.multiprocessing.spawn import (
@@ -26,34 +22,35 @@ from torch.multiprocessing.spawn import (
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.store.files import write_atomically
-
-if TYPE_CHECKING:
-    from lightning_fabric import Fabric
+from hsrec_geo.train.group import ProcessLost, Work, hand_out, noticing_losses, work_together
 
 T = TypeVar("T")
 
 _GRACE_SECONDS = 60
 
 
-def is_main_process() -> bool:
-    """False in all but one of the processes that `torchrun` starts."""
-    return not torch.distributed.is_torchelastic_launched() or os.environ["RANK"] == "0"
+def count_processes(devices: int) -> int:
+    """How many will train: all those of `torchrun`, or else one for each device."""
+    launched = torch.distributed.is_torchelastic_launched()
+    return int(os.environ["WORLD_SIZE"]) if launched else devices
 
 
-def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_used: bool) -> T:
-    """Does `work` in `count` processes, or in all those of `torchrun`.
+def launch(works: list[Work[T]], device: torch.device) -> T:
+    """Does each work in a process of its own, and returns the result of the first.
 
-    Each process of `torchrun` gets its own result. Otherwise the caller gets that of the first.
-    `all_used` promises that each step gives every parameter a gradient, which spares DDP a search.
+    It empties the list, so that each process is left with the data of its own work alone.
     """
     from lightning_fabric import Fabric  # Serving is spared its import.
     from lightning_fabric.plugins.environments import LightningEnvironment
 
+    count = len(works)
     if torch.distributed.is_torchelastic_launched():
-        return work(_join_group(device, all_used))
+        with noticing_losses():
+            hand_out(partial(work_together, works.pop(1), device) for _ in range(1, count))
+        return work_together(works.pop(), device)
     if count == 1:
         devices: Any = 1 if device.index is None else [device.index]
-        return work(
+        return works.pop()(
             Fabric(accelerator=device.type, devices=devices, plugins=LightningEnvironment())
         )
     if device.type == "cuda" and count > torch.cuda.device_count():
@@ -66,40 +63,23 @@ def launch(work: Callable[["Fabric"], T], device: torch.device, count: int, all_
         "LOCAL_WORLD_SIZE": count,
     }
     with tempfile.TemporaryDirectory() as folder:
-        # As a file, the work reaches each process as a copy, and not as shared memory.
-        question, answer = Path(folder, "question"), Path(folder, "answer")
-        question.write_bytes(pickle.dumps(work))
-        threads = max(1, torch.get_num_threads() // count)
+        # As a file, the work reaches its process as a copy, and not as shared memory.
+        for rank in range(count):
+            Path(folder, str(rank)).write_bytes(pickle.dumps(works.pop(0)))
+        answer, threads = Path(folder, "answer"), max(1, torch.get_num_threads() // count)
         try:
-            _spawn(count, group, device, all_used, threads, question, answer)
+            _spawn(count, group, device, threads, answer)
         except (ProcessRaisedException, KeyboardInterrupt):
             if not answer.exists():
                 raise
         except ProcessExitedException as error:
-            raise ChildProcessError(f"{error}: if memory ran out, use fewer devices") from error
+            raise ProcessLost(f"{error}: if memory ran out, use fewer devices") from error
+        if not answer.exists():
+            raise ProcessLost("the processes lost their connection")
         result = pickle.loads(answer.read_bytes())
     if isinstance(result, Exception):
         raise result
     return result
-
-
-def _join_group(device: torch.device, all_used: bool) -> "Fabric":
-    """The Fabric of a process that has been started already, with `torchrun`'s variables."""
-    from lightning_fabric import Fabric
-    from lightning_fabric.plugins.environments import TorchElasticEnvironment
-    from lightning_fabric.strategies import DDPStrategy
-
-    count, world = int(os.environ["LOCAL_WORLD_SIZE"]), int(os.environ["WORLD_SIZE"])
-    strategy = DDPStrategy(
-        cluster_environment=TorchElasticEnvironment(),
-        find_unused_parameters=not all_used,
-        broadcast_buffers=False,
-    )
-    fabric = Fabric(
-        accelerator=device.type, strategy=strategy, devices=count, num_nodes=world // count
-    )
-    fabric.launch()
-    return fabric
 
 
 def _spawn(count: int, *arguments: Any) -> None:
@@ -124,19 +104,18 @@ def _worker(
     stopped: Any,
     group: dict[str, object],
     device: torch.device,
-    all_used: bool,
     threads: int,
-    question: Path,
     answer: Path,
 ) -> None:
     _interrupt_once(stopped)
     place = group | {"RANK": rank, "LOCAL_RANK": rank, "GROUP_RANK": 0}
     os.environ.update({name: str(value) for name, value in place.items()})
     torch.set_num_threads(threads)
-    warnings.filterwarnings("ignore", ".*broadcast_buffers")  # Its successor is not in torch 2.11.
     result = None
     try:
-        result = _read_work(question)(_join_group(device, all_used))
+        result = work_together(_read_work(answer.with_name(str(rank))), device)
+    except ProcessLost:
+        pass  # The parent reports what became of the other.
     except (InputError, OSError) as error:
         result = error
         # Before the group has formed, all fail alike, and the first must live to answer.
@@ -145,9 +124,12 @@ def _worker(
     finally:
         if result is not None and not rank:
             write_atomically(answer, pickle.dumps(result))
+    # A thread of Gloo's that lets go of a tensor while Python exits would abort the process.
+    sys.stdout.flush()
+    os._exit(0)
 
 
-def _read_work(question: Path) -> Callable[["Fabric"], Any]:
+def _read_work(question: Path) -> Work[Any]:
     sys.path.append(os.curdir)  # where the caller's own model may be
     try:
         return pickle.loads(question.read_bytes())

@@ -3,17 +3,18 @@
 import logging
 import math
 import time
-from collections.abc import Callable
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from torch import Tensor
 
-from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, rank_targets, user_metrics
-from hsrec_geo.loader import Histories, Lesson, NegativeSampler, WindowLoader
-from hsrec_geo.loader.windows import Epoch
+from hsrec_geo.loader import Lesson, NegativeSampler, WindowLoader
+from hsrec_geo.loader.shards import Shard, ShardLoader
 from hsrec_geo.models import Model
 from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.nn.table import sparse_gradients
@@ -22,6 +23,7 @@ from hsrec_geo.store import EpochRecord, Outcome
 from hsrec_geo.train.checkpoint import Checkpoint
 from hsrec_geo.train.cuda_graph import CudaGraphStep
 from hsrec_geo.train.device import seeded
+from hsrec_geo.train.exchange import average_gradients
 from hsrec_geo.train.objective import Objective
 from hsrec_geo.train.optimizer import SWEEPS, Average, make_optimizers
 from hsrec_geo.train.sparse import RowRMSprop
@@ -43,49 +45,51 @@ class Trainer:
     Args:
         fabric: Where to train.
         model: The model, with a fitted config.
-        histories: The training events.
+        shard: This process's training events.
         validation: The cases that score an epoch. With none, the latest epoch is the best.
+        sparse: Whether large tables are updated only where a step has read them.
     """
 
     def __init__(
-        self, fabric: "Fabric", model: Model, histories: Histories, validation: Cases
+        self, fabric: "Fabric", model: Model, shard: Shard, validation: Cases, sparse: bool = True
     ) -> None:
         self.fabric, self.config = fabric, model.config
-        config, histories = model.config, histories.to(fabric.device)
-        self.model = model.to(fabric.device).train()
-        # DDP exchanges only dense gradients.
-        alone, on_gpu = fabric.world_size == 1, fabric.device.type == "cuda"
-        tables = [weight for weight in model.parameters() if alone and weight.dim() in (1, 2)]
+        config, device = model.config, fabric.device
+        self.model = model.to(device).train()
+        alone, on_gpu = fabric.world_size == 1, device.type == "cuda"
+        tables = [weight for weight in model.parameters() if sparse and weight.dim() in (1, 2)]
         self.large = [weight for weight in tables if len(weight) > config.sparse_rows]
-        self.validation = validation.to(fabric.device)
-        self.loader = WindowLoader(
-            histories,
-            config.max_length,
-            config.batch_events or 1,
-            bool(config.shuffle_ties),
+        self.validation = validation.to(device)
+        windows = partial(
+            WindowLoader,
+            max_length=config.max_length,
+            batch_events=config.batch_events or 1,
+            shuffle_ties=bool(config.shuffle_ties),
             from_first=model.needs_ids,
             baskets=model.reads_wait,
         )
+        self.loader = ShardLoader(shard, config.batch_events or 1, windows, device)
         with sparse_gradients(self.large):
-            self.average, optimizers = Average(model), make_optimizers(model, len(self.loader))
-        objective = Objective(model, NegativeSampler(histories, model.num_items))
+            self.average, self.optimizers = Average(model), make_optimizers(model, len(self.loader))
+        asked = self.loader.blocks if config.loss in ("bce", "bpr") and config.filter_seen else []
+        negatives = NegativeSampler(asked, model.num_items, shard.item_events.to(device))
+        self.objective = Objective(model, negatives)
         self.fixed = on_gpu and alone and model.replayable and not self.large
         if self.fixed and config.compile:
-            objective.compile(dynamic=True)
-        self.objective, *self.optimizers = fabric.setup(objective, *optimizers)
-        self.rows = optimizers[-1] if isinstance(optimizers[-1], RowRMSprop) else None
+            self.objective.compile(dynamic=True)
+        self.rows = self.optimizers[-1] if isinstance(self.optimizers[-1], RowRMSprop) else None
         replay = self.fixed and config.cuda_graphs
         self.replay: CudaGraphStep[Lesson] | None = (
             CudaGraphStep(self.learn, fabric.device) if replay else None
         )
-        self.parts = 1 if on_gpu else self._count_parts()
+        self.parts = 1 if on_gpu else self._count_parts(shard.predicted)
         self.total = torch.zeros((), device=fabric.device)
         self.outcome = Outcome()
         self.best, self.best_ndcg = self._weights(), -1.0
 
-    def _count_parts(self) -> int:
+    def _count_parts(self, predicted: int) -> int:
         """In how many parts a batch is read, so that a large one takes no more memory."""
-        events = self.loader.num_events / len(self.loader) / self.fabric.world_size
+        events = predicted / len(self.loader) / self.fabric.world_size
         negatives = min(self.config.negatives or 1, self.model.num_items)
         return math.ceil(max(events / PART_EVENTS, events * negatives / PART_SCORES, 1))
 
@@ -135,7 +139,7 @@ class Trainer:
         if not (math.isfinite(loss) and all(weight.sum().isfinite() for weight in weights)):
             raise FloatingPointError("the loss or a weight is NaN or infinite")
 
-        ndcg = self.fabric.broadcast(self.validate() if self.fabric.is_global_zero else None)
+        ndcg = self.validate()
         record = EpochRecord(loss, ndcg, trained - started, time.perf_counter() - trained)
         self.outcome.epochs.append(record)
         # Until validation has had one hit, it cannot tell epochs apart.
@@ -147,22 +151,22 @@ class Trainer:
     def _pass(self, on_step: Callable[[int, int], None]) -> float:
         """The steps of one epoch, and their mean loss."""
         rank, processes = self.fabric.global_rank, self.fabric.world_size
-        lessons = replace(self.loader.epoch(), shard=rank, shards=processes)
         self.total.zero_()
-        if processes == 1:
-            self._steps(lessons, on_step)
-        else:
-            # All processes draw the same batches, so their steps must draw from elsewhere.
-            with seeded(self.fabric.device, hash((self.config.seed, self.average.steps, rank))):
-                self._steps(lessons, on_step)
-        return float(self._sum(self.total)) / processes / len(lessons)
+        # All processes have one generator, so each must draw from elsewhere.
+        own = seeded(self.fabric.device, hash((self.config.seed, self.average.steps, rank)))
+        with own if processes > 1 else nullcontext():
+            steps, lessons = self.loader.epoch(self.parts)
+            self._steps(steps, lessons, on_step)
+        return float(self._sum(self.total)) / processes / steps
 
-    def _steps(self, lessons: Epoch, on_step: Callable[[int, int], None]) -> None:
-        for stretch in torch.arange(len(lessons)).chunk(SWEEPS):
+    def _steps(
+        self, steps: int, lessons: Iterator[list[Lesson]], on_step: Callable[[int, int], None]
+    ) -> None:
+        for stretch in torch.arange(steps).chunk(SWEEPS):
             for number in stretch.tolist():
-                (self.replay or self.learn)(*lessons.in_parts(number, self.parts))
+                (self.replay or self.learn)(*next(lessons))
                 self.average.follow()
-                on_step(number + 1, len(lessons))
+                on_step(number + 1, steps)
             if self.rows:
                 self.rows.decay(len(stretch))
                 self.average.sweep()
@@ -173,13 +177,15 @@ class Trainer:
 
     def learn(self, *parts: Lesson) -> None:
         """One step of the optimisers, on the parts of one batch."""
-        # DDP takes the mean of the processes, and each event must weigh the same in it.
+        # Each event must weigh the same in the mean of the processes.
         counts = torch.stack([part.counts.sum() for part in parts])
         shares = counts * self.fabric.world_size / self._sum(counts.sum()).clamp(min=1)
         for part, share in zip(parts, shares, strict=True):
             loss = self.objective(part) * share
-            self.fabric.backward(loss)
+            loss.backward()
             self.total += loss.detach()
+        if self.fabric.world_size > 1:
+            average_gradients([x for x in self.model.parameters() if x.requires_grad])
         recording = loss.is_cuda and torch.cuda.is_current_stream_capturing()
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
@@ -191,8 +197,18 @@ class Trainer:
         """The averaged weights' NDCG@10 over the whole catalogue."""
         if not self.validation:
             return None
-        placed = rank_targets(Ranker(self.average.model), self.validation)
-        return float(user_metrics(self.validation.row, placed.full)["ndcg@10"].mean())
+        turn = torch.arange(len(self.validation), device=self.fabric.device)
+        own = self.validation.select(turn % self.fabric.world_size == self.fabric.global_rank)
+        total = torch.zeros((), dtype=torch.float64, device=self.fabric.device)
+        try:
+            if own:
+                placed = rank_targets(Ranker(self.average.model), own)
+                total += user_metrics(own.row, placed.full)["ndcg@10"].sum()
+        except FloatingPointError:  # All processes must hear of it.
+            total += torch.nan
+        if math.isnan(ndcg := float(self._sum(total)) / len(self.validation)):
+            raise FloatingPointError("a score is NaN or infinite")
+        return ndcg
 
     def state_dict(self) -> dict[str, Any]:
         """All that the next epoch depends on."""
@@ -212,11 +228,6 @@ class Trainer:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Goes on from where `state_dict` was taken."""
-        if bool(self.rows) != bool(state.get("row_optimizer")):
-            raise InputError(
-                "one device updates large tables in another way than several do: resume with as"
-                " many devices as the checkpoint was made with, or start afresh"
-            )
         self.model.load_state_dict(state["model"])
         self.average.model.load_state_dict(state["average"])
         self.optimizers[0].load_state_dict(state["optimizer"])

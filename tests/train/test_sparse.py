@@ -4,9 +4,9 @@ import torch
 from lightning_fabric import Fabric
 from torch.testing import assert_close
 
-from hsrec_geo import InputError
 from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.loader import Histories, Statistics
+from hsrec_geo.loader.shards import deal
 from hsrec_geo.models import Domain, build
 from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.ranking import Ranker
@@ -82,14 +82,16 @@ def test_a_checkpoint_without_the_setting_resumes_dense(train, ring, tmp_path, m
     assert_close(resumed.state_dict(), train("sasrec", split, epochs=3)[0].state_dict())
 
 
-def test_a_checkpoint_of_several_devices_says_why_one_cannot_resume_it(train, ring, tmp_path):
-    run = {"checkpoint": tmp_path / "run", "sparse_rows": 29}
-    train("sasrec", ring.split("last-step"), **run)
+def test_a_checkpoint_of_several_devices_that_updated_tables_whole_resumes_so(
+    train, ring, tmp_path
+):
+    split, run = ring.split("last-step"), {"checkpoint": tmp_path / "run"}
+    train("sasrec", split, **run)
     state = load_checkpoint(run["checkpoint"])
-    state["trainer"]["row_optimizer"] = None
+    state["identity"]["sparse_rows"] = 29
     save_checkpoint(run["checkpoint"], state)
-    with pytest.raises(InputError, match="as many devices"):
-        train("sasrec", ring.split("last-step"), resume=True, **run)
+    resumed, _ = train("sasrec", split, epochs=2, sparse_rows=29, resume=True, **run)
+    assert_close(resumed.state_dict(), train("sasrec", split, epochs=2)[0].state_dict())
 
 
 def test_a_steps_work_does_not_grow_with_the_catalogue(ring, tiny_config):
@@ -99,13 +101,12 @@ def test_a_steps_work_does_not_grow_with_the_catalogue(ring, tiny_config):
         histories = Histories.from_graph(data.graph, True)
         config = tiny_config("hsrec", sparse_rows=1000).fitted(Statistics.of(histories))
         torch.manual_seed(0)
-        model, nobody = (
-            build("hsrec", config, Domain.of(data)),
-            Cases.of(data, data.interactions.item < 0),
-        )
-        loop = Trainer(Fabric(accelerator="cpu"), model, histories, nobody)
+        domain, every = Domain.of(data), data.interactions.item >= 0
+        model, nobody = build("hsrec", config, domain), Cases.of(data, ~every)
+        (shard,) = deal(histories, every, domain.item_events, domain.user_events)
+        loop = Trainer(Fabric(accelerator="cpu"), model, shard, nobody)
         torch.manual_seed(0)
-        lesson = loop.loader.epoch()[0]
+        (lesson,) = next(loop.loader.epoch()[1])
         with sparse_gradients(loop.large):
             loop.learn(lesson)
             with torch.profiler.profile(record_shapes=True) as profile:
