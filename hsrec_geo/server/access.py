@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from hsrec_geo.errors import InputError
 
@@ -19,6 +20,7 @@ class Refused(Exception):  # noqa: N818
         self.status = status
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     """Whether only this machine can reach an address. No name is looked up."""
     try:

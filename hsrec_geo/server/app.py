@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -47,13 +48,10 @@ def build(service: Service, access: Access) -> ASGIApp:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=watching,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers=dict.fromkeys([InputError, Refused, HTTPException, Exception], _refuse),
     )
     metrics = Metrics(service)
-    _route(app, Recommend, service.recommend, "GET", "POST")
-    _route(app, Observe, service.observe, "POST")
-    _route(app, Similar, service.similar, "GET", "POST")
-    _route(app, Explain, service.explain, "GET", "POST")
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
@@ -67,33 +65,31 @@ def build(service: Service, access: Access) -> ASGIApp:
         """Counts and times, in the text format of Prometheus."""
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
+    document = app.openapi()
+    for route, question, answer, methods in (
+        ("/recommend", Recommend, service.recommend, ["GET", "POST"]),
+        ("/similar", Similar, service.similar, ["GET", "POST"]),
+        ("/explain", Explain, service.explain, ["GET", "POST"]),
+        ("/observe", Observe, service.observe, ["POST"]),
+    ):
+        app.add_route(route, partial(_endpoint, question, answer), methods)
+        document["paths"][route] = {x.lower(): describe(question, x) for x in methods}
     if access.token is not None:
         bearer = {"token": {"type": "http", "scheme": "bearer"}}
-        app.openapi().update(security=[{"token": []}], components={"securitySchemes": bearer})
+        document.update(security=[{"token": []}], components={"securitySchemes": bearer})
+    app.openapi = lambda: document  # type: ignore[method-assign]
     return _guarded(app, access, metrics)
 
 
-def _route(
-    app: FastAPI, question: type[Question], answer: Callable[[Any], Awaitable[Any]], *methods: str
-) -> None:
+async def _endpoint(
+    question: type[Question], answer: Callable[[Any], Awaitable[Any]], request: Request
+) -> Response:
     """Questions read their own parameters, in a fraction of the time that FastAPI takes."""
-
-    async def endpoint(request: Request) -> Response:
-        query = request.scope["query_string"].decode(errors="replace")
-        parameters: list[tuple[str, Any]] = parse_qsl(query, keep_blank_values=True)
-        if request.method == "POST":
-            parameters += _fields(await _body(request))
-        return _json(await answer(question.read(parameters)))
-
-    for method in methods:
-        app.add_api_route(
-            f"/{answer.__name__}",
-            endpoint,
-            methods=[method],
-            name=answer.__name__,
-            description=question.__doc__,
-            openapi_extra=describe(question, method),
-        )
+    query = request.scope["query_string"].decode(errors="replace")
+    parameters: list[tuple[str, Any]] = parse_qsl(query, keep_blank_values=True)
+    if request.method == "POST":
+        parameters += _fields(await _body(request))
+    return _json(await answer(question.read(parameters)))
 
 
 def _guarded(app: ASGIApp, access: Access, metrics: Metrics) -> ASGIApp:

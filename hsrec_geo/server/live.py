@@ -41,6 +41,7 @@ class LiveModel:
         self.problems: dict[str, str] = {}
         self._journal, self._writing = Journal(folder), threading.Lock()
         self._failed: object = None
+        self._unwritable = False
         self._manifest = self._read_manifest()
         self.answers = self._load()
         self._catch_up()
@@ -51,9 +52,12 @@ class LiveModel:
             with self._writing:
                 self.answers.model.record(self._journal, calls)
         except JournalError as error:
+            self._unwritable |= bool(calls)
             self._note("journal", str(error))
             raise Refused(503, "events cannot be stored now: see the server's log") from error
-        self._note("journal", None)
+        if calls or not self._unwritable:  # A full disk can still be read.
+            self._unwritable = False
+            self._note("journal", None)
 
     def refresh(self) -> None:
         """Takes up a newly saved model, and the events of other servers on the same folder."""

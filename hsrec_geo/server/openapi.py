@@ -10,7 +10,7 @@ _REFUSALS = {"4XX": "A bad request", "503": "Overloaded, or unable to store even
 
 
 def describe(question: type[Question], method: str) -> dict[str, Any]:
-    """The parts of an operation that take a question from the query or, in a POST, as JSON."""
+    """The operation that takes a question from the query or, in a POST, as JSON."""
     schema = question.model_json_schema()
     fields, body = schema["properties"], {}
     if "events" in fields:
@@ -25,7 +25,9 @@ def describe(question: type[Question], method: str) -> dict[str, Any]:
     ]
     content = {"application/json": {"schema": _REFUSAL}}
     responses = {key: {"description": x, "content": content} for key, x in _REFUSALS.items()}
-    return body | {"parameters": parameters, "responses": responses}
+    responses["200"] = {"description": "The answer", "content": {"application/json": {}}}
+    about = {"operationId": method.lower() + question.__name__, "description": question.__doc__}
+    return about | body | {"parameters": parameters, "responses": responses}
 
 
 def _in_query(field: dict[str, Any]) -> dict[str, Any]:
