@@ -1,5 +1,6 @@
 """`hsrec serve`. It stands apart from the other commands, as it needs an extra and no training."""
 
+import gc
 import json
 import logging
 import os
@@ -21,6 +22,8 @@ _EXTRA = ("fastapi", "httptools", "prometheus_client", "starlette", "uvicorn")
 def serve(arguments: Namespace) -> None:
     """Answers requests until Ctrl-C or SIGTERM."""
     server = open_server(arguments)
+    server.live.on_switch = _spare_the_collector
+    gc.freeze()
     logger.info("Serving %s at %s", arguments.folder, server.url)
     if arguments.json:
         print(json.dumps({"url": server.url}), flush=True)
@@ -50,3 +53,10 @@ def open_server(arguments: Namespace) -> "Server":
         raise InputError("hsrec serve needs the extra serve: pip install '.[serve]'") from error
     options = {"device": arguments.device, "model": arguments.model}
     return Server(arguments.folder, access, arguments.port, arguments.queue, **options)
+
+
+def _spare_the_collector() -> None:
+    """Frees the old model, and hides the new one. Each sweep over it would stall all requests."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()

@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,12 +34,14 @@ class LiveModel:
     Attributes:
         loads: How many models have served.
         problems: What is wrong at present with the ``model`` in the folder, and its ``journal``.
+        on_switch: What to do once a new model serves.
     """
 
     def __init__(self, folder: Path, **options: Any) -> None:
         self.folder, self._options, self.loads = folder, options, 1
         self.problems: dict[str, str] = {}
         self._journal, self._writing = Journal(folder), threading.Lock()
+        self.on_switch: Callable[[], None] = lambda: None
         self._failed: object = None
         self._unwritable = False
         self._manifest = self._read_manifest()
@@ -93,6 +95,7 @@ class LiveModel:
             self.answers, self._manifest, self.loads = new, manifest, self.loads + 1
         self._note("model", None)
         logger.info("Serving the new model in %s", self.folder)
+        self.on_switch()
 
     def _load(self) -> Answers:
         """A model that has answered once, so that no request waits for what it prepares."""
