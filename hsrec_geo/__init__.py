@@ -1,8 +1,8 @@
 """Next-item recommendation with a knowledge graph, explained by its paths."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from hsrec_geo.lazy import lazy_names
 from hsrec_geo.version import __version__
 
 if TYPE_CHECKING:
@@ -14,19 +14,13 @@ if TYPE_CHECKING:
 __all__ = ["Dataset", "InputError", "Recommender", "__version__", "compare", "tune"]
 
 # Importing torch takes seconds, which `hsrec --help` should not wait for.
-_MODULES = {
-    "Dataset": "dataset",
-    "InputError": "errors",
-    "Recommender": "recommender",
-    "compare": "study",
-    "tune": "study",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_names(
+    __name__,
+    dataset="Dataset",
+    errors="InputError",
+    recommender="Recommender",
+    study="compare tune",
+)
 
 
 def __dir__() -> list[str]:

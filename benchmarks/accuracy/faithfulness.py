@@ -76,7 +76,7 @@ def trials(model: Recommender, users: np.ndarray) -> dict[str, np.ndarray]:
     """By term, rows of the claimed share and of the falls: named, random and latest."""
     numbers, found = model.trained.corpus.items.indices, defaultdict(list)
     for user in users:
-        report, query = model.explain(user, k=1), ask(model.trained, user)
+        report, query = model.explain(user, k=1), Query.of(ask(model.trained, user))
         read = numbers([event.item.id for event in report.history]).tolist()
         if len(set(read)) < 2 or not report.explanations:
             continue

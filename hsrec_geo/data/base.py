@@ -1,25 +1,21 @@
 """One graph of events and facts, with the ids behind its numbers."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
-import numpy as np
-import pyarrow as pa
+import hsrec_geo.pyg  # noqa: F401
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hsrec_geo.data.events import INTERACT, EventArrays
 from hsrec_geo.data.facts import Facts, fact_types
 from hsrec_geo.data.features import check_features
-from hsrec_geo.data.interactions import INTERACT, Interactions
-from hsrec_geo.data.ledger import Ledger
-from hsrec_geo.data.numbering import EdgeType, Numbering
-from hsrec_geo.data.vocabulary import Vocabulary
-from hsrec_geo.io.report import DropReport
-from hsrec_geo.io.schema import Schema
-from hsrec_geo.io.triples import NO_LINKS, NO_TRIPLES
+from hsrec_geo.data.interactions import Interactions
+from hsrec_geo.data.numbering import EdgeType
+from hsrec_geo.data.records import Records
 
 C = TypeVar("C", bound="CorpusBase")
 
@@ -31,7 +27,7 @@ def _empty_graph() -> HeteroData:
 
 
 @dataclass(eq=False, repr=False)
-class CorpusBase:
+class CorpusBase(Records):
     """What a `Corpus` holds. The code that adds tables to one needs only this.
 
     Attributes:
@@ -56,20 +52,6 @@ class CorpusBase:
     """
 
     graph: HeteroData = field(default_factory=_empty_graph)
-    users: Vocabulary = field(default_factory=Vocabulary)
-    items: Vocabulary = field(default_factory=Vocabulary)
-    entities: Vocabulary = field(default_factory=Vocabulary)
-    event_types: Vocabulary = field(default_factory=Vocabulary)
-    relations: dict[str, str] = field(default_factory=dict)
-    titles: np.ndarray = field(default_factory=lambda: np.empty(0, object))
-    available: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
-    timed: bool = False
-    schema: Schema = field(default_factory=Schema)
-    report: DropReport = field(default_factory=DropReport)
-    links: pa.Table = field(default_factory=lambda: NO_LINKS)
-    ledger: Ledger = field(default_factory=Ledger)
-    texts: np.ndarray = field(default_factory=lambda: np.empty(0, object))
-    pinned: pa.Table = field(default_factory=lambda: NO_TRIPLES)
 
     def __repr__(self) -> str:
         events = self.graph[INTERACT].num_edges
@@ -84,29 +66,14 @@ class CorpusBase:
         return Interactions.of(self.graph)
 
     @property
+    def events(self) -> EventArrays:
+        """The same, as arrays."""
+        return self.interactions.numpy()
+
+    @property
     def facts(self) -> Facts:
         """The graph's facts, as one list."""
         return Facts.of(self.graph, self.numbering, self.relations)
-
-    @property
-    def vocabularies(self) -> dict[str, Vocabulary]:
-        """The ids of each node type."""
-        return {"user": self.users, "item": self.items, "entity": self.entities}
-
-    @property
-    def numbering(self) -> Numbering:
-        """How `facts` and models number the items and the entities."""
-        sizes = {node_type: len(ids) for node_type, ids in self.vocabularies.items()}
-        return Numbering(sizes, fact_types(self.graph))
-
-    def node_numbers(self, node_type: str, ids: Iterable[Any]) -> np.ndarray:
-        """The nodes of some items or entities, or -1 for an unknown id."""
-        index = self.vocabularies[node_type].indices(ids)
-        return np.where(index < 0, -1, self.numbering.nodes(node_type, index))
-
-    def node_ids(self, nodes: np.ndarray) -> pa.Array:
-        """The inverse of `node_numbers`."""
-        return pa.concat_arrays([self.items.array, self.entities.array]).take(nodes)
 
     @property
     def features(self) -> Tensor | None:
@@ -124,6 +91,12 @@ class CorpusBase:
         prefixes = [name for name in self.relations.values() if entity.startswith(f"{name}:")]
         return entity[len(max(prefixes, key=len)) + 1 :] if prefixes else entity
 
+    def with_events(self, events: EventArrays, **fields: Any) -> Self:
+        return self.rebuild(Interactions.from_numpy(events), **fields)
+
+    def _fact_types(self) -> list[EdgeType]:
+        return fact_types(self.graph)
+
     def rebuild(
         self,
         interactions: Interactions | None = None,
@@ -139,7 +112,8 @@ class CorpusBase:
         edges = {key: self.graph[key].edge_index for key in fact_types(self.graph)}
         if facts is not None:
             edges = {key: edge_index[:, :0] for key, edge_index in edges.items()}
-            edges |= facts.edges(corpus.numbering, corpus.relations)
+            found = facts.edges(corpus.numbering, corpus.relations)
+            edges |= {key: torch.from_numpy(index) for key, index in found.items()}
         events = self.interactions if interactions is None else interactions
         corpus.graph = _graph(corpus.numbering.sizes, events, edges)
         if (x := self.features if features is None else features) is not None:

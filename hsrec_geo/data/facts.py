@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
 from hsrec_geo import limits
-from hsrec_geo.data.interactions import INTERACT
+from hsrec_geo.data.events import INTERACT
 from hsrec_geo.data.numbering import EdgeType, Numbering
+
+if TYPE_CHECKING:
+    from torch_geometric.data import HeteroData
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Facts:
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
     @classmethod
-    def of(cls, graph: HeteroData, numbering: Numbering, relations: Iterable[str] = ()) -> "Facts":
+    def of(
+        cls, graph: "HeteroData", numbering: Numbering, relations: Iterable[str] = ()
+    ) -> "Facts":
         """A fact for each edge, in order. Without ``relations``, each edge type is a relation."""
         number, parts = {name: position for position, name in enumerate(relations)}, []
         for position, key in enumerate(numbering.fact_types):
@@ -84,7 +87,7 @@ class Facts:
         )
         return Facts(head, self.relation, tail)
 
-    def edges(self, numbering: Numbering, relations: Iterable[str]) -> dict[EdgeType, Tensor]:
+    def edges(self, numbering: Numbering, relations: Iterable[str]) -> dict[EdgeType, np.ndarray]:
         """Returns the ``edge_index`` of each edge type that has distinct facts."""
         facts, names, edges = self.distinct(), list(relations), {}
         ends = np.stack([facts.head, facts.tail])
@@ -92,11 +95,11 @@ class Facts:
         for kind, rows in _grouped(4 * facts.relation + 2 * from_entity + to_entity):
             source, destination = ("entity" if kind & bit else "item" for bit in (2, 1))
             index = numbering.index(ends.take(rows, axis=1))
-            edges[source, names[kind // 4], destination] = torch.from_numpy(index)
+            edges[source, names[kind // 4], destination] = index
         return edges
 
 
-def fact_types(graph: HeteroData) -> list[EdgeType]:
+def fact_types(graph: "HeteroData") -> list[EdgeType]:
     """Returns the edge types that hold facts, in the graph's order."""
     return [edge_type for edge_type in graph.edge_types if edge_type != INTERACT]
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import hsrec_geo.pyg  # noqa: F401
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,9 +11,10 @@ from torch_geometric.data import HeteroData
 
 from hsrec_geo import limits
 from hsrec_geo.data.base import C
+from hsrec_geo.data.events import INTERACT
 from hsrec_geo.data.facts import Facts, fact_types, name_relations
 from hsrec_geo.data.features import check_features
-from hsrec_geo.data.interactions import INTERACT, Interactions
+from hsrec_geo.data.interactions import Interactions
 from hsrec_geo.data.numbering import EdgeType, Numbering
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError

@@ -1,32 +1,16 @@
 """Events as tensors, in the order in which each user made them."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
+
+import hsrec_geo.pyg  # noqa: F401
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hsrec_geo.data.vocabulary import Vocabulary
-from hsrec_geo.io.cells import sample
-from hsrec_geo.io.events import EventTable
-
-INTERACT = ("user", "interact", "item")
-
-OBSERVED, UNDATED = 1, 2
-"""The bits of an event's ``origin``: no log has brought it yet, and it came without a time."""
-
-NO_DATE = -(2**62)
-"""Where a history without times begins: in 1823, so that it is still known after saving."""
-
-logger = logging.getLogger(__name__)
-
-
-def is_dated(time: np.ndarray) -> np.ndarray:
-    """Marks the times that are real, and not just an order."""
-    return time > NO_DATE + 2**40
+from hsrec_geo.data.events import INTERACT, EventArrays
 
 
 @dataclass(frozen=True)
@@ -67,86 +51,24 @@ class Interactions:
         return cls(user, item, edges.time, edges.step, edges.kind, edges.target, *optional)
 
     @classmethod
+    def from_numpy(cls, events: EventArrays) -> "Interactions":
+        """Returns a view of arrays."""
+        return cls(**{k: torch.from_numpy(x) for k, x in vars(events).items() if x is not None})
+
+    def numpy(self) -> EventArrays:
+        """Returns a view as arrays."""
+        arrays: dict[str, Any] = {k: x.numpy() for k, x in vars(self).items() if x is not None}
+        return EventArrays(**arrays)
+
+    @classmethod
     def sort(cls, **columns: np.ndarray) -> "Interactions":
-        """Sorts events, given as one array for each field but ``step``, and numbers their steps."""
-        order = np.lexsort((columns["time"], columns["user"]))
-        columns = {name: column[order] for name, column in columns.items()}
-        user, time = columns["user"], columns["time"]
-        del order  # This is where loading needs the most memory.
-        columns["step"] = np.zeros(len(user), np.int64)
-        np.cumsum((user[1:] != user[:-1]) | (time[1:] != time[:-1]), out=columns["step"][1:])
-        return cls(**{name: torch.from_numpy(column) for name, column in columns.items()})
+        """As `EventArrays.sort`."""
+        return cls.from_numpy(EventArrays.sort(**columns))
 
     def columns(self) -> dict[str, np.ndarray]:
-        """Returns what :meth:`sort` takes, less ``part``: a given split ends when events join."""
-        fields = vars(self).items()
-        return {
-            name: x.numpy() for name, x in fields if x is not None and name not in ("step", "part")
-        }
+        """As `EventArrays.columns`."""
+        return self.numpy().columns()
 
     def select(self, keep: np.ndarray) -> "Interactions":
         """Returns the events under a mask."""
-        mask = torch.from_numpy(keep)
-        kept: dict[str, Any] = {name: x[mask] for name, x in vars(self).items() if x is not None}
-        kept["step"] = kept["step"].unique_consecutive(return_inverse=True)[1]
-        return Interactions(**kept)
-
-
-def encode_events(
-    events: EventTable, items: Vocabulary, event_types: Vocabulary, users: Vocabulary | None = None
-) -> Interactions:
-    """Numbers and sorts events. Those with an id outside the vocabularies are left out.
-
-    Args:
-        events: What :func:`read_events` returned. Without event types, all have the first target
-            type. The lines of an order all take the time of its first, and so form one step.
-        items: Numbers the items.
-        event_types: Numbers the event types.
-        users: Numbers the users. Without it, or without a user column, all events are user 0's.
-    """
-    user, kind = np.zeros(len(events), np.int64), np.zeros(len(events), np.int64)
-    if users is not None and events.user is not None:
-        user = users.indices(events.user)
-    if events.kind is not None:
-        kind = event_types.indices(events.kind)
-        if (kind < 0).any():
-            logger.warning("Skipped unknown event types: %s", sample(events.kind.filter(kind < 0)))
-    elif events.schema.target:
-        kind += event_types.indices(events.schema.target[:1])
-    time = np.arange(len(events)) if events.time is None else events.time
-    if events.order is not None:
-        order = events.order.dictionary_encode().indices.fill_null(-1).to_numpy()
-        time = _start_of_order(time, order, user, kind)
-
-    item = items.indices(events.item)
-    columns = {"user": user, "item": item, "time": time, "kind": kind, "target": events.target}
-    if events.rating is not None:
-        columns["rating"] = events.rating.astype(np.float32)
-    if events.part is not None:
-        columns["part"] = events.part
-    known = (user >= 0) & (item >= 0) & (kind >= 0)
-    if not known.all():
-        columns = {name: column[known] for name, column in columns.items()}
-    return Interactions.sort(**columns)
-
-
-def _start_of_order(
-    time: np.ndarray, order: np.ndarray, user: np.ndarray, kind: np.ndarray
-) -> np.ndarray:
-    # A return may carry the id of its order, but must not move back to the day of the purchase.
-    keys = [key + 1 for key in (order, user, kind)]
-    group = groups(np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]))
-    start = np.full(len(time), np.iinfo(np.int64).max)
-    np.minimum.at(start, group, time)
-    return np.where(order < 0, time, start[group])
-
-
-def groups(*keys: np.ndarray) -> np.ndarray:
-    """Numbers the rows, alike where all their keys are."""
-    order = np.lexsort(keys[::-1])
-    changes = np.zeros(len(order), bool)
-    for key in keys:
-        changes[1:] |= np.diff(key[order]) != 0
-    group = np.empty_like(order)
-    group[order] = changes.cumsum()
-    return group
+        return self.from_numpy(self.numpy().select(keep))

@@ -103,3 +103,12 @@ class Ledger:
         marks = tables["forgotten"].to_pydict().values() if "forgotten" in tables else ()
         receipts = tables["receipts"]["digest"].to_numpy() if "receipts" in tables else ()
         return cls(forgotten=dict(zip(*marks, strict=True))).with_receipts(receipts)
+
+
+def without_erased(events: EventTable, ledger: Ledger) -> EventTable:
+    """Drops the dated events of forgotten users that are from before they were forgotten."""
+    erased = np.zeros(len(events), bool)
+    for _, rows, start in ledger.rows_of_forgotten(events):
+        assert events.time is not None
+        erased[rows] = events.time[rows] < start
+    return events.without(erased, "their user was forgotten")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hsrec_geo.data.base import C, CorpusBase
-from hsrec_geo.data.interactions import encode_events
-from hsrec_geo.data.ledger import Ledger, receipt_of
+from hsrec_geo.data.events import encode_events
+from hsrec_geo.data.ledger import receipt_of, without_erased
 from hsrec_geo.data.merging import merge_dated, merge_undated, restated
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import EventTable
@@ -32,19 +32,10 @@ def add_events(corpus: C, events: EventTable) -> C:
     assert events.user is not None
     users = corpus.users.extend(events.user)
     types = corpus.event_types.extend(() if events.kind is None else events.kind)
-    held, merged = corpus.interactions, encode_events(events, corpus.items, types, users)
+    held, merged = corpus.events, encode_events(events, corpus.items, types, users)
     if len(held):
         merged = merge_dated(held, merged) if dated else merge_undated(held, merged, timed=timed)
-    return corpus.rebuild(merged, users=users, event_types=types, timed=timed, ledger=ledger)
-
-
-def without_erased(events: EventTable, ledger: Ledger) -> EventTable:
-    """Drops the dated events of forgotten users that are from before they were forgotten."""
-    erased = np.zeros(len(events), bool)
-    for _, rows, start in ledger.rows_of_forgotten(events):
-        assert events.time is not None
-        erased[rows] = events.time[rows] < start
-    return events.without(erased, "their user was forgotten")
+    return corpus.with_events(merged, users=users, event_types=types, timed=timed, ledger=ledger)
 
 
 def _without_erased_rows(events: EventTable, corpus: CorpusBase) -> EventTable:
@@ -54,5 +45,5 @@ def _without_erased_rows(events: EventTable, corpus: CorpusBase) -> EventTable:
         erased[rows if corpus.timed else rows[:start]] = True
     if erased.any():
         known = encode_events(events, corpus.items, corpus.event_types, corpus.users)
-        erased &= restated(corpus.interactions, known).any()
+        erased &= restated(corpus.events, known).any()
     return events.without(erased, "their user was forgotten")

@@ -1,13 +1,13 @@
 """Adds events to those that are held, each exactly once.
 
-The functions take and return `Interactions` whose users are numbered alike.
+The functions take and return `EventArrays` whose users are numbered alike.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED, Interactions, groups
+from hsrec_geo.data.events import NO_DATE, OBSERVED, UNDATED, EventArrays, groups
 
 DAY = 86_400 * 10**9
 TICKS = (DAY, 60 * 10**9, 10**9, 10**6, 10**3, 1)
@@ -17,7 +17,7 @@ _MOST_USERS, _FEWEST_ROWS = 0.8, 3
 Columns = dict[str, np.ndarray]
 
 
-def merge_dated(held: Interactions, log: Interactions) -> Interactions:
+def merge_dated(held: EventArrays, log: EventArrays) -> EventArrays:
     """Adds a log with real times. Its rows replace the observed events that they stand for."""
     old, new = _columns(held, log)
     logged = old["origin"] == 0
@@ -37,7 +37,7 @@ def merge_dated(held: Interactions, log: Interactions) -> Interactions:
     return _replacing(old, timed | untimed, new)
 
 
-def merge_undated(held: Interactions, log: Interactions, *, timed: bool) -> Interactions:
+def merge_undated(held: EventArrays, log: EventArrays, *, timed: bool) -> EventArrays:
     """Adds a log whose rows are only in order, after all that is held.
 
     `timed` says whether the held events have real times.
@@ -49,7 +49,7 @@ def merge_undated(held: Interactions, log: Interactions, *, timed: bool) -> Inte
     return _replacing(old, _pair_up(old, new, _loosely, old["origin"] & OBSERVED > 0)[0], new)
 
 
-def restated(held: Interactions, log: Interactions) -> np.ndarray:
+def restated(held: EventArrays, log: EventArrays) -> np.ndarray:
     """Marks the rows of a log without times that are held already.
 
     They are a user's whole history or, if that holds for most users, the end of it.
@@ -66,7 +66,7 @@ def restated(held: Interactions, log: Interactions) -> np.ndarray:
     return whole & (length[new["user"]] > 1)
 
 
-def observe_dated(held: Interactions, fresh: Interactions, *, dates_only: bool) -> Interactions:
+def observe_dated(held: EventArrays, fresh: EventArrays, *, dates_only: bool) -> EventArrays:
     """Adds events as they happen. One with the time of a held event is that event.
 
     A date cannot tell two events of a day apart. So where there are only dates, events from a
@@ -82,7 +82,7 @@ def observe_dated(held: Interactions, fresh: Interactions, *, dates_only: bool) 
     return _joined(old, _rows(new, ~again))
 
 
-def observe_undated(held: Interactions, fresh: Interactions, *, once: bool) -> Interactions:
+def observe_undated(held: EventArrays, fresh: EventArrays, *, once: bool) -> EventArrays:
     """Adds events that follow straight on each user's last one, less a restated whole history.
 
     Args:
@@ -100,13 +100,13 @@ def observe_undated(held: Interactions, fresh: Interactions, *, once: bool) -> I
     return _followed(_joined(old), _rows(new, ~again))
 
 
-def with_baskets(held: Interactions, baskets: Interactions, time: np.ndarray) -> Interactions:
+def with_baskets(held: EventArrays, baskets: EventArrays, time: np.ndarray) -> EventArrays:
     """Adds each user's events of `baskets` as one basket, at that user's `time`."""
     old, new = _columns(held, baskets)
     return _joined(old, new | {"time": time[new["user"]]})
 
 
-def _columns(held: Interactions, fresh: Interactions) -> tuple[Columns, Columns]:
+def _columns(held: EventArrays, fresh: EventArrays) -> tuple[Columns, Columns]:
     """Both sets of events with the same columns. The second's `origin` is a new array."""
     old, new = held.columns(), fresh.columns()
     rated = "rating" in old.keys() | new.keys()
@@ -122,16 +122,16 @@ def _rows(columns: Columns, keep: np.ndarray) -> Columns:
     return {name: column[keep] for name, column in columns.items()}
 
 
-def _joined(*parts: Columns) -> Interactions:
+def _joined(*parts: Columns) -> EventArrays:
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     if not columns["origin"].any():
         del columns["origin"]
-    return Interactions.sort(**columns)
+    return EventArrays.sort(**columns)
 
 
-def _followed(events: Interactions, later: Columns) -> Interactions:
+def _followed(events: EventArrays, later: Columns) -> EventArrays:
     """Adds events a nanosecond apart, after the last one of their user."""
-    old, _ = _columns(events, Interactions.sort(**later))
+    old, _ = _columns(events, EventArrays.sort(**later))
     user, step = later["user"], groups(later["user"], later["time"])
     last = np.searchsorted(old["user"], user, side="right") - 1
     known = np.append(old["user"], -1)[last] == user
@@ -139,7 +139,7 @@ def _followed(events: Interactions, later: Columns) -> Interactions:
     return _joined(old, later | {"time": latest + 1 + step - step[np.searchsorted(user, user)]})
 
 
-def _replacing(old: Columns, gone: np.ndarray, new: Columns) -> Interactions:
+def _replacing(old: Columns, gone: np.ndarray, new: Columns) -> EventArrays:
     """Swaps some held events for logged ones. Undated events that followed those still do."""
     place = np.arange(len(gone))
     last_gone = np.full(old["user"].max(initial=0) + 1, -1)

@@ -1,14 +1,16 @@
 """The one numbering of items and entities together, by which every model's rows go."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from torch import Tensor
-from torch_geometric.data import HeteroData
+
+if TYPE_CHECKING:
+    from torch import Tensor
+    from torch_geometric.data import HeteroData
 
 EdgeType = tuple[str, str, str]
-Numbers = TypeVar("Numbers", int, np.ndarray, Tensor)
+Numbers = TypeVar("Numbers", int, np.ndarray, "Tensor")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Numbering:
         """Marks the nodes that are no items."""
         return nodes >= self.sizes["item"]
 
-    def ends(self, graph: HeteroData, fact_type: EdgeType) -> tuple[Tensor, Tensor]:
+    def ends(self, graph: "HeteroData", fact_type: EdgeType) -> "tuple[Tensor, Tensor]":
         """The head and the tail node of each edge of one type."""
         head, tail = graph[fact_type].edge_index.long()
         return self.nodes(fact_type[0], head), self.nodes(fact_type[2], tail)

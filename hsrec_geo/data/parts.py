@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from hsrec_geo.data.base import CorpusBase
-from hsrec_geo.data.interactions import groups
+from hsrec_geo.data.events import groups
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import TEXT, to_arrow

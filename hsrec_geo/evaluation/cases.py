@@ -20,7 +20,7 @@ def split_counts(
     data: Corpus, counted: Tensor | None, config: Config, known_items: int = 0
 ) -> Counts:
     """The counts of the events that `counted` marks, or of all."""
-    events = data.interactions if counted is None else data.interactions.select(counted.numpy())
+    events = data.events if counted is None else data.events.select(counted.numpy())
     return config.counting.counts(data, events, known_items or len(data.items))
 
 

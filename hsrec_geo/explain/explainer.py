@@ -37,7 +37,7 @@ def ask_one(
     query = ask(trained, user, history, at, cart)
     if len(query) != 1:
         raise InputError(f"explain takes one user, not {sample(query.ids)}: name one with user=")
-    return query
+    return Query.of(query).to(trained.model.device)
 
 
 @torch.inference_mode()
@@ -55,7 +55,7 @@ def explain(
     named = None if item is None else find_items(corpus, item)
     batch = None if query.cold[0] else query.batch(model.config.max_length)
     state = None if batch is None else model.encode(batch)
-    standing = Standing(trained, query, rules, filter_seen, k)
+    standing = Standing(trained, query.numpy(), rules, filter_seen, k)
     served = list(standing.served)
     explainer = _Explainer(trained, query, state, standing)
     explanations = explainer.explain(served[:k] if named is None else named)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hsrec_geo.counts.log import END
 from hsrec_geo.data import Interactions
-from hsrec_geo.data.interactions import UNDATED
+from hsrec_geo.data.events import UNDATED
 from hsrec_geo.serving.histories import HistoryStore
 
 _INDEXES: WeakKeyDictionary[HistoryStore, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
@@ -38,7 +38,7 @@ class Others:
 
     def __init__(self, store: HistoryStore, user: str, until: int | None) -> None:
         self.store, self.log = store, store.corpus.interactions
-        self.known = len(self.log) > 0 and not store.saved.summary
+        self.known = len(self.log) > 0 and not store.learned.summary
         self.now = store.newest if until is None else until
         self._until = END if until is None or until >= store.newest else until
         self._strangers: dict[str, int] = {}

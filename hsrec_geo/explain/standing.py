@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.explain.explanation import TENTH, Exclusion
-from hsrec_geo.loader import Query
-from hsrec_geo.ranking.lists import true_scores
+from hsrec_geo.ranking.lists import best_lists, true_scores
 from hsrec_geo.ranking.quota import within_quotas
+from hsrec_geo.ranking.rules import Pairs
 from hsrec_geo.serving import Trained
-from hsrec_geo.serving.recommend import best_items, seen_items
 from hsrec_geo.serving.rules import GivenRules
 
 
@@ -37,16 +37,21 @@ class Standing:
     """
 
     def __init__(
-        self, trained: Trained, query: Query, given: GivenRules, filter_seen: bool | None, k: int
+        self,
+        trained: Trained,
+        query: ArrayQuery,
+        given: GivenRules,
+        filter_seen: bool | None,
+        k: int,
     ) -> None:
-        self.trained, self.given, ranker = trained, given, trained.filtering(filter_seen)
-        rules = given.read(trained.attributes, query.ids)
-        best = best_items(ranker, query, slice(0, 1), max(k, TENTH), rules)
+        self.trained, self.given, scorer = trained, given, trained.scorer
+        filter_seen = scorer.traits.filter_seen if filter_seen is None else filter_seen
+        self.scores, self.seen = scorer.read(query), Pairs.of(*query.seen(filter_seen))
+        self.rules = given.read(trained.attributes, query.ids).without(self.seen)
+        best = best_lists(self.scores, self.rules, 1, max(k, TENTH))
         self.served: dict[int, float] = dict(
             zip(best.item.tolist(), best.score.tolist(), strict=True)
         )
-        self.scores, self.seen = ranker.read(query), seen_items(ranker, query)
-        self.rules = rules.select(np.zeros(1, np.int64), self.seen)
 
     def of(self, items: list[int]) -> list[Place]:
         """The place of each item."""

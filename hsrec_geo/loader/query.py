@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.counts import Counts
-from hsrec_geo.counts.entries import spans
-from hsrec_geo.counts.log import END
+from hsrec_geo.counts.query import ArrayQuery, EventColumns
 from hsrec_geo.counts.request import Request
 from hsrec_geo.loader.batch import Batch, Movable
-from hsrec_geo.loader.histories import Histories
+from hsrec_geo.loader.histories import Events, Histories
 from hsrec_geo.nn.recency import UNKNOWN, time_bucket
 
 
@@ -74,23 +73,30 @@ class Query(Movable):
 
     def request(self, clock: bool, ordered: bool = False) -> Request:
         """The whole histories as arrays, for a model with these properties of its config."""
-        assert self.counts is not None, "a model that reads counts needs a Query with them"
-        history, events, rows = self.history, self.history.events, len(self)
-        row, index = spans(history.start.cpu().numpy(), history.end.cpu().numpy())
-        item, time, step, target = (
-            x.cpu().numpy()[index] for x in (events.item, events.time, events.step, events.target)
+        return self.numpy().request(clock, ordered)
+
+    @classmethod
+    def of(cls, query: ArrayQuery) -> Self:
+        """A view of arrays as tensors."""
+        rows = map(torch.from_numpy, (query.user, query.start, query.end, query.timed))
+        history = Histories(Events(*map(torch.from_numpy, query.events)), *rows)
+        time, cart, table_time = (
+            None if x is None else torch.from_numpy(x)
+            for x in (query.time, query.cart, query.table_time)
         )
-        until = np.full(rows, END) if self.time is None else self.time.cpu().numpy()
-        return Request(
-            row,
-            item,
-            time,
-            np.arange(len(step)) if ordered else step,
-            target,
-            timed=history.timed.cpu().numpy(),
-            cart=np.zeros(rows, bool) if self.cart is None else self.cart.cpu().numpy() > 0,
-            at=until if clock and self.time is not None else None,
-            until=until,
-            table_time=until if self.table_time is None else self.table_time.cpu().numpy(),
-            counts=self.counts,
+        return cls(history, query.ids, time, cart, query.counts, table_time, query.rating)
+
+    def numpy(self) -> ArrayQuery:
+        """The inverse of `of`. Users who came without ids go by their numbers."""
+        history = self.history
+        events = EventColumns(*(x.cpu().numpy() for x in vars(history.events).values()))
+        user, start, end, timed = (
+            x.cpu().numpy() for x in (history.user, history.start, history.end, history.timed)
+        )
+        time, cart, table_time = (
+            None if x is None else x.cpu().numpy() for x in (self.time, self.cart, self.table_time)
+        )
+        ids = user if self.user is None else self.user
+        return ArrayQuery(
+            events, user, start, end, timed, ids, time, cart, table_time, self.counts, self.rating
         )

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.counts.trend import best_half_life
-from hsrec_geo.data.interactions import NO_DATE
+from hsrec_geo.data.events import NO_DATE
 from hsrec_geo.data.merging import DAY
 from hsrec_geo.loader.histories import Histories
 from hsrec_geo.loader.shards import BLOCK_EVENTS

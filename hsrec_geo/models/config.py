@@ -5,9 +5,9 @@ from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
+from hsrec_geo.counts.counting import Counting
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Statistics
-from hsrec_geo.loader.counting import Counting
 from hsrec_geo.models.settings import Settings, bounded
 from hsrec_geo.transforms import Split
 

@@ -7,7 +7,7 @@ import numpy as np
 from hsrec_geo.counts.candidates import SHORTLIST, distinct_items
 from hsrec_geo.ranking.quota import within_quotas
 from hsrec_geo.ranking.rules import EXCLUDED, Rules
-from hsrec_geo.ranking.scores import Scores, best_columns
+from hsrec_geo.ranking.scores import Scores, best_columns, check_finite
 
 _MOST_SCORES = 2**15
 """Most true scores that are computed at once. Each may rest on some dozens of values."""
@@ -44,10 +44,8 @@ def true_scores(scores: Scores, items: np.ndarray, rows: int) -> np.ndarray:
     """`Scores.of`, in bounded memory, for any number of items among which may be padding."""
     items, size = np.maximum(items, 0), max(1, _MOST_SCORES // max(rows, 1))
     parts = [scores.of(items[:, first : first + size]) for first in range(0, items.shape[1], size)]
-    found = parts[0] if len(parts) == 1 else np.hstack([np.empty((rows, 0), np.float32), *parts])
-    if not np.isfinite(found.sum()):
-        raise FloatingPointError("the model gave a score that is NaN or infinite")
-    return found
+    nothing = np.empty((rows, 0), np.float32)
+    return check_finite(parts[0] if len(parts) == 1 else np.hstack([nothing, *parts]))
 
 
 def ordered(items: np.ndarray, scores: np.ndarray, rules: Rules, k: int) -> Lists:

@@ -73,9 +73,13 @@ class Rules:
     quotas: tuple[Quota, ...] = ()
     whole: bool = False
 
-    def select(self, rows: np.ndarray, seen: Pairs) -> Self:
-        """The rules of some rows, which are numbered by their place, and get nothing `seen`."""
-        return replace(self, own=self.own[rows], barred=self.barred[rows] | seen)
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        """The rules of some rows, which are numbered by their place."""
+        return replace(self, own=self.own[rows], barred=self.barred[rows])
+
+    def without(self, pairs: Pairs) -> Self:
+        """The same, with further items `barred`."""
+        return replace(self, barred=self.barred | pairs)
 
     @property
     def shared(self) -> int:

@@ -1,5 +1,6 @@
 """What a list is made from: a draft of the whole catalogue, and the true scores of candidates."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +31,13 @@ class Scores:
     def drafted(self) -> np.ndarray:
         """`draft`, computed once."""
         return self.draft()
+
+
+def check_finite(scores: np.ndarray) -> np.ndarray:
+    """Returns the scores, unless one is NaN or infinite."""
+    if not math.isfinite(scores.sum()):
+        raise FloatingPointError("the model gave a score that is NaN or infinite")
+    return scores
 
 
 def best_columns(scores: np.ndarray, count: int) -> np.ndarray:

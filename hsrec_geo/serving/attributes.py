@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hsrec_geo.data import Corpus
+from hsrec_geo.data import Records
 from hsrec_geo.errors import InputError, unknown
 from hsrec_geo.io.cells import to_ids
 from hsrec_geo.serving.lists import as_ids, warn_skipped
@@ -14,7 +14,7 @@ from hsrec_geo.serving.lists import as_ids, warn_skipped
 class Attributes:
     """The values that each relation gives to items. Each is indexed when it is first asked for."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Records) -> None:
         self.corpus = corpus
         self._pairs: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 

@@ -1,19 +1,21 @@
 """Every user's history, including what has happened since training."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-import torch
 
 from hsrec_geo.counts import Counts
-from hsrec_geo.data import Corpus, Interactions
-from hsrec_geo.data.interactions import NO_DATE, OBSERVED, UNDATED
+from hsrec_geo.counts.entries import spans
+from hsrec_geo.data import EventArrays, Records
+from hsrec_geo.data.events import NO_DATE, OBSERVED, UNDATED
 from hsrec_geo.data.merging import DAY
-from hsrec_geo.store import Snapshot
+from hsrec_geo.ranking.scorer import Traits
+
+C = TypeVar("C", bound=Records)
 
 FRESH = 4
 """A bit of `origin`, by which `write` knows the events that are new."""
@@ -22,24 +24,41 @@ _MOST_LIVE = 2_000
 """So many observed events, or a 200th of all, are counted one by one. Then all are counted anew."""
 
 
-class HistoryStore:
+@dataclass(frozen=True)
+class Learned:
+    """What a model has learned of the events.
+
+    Attributes:
+        time: ``[U]``, as in `TrainingCutoff`.
+        ties: ``[U]``, the same.
+        summary: The counts of the events, if the model no longer holds them.
+    """
+
+    time: np.ndarray
+    ties: np.ndarray
+    summary: Mapping[str, np.ndarray]
+
+
+class HistoryStore(Generic[C]):
     """The histories of a corpus, and on top of them those that have grown since.
 
     A call costs as much as the histories that it touches. Any number of threads may read while one
     writes: a user's history is replaced in one step.
 
     Args:
-        saved: The model, with the catalogue and the events so far.
+        corpus: The catalogue, and the events so far.
+        traits: Those of the model that is served.
+        learned: What it has learned of them.
 
     Attributes:
         observed: By item, the user, time, `target` and `origin` of each event written since.
     """
 
-    def __init__(self, saved: Snapshot) -> None:
-        self.saved, self.corpus, self._lock = saved, saved.corpus, threading.Lock()
-        corpus = self.corpus
-        self._columns = corpus.interactions.columns()
-        self._columns.setdefault("origin", np.zeros(len(corpus.interactions), np.int8))
+    def __init__(self, corpus: C, traits: Traits, learned: Learned) -> None:
+        self.corpus, self.traits, self.learned = corpus, traits, learned
+        self._lock, self._columns = threading.Lock(), corpus.events.columns()
+        self._columns["step"] = corpus.events.step
+        self._columns.setdefault("origin", np.zeros(len(corpus.events), np.int8))
         # An unknown user is number -1, and so gets the empty history that is added at the end.
         self._length = np.bincount(self._columns.pop("user"), minlength=len(corpus.users) + 1)
         self._end = self._length.cumsum()
@@ -48,7 +67,7 @@ class HistoryStore:
         self._receipts: dict[int, None] = {}
         self._counts: Counts | None = None
         dated = self._columns["time"][self._columns["origin"] & UNDATED == 0]
-        times = saved.summary.get("time", ()), dated
+        times = learned.summary.get("time", ()), dated
         self.newest = max([NO_DATE, *(int(np.max(own)) for own in times if len(own))])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -87,26 +106,27 @@ class HistoryStore:
         """Notes batches that were written without theirs."""
         self._receipts |= dict.fromkeys(receipts)
 
-    def read(self, users: Sequence[str]) -> Interactions:
+    def read(self, users: Sequence[str]) -> EventArrays:
         """The events of these users, who are numbered by their place in `users`."""
-        grown = {row: self._grown[user] for row, user in enumerate(users) if user in self._grown}
         number = self.corpus.users.indices(users)
+        if len(users) == 1:
+            end = self._end[number[0]]
+            own = slice(end - self._length[number[0]], end)
+            held = self._grown.get(users[0]) or {k: x[own] for k, x in self._columns.items()}
+            return EventArrays(user=np.zeros(len(held["item"]), np.int64), **held)
+        grown = {row: self._grown[user] for row, user in enumerate(users) if user in self._grown}
         number[list(grown)] = -1
-        length = self._length[number]
-        row = np.repeat(np.arange(len(users)), length)
-        index = np.arange(len(row)) + (self._end[number] - length.cumsum())[row]
-
+        row, index = spans(self._end[number] - self._length[number], self._end[number])
         parts = [{name: column[index] for name, column in self._columns.items()} | {"user": row}]
         parts += [own | {"user": np.full(len(own["item"]), row)} for row, own in grown.items()]
-        return Interactions.sort(
-            **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        )
+        names = parts[0].keys() - {"step"}
+        return EventArrays.sort(**{k: np.concatenate([part[k] for part in parts]) for k in names})
 
-    def write(self, users: Sequence[str], events: Interactions, receipt: int | None) -> None:
+    def write(self, users: Sequence[str], events: EventArrays, receipt: int | None) -> None:
         """Replaces histories with `events`, which are numbered as `read` numbers them."""
         blank = np.zeros(len(events), np.int8)
         columns: dict[str, Any] = {"rating": blank + np.float32("nan"), "origin": blank}
-        columns |= events.columns()
+        columns |= events.columns() | {"step": events.step}
         fresh, columns["origin"] = columns["origin"] & FRESH > 0, columns["origin"] & ~FRESH
         ptr = np.searchsorted(columns["user"], np.arange(len(users) + 1))
         with self._lock:
@@ -128,7 +148,7 @@ class HistoryStore:
                 None if counts is None or self._too_many(counts.events.shape[1]) else counts
             )
 
-    def materialised(self) -> Corpus:
+    def materialised(self) -> C:
         """The corpus with all that was written since. New users follow the old."""
         if not self._grown and not self._receipts:
             return self.corpus
@@ -136,36 +156,37 @@ class HistoryStore:
         if not self._grown:
             return replace(self.corpus, ledger=ledger)
         users = self.corpus.users.extend(list(self._grown))
-        return self.corpus.rebuild(self.read(users.ids().tolist()), users=users, ledger=ledger)
+        return self.corpus.with_events(self.read(users.ids().tolist()), users=users, ledger=ledger)
 
     def _count(self) -> Counts:
-        saved, corpus = self.saved, self.materialised()
-        events, config = corpus.interactions, saved.model.config
-        origin = torch.zeros_like(events.kind) if events.origin is None else events.origin
-        learned = saved.cutoff.covers(events)
-        live = ((origin & OBSERVED > 0) & ~learned).numpy()
-        # The validation events of a split that was not refitted are history, but not counted.
-        logged = ~live & (learned.numpy() | bool(config.refit))
-        log = events
-        if self._too_many(live.sum()):
-            time = torch.from_numpy(np.where(live, self._counted_at(events), events.time))
+        corpus, traits = self.materialised(), self.traits
+        events = log = corpus.events
+        origin = np.zeros(len(events), np.int8) if events.origin is None else events.origin
+        live, logged = origin & OBSERVED > 0, np.ones(len(events), bool)
+        if live.any() or not traits.refit:
+            learned = events.up_to(self.learned.time, self.learned.ties)
+            live &= ~learned
+            # The validation events of a split that was not refitted are history, but not counted.
+            logged = ~live & (learned | traits.refit)
+        if self._too_many(int(live.sum())):
+            time = np.where(live, self._counted_at(events), events.time)
             log, logged, live = replace(events, time=time), logged | live, live & False
         log = log if logged.all() else log.select(logged)
-        counts = config.counting.counts(corpus, log, saved.model.known_items, saved.summary)
+        counts = traits.counting.counts(corpus, log, traits.known_items, self.learned.summary)
         return self._observing(counts, events, live)
 
     def _too_many(self, live: int) -> bool:
-        return not self.saved.summary and live > max(_MOST_LIVE, int(self._end[-1]) // 200)
+        return not self.learned.summary and live > max(_MOST_LIVE, int(self._end[-1]) // 200)
 
-    def _observing(self, counts: Counts, events: Interactions, fresh: np.ndarray) -> Counts:
+    def _observing(self, counts: Counts, events: EventArrays, fresh: np.ndarray) -> Counts:
         if not fresh.any():
             return counts
-        log = self.saved.model.config.counting.log(events, len(self.corpus.items))
+        log = self.traits.counting.log(events, len(self.corpus.items))
         return counts.observing(log, np.flatnonzero(fresh), self._counted_at(events)[fresh])
 
-    def _counted_at(self, events: Interactions) -> np.ndarray:
+    def _counted_at(self, events: EventArrays) -> np.ndarray:
         """An event that came without a time counts as of the newest that has one."""
         if not self.corpus.timed:
-            return np.full(len(events), self.newest if self.saved.model.config.period else DAY)
+            return np.full(len(events), self.newest if self.traits.counting.period else DAY)
         assert events.origin is not None
-        return np.where(events.origin.numpy() & UNDATED > 0, self.newest, events.time.numpy())
+        return np.where(events.origin & UNDATED > 0, self.newest, events.time)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from hsrec_geo.data import Corpus, Vocabulary
+from hsrec_geo.data import Records, Vocabulary
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
 from hsrec_geo.io.cells import flags, sample, to_arrow, to_ids
@@ -55,6 +55,8 @@ class ItemList:
 
 def as_ids(ids: Any) -> list[str]:
     """The distinct ids as text, in the order given."""
+    if isinstance(ids, str):
+        return [ids]
     if is_table(ids):
         raise InputError(f"expected one id or a list of ids, not a {type(ids).__name__}")
     cells = to_ids(ids)
@@ -63,7 +65,7 @@ def as_ids(ids: Any) -> list[str]:
     return list(dict.fromkeys(cells.to_pylist()))
 
 
-def item_numbers(corpus: Corpus, items: Ids) -> np.ndarray:
+def item_numbers(corpus: Records, items: Ids) -> np.ndarray:
     """The numbers of these distinct items, all of which must be in the catalogue."""
     ids = _read(corpus, items)[0].unique()
     numbers = corpus.items.indices(ids)
@@ -75,7 +77,7 @@ def item_numbers(corpus: Corpus, items: Ids) -> np.ndarray:
     return numbers
 
 
-def item_list(corpus: Corpus, items: Ids, where: str) -> ItemList:
+def item_list(corpus: Records, items: Ids, where: str) -> ItemList:
     """Finds these items in the catalogue. Unknown ones are named in one warning."""
     ids, user = _read(corpus, items)
     numbers = corpus.items.indices(ids)
@@ -90,7 +92,7 @@ def warn_skipped(ids: pa.Array | np.ndarray, what: str) -> None:
         logger.warning("Skipped unknown %s (%s): %s", what, f"{count:,}", sample(ids, 10))
 
 
-def _read(corpus: Corpus, items: Any) -> tuple[pa.Array, pa.Array | None]:
+def _read(corpus: Records, items: Any) -> tuple[pa.Array, pa.Array | None]:
     """The items of a list or a table, and their users if it has any."""
     if isinstance(items, Mapping):
         raise InputError("give each user's own items as a table with the columns user and item")
@@ -110,7 +112,7 @@ def _names_a_file(text: str) -> bool:
     return bool(_FILE_NAME.search(text)) or os.path.isfile(text)  # noqa: PTH113, as any text may come
 
 
-def _columns(table: RawTable, corpus: Corpus) -> tuple[str, str | None]:
+def _columns(table: RawTable, corpus: Records) -> tuple[str, str | None]:
     """The item column and any user column: by their names, or else by the ids that they hold."""
 
     def named(own: str | None, usual: tuple[str, ...]) -> str | None:

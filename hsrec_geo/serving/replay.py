@@ -10,7 +10,7 @@ from time import time_ns
 import numpy as np
 import pyarrow as pa
 
-from hsrec_geo.data import Corpus
+from hsrec_geo.data import Records
 from hsrec_geo.data.ledger import digest
 from hsrec_geo.data.merging import DAY, TICKS
 from hsrec_geo.errors import InputError, unknown
@@ -22,7 +22,7 @@ from hsrec_geo.io.sources import read_table
 from hsrec_geo.io.times import read_times
 from hsrec_geo.serving.lists import item_numbers
 from hsrec_geo.serving.requests import ask, observe
-from hsrec_geo.serving.trained import Trained
+from hsrec_geo.serving.served import Served
 from hsrec_geo.store.contents import Revision
 from hsrec_geo.store.folder import revision_of
 from hsrec_geo.store.journal import Call, Entry, Event, Journal, Unread, has_journal
@@ -30,7 +30,7 @@ from hsrec_geo.store.journal import Call, Entry, Event, Journal, Unread, has_jou
 logger = logging.getLogger(__name__)
 
 
-def record(trained: Trained, journal: Journal, calls: Sequence[Call]) -> None:
+def record(trained: Served, journal: Journal, calls: Sequence[Call]) -> None:
     """Writes all of these to a journal, or none, and observes what is unread of it."""
     holds = trained.histories.has_receipt
     keyed = ((events, None if key is None else digest(key)) for events, key in calls)
@@ -39,7 +39,7 @@ def record(trained: Trained, journal: Journal, calls: Sequence[Call]) -> None:
     _replay(trained, journal.unread(holds), adopted=False)
 
 
-def catch_up(trained: Trained, folder: Path, revision: Revision | None) -> bool:
+def catch_up(trained: Served, folder: Path, revision: Revision | None) -> bool:
     """Observes what is unread of a folder's journal.
 
     Args:
@@ -60,14 +60,14 @@ def catch_up(trained: Trained, folder: Path, revision: Revision | None) -> bool:
     return True
 
 
-def erase_saved(trained: Trained, folder: Path) -> None:
+def erase_saved(trained: Served, folder: Path) -> None:
     """Erases from a folder's journal what a model holds, once that is saved there."""
     if has_journal(folder):
         with closing(Journal(folder)) as journal:
             journal.erase(trained.histories.has_receipt)
 
 
-def _entries(trained: Trained, calls: list[tuple[Sequence[Event], int | None]]) -> list[Entry]:
+def _entries(trained: Served, calls: list[tuple[Sequence[Event], int | None]]) -> list[Entry]:
     """Reads the ids and times of calls, and refuses whatever `observe` would skip."""
     corpus = trained.corpus
     users, items, _, types = map(list, zip(*(x for own, _ in calls for x in own), strict=True))
@@ -81,7 +81,7 @@ def _entries(trained: Trained, calls: list[tuple[Sequence[Event], int | None]]) 
         if not corpus.schema.type_column:
             raise InputError("this model's events have no types, so leave out type")
         raise unknown("event type", kind, corpus.event_types.ids().tolist())
-    if trained.model.needs_ids:
+    if trained.histories.traits.needs_ids:
         ask(trained, history={user: [item] for user, item in zip(users, items, strict=True)})
     spelled, entries = iter(corpus.users.spelled(ids).to_pylist()), []
     for events, receipt in calls:
@@ -91,7 +91,7 @@ def _entries(trained: Trained, calls: list[tuple[Sequence[Event], int | None]]) 
     return entries
 
 
-def _replay(trained: Trained, unread: Unread, *, adopted: bool) -> None:
+def _replay(trained: Served, unread: Unread, *, adopted: bool) -> None:
     """Observes the end of a journal, as one call of `observe` for each entry would."""
     store, entries, receipts = trained.histories, [], dict[int, None]()
     for entry in unread.entries:
@@ -102,7 +102,7 @@ def _replay(trained: Trained, unread: Unread, *, adopted: bool) -> None:
         entries.append(entry)
     if entries and not unread.known:
         entries = list(_not_logged(trained, entries, adopted))
-    for events in _rounds(entries, singly=trained.model.needs_ids):
+    for events in _rounds(entries, singly=trained.histories.traits.needs_ids):
         try:
             observe(trained, _table(trained.corpus, events))
         except InputError as error:
@@ -111,7 +111,7 @@ def _replay(trained: Trained, unread: Unread, *, adopted: bool) -> None:
         store.add_receipts([*receipts, unread.token])
 
 
-def _nanoseconds(trained: Trained, times: list[str | int | None]) -> Sequence[int | None]:
+def _nanoseconds(trained: Served, times: list[str | int | None]) -> Sequence[int | None]:
     """Reads times as the log's are. A model whose events have none ignores them."""
     if not trained.corpus.timed or set(times) == {None}:
         return [None] * len(times)
@@ -126,7 +126,7 @@ def _nanoseconds(trained: Trained, times: list[str | int | None]) -> Sequence[in
     return read.tolist()
 
 
-def _not_logged(trained: Trained, entries: list[Entry], adopted: bool) -> Iterator[Entry]:
+def _not_logged(trained: Served, entries: list[Entry], adopted: bool) -> Iterator[Entry]:
     """Leaves out what a model that was trained anew has from its own log, or has forgotten.
 
     As in `update`, a logged event that is new to the server stands for the earliest event of its
@@ -134,7 +134,7 @@ def _not_logged(trained: Trained, entries: list[Entry], adopted: bool) -> Iterat
     from elsewhere, can have forgotten a user without having read the journal.
     """
     corpus = trained.corpus
-    held = corpus.interactions.columns()
+    held = corpus.events.columns()
     new = (held["time"] > min(entry.since for entry in entries)) & (held.get("origin", 0) == 0)
     pairs = zip(
         corpus.users.ids(held["user"][new]), corpus.items.ids(held["item"][new]), strict=True
@@ -174,7 +174,7 @@ def _rounds(entries: Iterable[Entry], *, singly: bool) -> list[list[Event]]:
     return [rounds[key] for key in sorted(rounds)]
 
 
-def _table(corpus: Corpus, events: list[Event]) -> EventTable:
+def _table(corpus: Records, events: list[Event]) -> EventTable:
     users, items, times, types = zip(*events, strict=True)
     targets = corpus.schema.target
     kinds = [kind or targets[0] for kind in types] if targets and any(types) else None

@@ -3,26 +3,24 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
 import torch
-import torch.nn.functional as F
 
 from hsrec_geo.data import Corpus
 from hsrec_geo.errors import InputError
 from hsrec_geo.models import VectorModel
 from hsrec_geo.models.users import without_vectors
 from hsrec_geo.ranking import Ranker
-from hsrec_geo.serving.attributes import Attributes
-from hsrec_geo.serving.histories import HistoryStore
+from hsrec_geo.ranking.scorer import Scorer
+from hsrec_geo.serving.histories import HistoryStore, Learned
+from hsrec_geo.serving.served import Served
 from hsrec_geo.store.snapshot import Snapshot, blank_model
 
 
 @dataclass(frozen=True)
-class Trained(Snapshot):
-    """Only `histories` ever changes, so a request that holds one of these sees one whole model.
+class Trained(Snapshot, Served):
+    """A model that is served, and that can also be explained, changed and saved.
 
     Attributes:
         ranker: The model, ready to score.
@@ -30,17 +28,19 @@ class Trained(Snapshot):
     """
 
     ranker: Ranker
-    histories: HistoryStore
+    histories: HistoryStore[Corpus]
 
     @classmethod
-    def of(cls, saved: Snapshot, ranker: Ranker | None = None) -> "Trained":
+    def of(cls, saved: Snapshot, ranker: Ranker | None = None) -> Self:
         """Puts a model to use."""
         ranker = ranker or Ranker(saved.model)
-        return cls(**vars(saved), ranker=ranker, histories=HistoryStore(saved))
+        learned = Learned(saved.cutoff.time.numpy(), saved.cutoff.ties.numpy(), saved.summary)
+        histories = HistoryStore(saved.corpus, ranker.scorer.traits, learned)
+        return cls(**vars(saved), ranker=ranker, histories=histories)
 
-    @cached_property
-    def attributes(self) -> Attributes:
-        return Attributes(self.corpus)
+    @property
+    def scorer(self) -> Scorer:
+        return self.ranker.scorer
 
     @property
     def vector_model(self) -> VectorModel:
@@ -48,11 +48,6 @@ class Trained(Snapshot):
         if not isinstance(self.model, VectorModel):
             raise InputError(f"the model {self.name} has no vectors: train hsrec or sasrec")
         return self.model
-
-    @cached_property
-    def unit_vectors(self) -> np.ndarray:
-        """``[I, C]``, the items' vectors without their biases, of length 1 or 0."""
-        return F.normalize(self.vector_model.item_vectors()[:, :-1]).cpu().numpy()
 
     def snapshot(self) -> Snapshot:
         """The model as it is now, with the observed events."""
@@ -79,7 +74,7 @@ class Trained(Snapshot):
         ranker.filter_cart = filter_cart
         return ranker
 
-    def with_items(self, available_column: str | None, **tables: Any) -> "Trained":
+    def with_items(self, available_column: str | None, **tables: Any) -> Self:
         """The same model on a catalogue extended by `tables`. Unchanged items keep their scores."""
         now = self.snapshot()
         schema = now.corpus.schema
@@ -91,13 +86,14 @@ class Trained(Snapshot):
         model.inherit(self.model, frozen=True)
         return self.of(replace(now, model=model.to(self.model.device), corpus=corpus))
 
-    def without_users(self, users: Sequence[str]) -> "Trained":
+    def without_users(self, users: Sequence[str]) -> Self:
         """The same model with nothing of some users."""
         now = self.snapshot()
         numbers = torch.from_numpy(now.corpus.users.indices(users))
         numbers = numbers[numbers >= 0]
         model, cutoff = without_vectors(self.model, numbers), self.cutoff.without(numbers)
         erased = replace(now, model=model, corpus=now.corpus.forget(users), cutoff=cutoff)
+        self.scorer.clear()
         return self.of(erased, self.ranker if model is self.model else None)
 
 

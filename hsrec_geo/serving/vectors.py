@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import torch
 
+from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io.cells import sample
 from hsrec_geo.loader import Query
 from hsrec_geo.serving.output import parquet_begins, write_parquet
-from hsrec_geo.serving.recommend import BLOCK_USERS, titles
+from hsrec_geo.serving.recommend import BLOCK_USERS
 from hsrec_geo.serving.requests import ask
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.store.files import replacing
@@ -27,9 +28,9 @@ def item_vectors(trained: Trained) -> pd.DataFrame:
 
 
 @torch.no_grad()
-def user_vectors(trained: Trained, query: Query) -> pd.DataFrame:
+def user_vectors(trained: Trained, asked: ArrayQuery) -> pd.DataFrame:
     """One row a user, indexed by their id. The last column is 1, to meet the bias."""
-    model = trained.vector_model
+    model, query = trained.vector_model, Query.of(asked).to(trained.model.device)
     if (cold := query.cold).any():
         raise InputError(f"no usable history, so no vector, for {sample(query[cold].ids)}")
     vectors = model.item_vectors().new_empty(len(query), model.item_vectors().size(1))
@@ -43,7 +44,7 @@ def export(trained: Trained, folder: str | os.PathLike[str]) -> list[Path]:
     """Writes `item_vectors.parquet` and `user_vectors.parquet`, and returns their paths."""
     corpus, items = trained.corpus, item_vectors(trained)
     catalogue = _as_table(items).append_column("available", pa.array(corpus.available))
-    for name, column in titles(corpus, np.arange(len(items))).items():
+    for name, column in trained.titles(np.arange(len(items))).items():
         catalogue = catalogue.append_column(name, pa.array(column, pa.string()))
 
     place = user_path(folder)

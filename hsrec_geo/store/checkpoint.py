@@ -18,7 +18,6 @@ from hsrec_geo.store.files import reporting, write_atomically
 from hsrec_geo.store.manifest import check_version, damaged
 from hsrec_geo.store.migrations import migrate_checkpoint
 
-CHECKPOINT_NAME = "checkpoint.safetensors"
 FORMAT = "hsrec-geo checkpoint"
 VERSION = 2
 

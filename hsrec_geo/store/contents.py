@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import safetensors.torch
-import torch
-from torch import Tensor
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 VERSION = 2
 META = "meta.json"
@@ -29,18 +30,22 @@ class Contents:
         tables: Arrow tables, under names made of ASCII letters, digits, ``_``, ``-`` and ``.``.
         version: The format that it was stored in.
         revision: That of the folder which it was read from.
+        graphs: Those of an export, in ONNX. Its tensors come back as NumPy arrays.
     """
 
     meta: dict[str, Any]
-    tensors: dict[str, Tensor]
+    tensors: dict[str, Any]
     tables: dict[str, pa.Table]
     version: int = VERSION
     revision: Revision = field(default_factory=dict)
+    graphs: dict[str, bytes] = field(default_factory=dict)
 
     def to_parts(self) -> Iterator[tuple[str, bytes]]:
         """Yields each part's name and bytes, one at a time to spare memory."""
         yield META, json.dumps(self.meta, indent=2).encode()
-        yield TENSORS, safetensors.torch.save({k: cpu_copy(v) for k, v in self.tensors.items()})
+        tensors = {name: cpu_copy(tensor) for name, tensor in self.tensors.items()}
+        yield TENSORS, import_module("safetensors.torch").save(tensors)
+        yield from ((f"{name}.onnx", graph) for name, graph in self.graphs.items())
         for name, table in self.tables.items():
             sink = pa.BufferOutputStream()
             pq.write_table(table, sink)
@@ -49,14 +54,17 @@ class Contents:
     @classmethod
     def from_parts(cls, parts: Mapping[str, bytes]) -> Self:
         """The inverse of :meth:`to_parts`."""
+        graphs = {name[:-5]: data for name, data in parts.items() if name.endswith(".onnx")}
+        reader = import_module("safetensors.numpy" if graphs else "safetensors.torch")
         return cls(
             meta=json.loads(parts[META]),
-            tensors=dict(sorted(safetensors.torch.load(parts[TENSORS]).items())),
+            tensors=dict(sorted(reader.load(parts[TENSORS]).items())),
             tables={
                 name.removesuffix(".parquet"): _read_table(data)
                 for name, data in parts.items()
                 if name.endswith(".parquet")
             },
+            graphs=graphs,
         )
 
 
@@ -66,6 +74,6 @@ def _read_table(data: bytes) -> pa.Table:
     return file.read(use_threads=False)
 
 
-def cpu_copy(tensor: Tensor) -> Tensor:
+def cpu_copy(tensor: "Tensor") -> "Tensor":
     """A contiguous copy, because safetensors refuses views and tied weights."""
-    return tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)
+    return tensor.new_empty(tensor.shape, device="cpu").copy_(tensor.detach())

@@ -17,11 +17,11 @@ from safetensors import SafetensorError
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
-from hsrec_geo.store.checkpoint import CHECKPOINT_NAME, check_replaceable
 from hsrec_geo.store.contents import Contents, Revision
 from hsrec_geo.store.files import check_folder, nearest_existing, reporting, write_atomically
 from hsrec_geo.store.journal import JOURNAL
 from hsrec_geo.store.manifest import (
+    CHECKPOINT_NAME,
     MANIFEST,
     damaged,
     is_part_file,
@@ -101,6 +101,8 @@ def revision_of(folder: Path) -> Revision:
 
 
 def _check_occupants(folder: Path) -> None:
+    from hsrec_geo.store.checkpoint import check_replaceable  # Only saving needs torch.
+
     check_replaceable(folder / CHECKPOINT_NAME)
     names = sorted(entry.name for entry in folder.iterdir())
     if MANIFEST in names:

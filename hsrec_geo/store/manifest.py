@@ -10,10 +10,11 @@ from hsrec_geo.store.contents import META, TENSORS, VERSION
 from hsrec_geo.store.files import write_atomically
 
 MANIFEST = "model.json"
+CHECKPOINT_NAME = "checkpoint.safetensors"
 FORMAT = "hsrec-geo model"
 
-_PART = re.compile(r"\w[\w.-]*\.(json|safetensors|parquet)", re.ASCII)
-_PART_FILE = re.compile(r"[\w.-]+\.hsrec-[0-9a-f]{12}\.(json|safetensors|parquet)(\.partial)?")
+_PART = re.compile(r"\w[\w.-]*\.(json|safetensors|parquet|onnx)", re.ASCII)
+_PART_FILE = re.compile(r"[\w.-]+\.hsrec-[0-9a-f]{12}\.(json|safetensors|parquet|onnx)(\.partial)?")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from torch import Tensor
 
-from hsrec_geo.data.interactions import OBSERVED, UNDATED, is_dated
+from hsrec_geo.data.events import OBSERVED, UNDATED, is_dated
 from hsrec_geo.store.contents import Contents
 
 _OFF = ("refit", "clock", "baskets", "people", "words", "repeat", "trend")

@@ -10,8 +10,8 @@ from torch_geometric.transforms import BaseTransform
 
 from hsrec_geo.data import Facts
 from hsrec_geo.data.base import C
+from hsrec_geo.data.events import groups
 from hsrec_geo.data.graphs import numbering_of
-from hsrec_geo.data.interactions import groups
 from hsrec_geo.errors import InputError
 from hsrec_geo.io import DropReport
 from hsrec_geo.transforms.subgraph import edges_of, keep_edges, mirrors, sized

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from hsrec_geo.data import Interactions
@@ -45,7 +44,4 @@ class TrainingCutoff:
 
     def covers(self, events: Interactions) -> Tensor:
         """Marks the events that lie within what was learned. Users beyond ``U`` are new."""
-        user = events.user.clamp(max=len(self))
-        time, ties = F.pad(self.time, (0, 1))[user], F.pad(self.ties, (0, 1))[user]
-        place = torch.arange(len(events)) - torch.searchsorted(events.step, events.step)
-        return torch.where(events.time == time, place < ties, (events.time < time) & (ties > 0))
+        return torch.from_numpy(events.numpy().up_to(self.time.numpy(), self.ties.numpy()))

@@ -10,7 +10,7 @@ from hsrec_geo.datasets import synthetic
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, evaluate, evaluator, rank_targets, sample_negatives
 from hsrec_geo.ranking import EXCLUDED, Ranker, top_k
-from hsrec_geo.ranking import ranker as ranker_module
+from hsrec_geo.ranking import scorer as scorer_module
 
 
 def held_out(data, name="last-step"):
@@ -37,8 +37,8 @@ def baskets():
 def test_ranks_agree_with_a_loop(
     baskets, random_model, monkeypatch, name, filter_seen, rows_at_once
 ):
-    monkeypatch.setattr(ranker_module, "CHUNK_SCORES", rows_at_once * len(baskets.items))
-    monkeypatch.setattr(ranker_module, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(scorer_module, "CHUNK_SCORES", rows_at_once * len(baskets.items))
+    monkeypatch.setattr(scorer_module, "FEWEST_ROWS", 1)
     ranker = Ranker(random_model(name, baskets), filter_seen)
     cases = Cases.of(baskets, baskets.split("last-step").test)
     negatives = sample_negatives(baskets.graph, cases.histories.user, 18, seed=0)

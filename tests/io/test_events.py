@@ -192,7 +192,7 @@ class TestHistories:
     def test_the_training_file_gives_the_training_tensors(self, data, write):
         history = self.encode(data, write(SHOP))
         for name in ("item", "time", "step", "kind", "target"):
-            assert getattr(history, name).equal(getattr(data.interactions, name))
+            assert getattr(history, name).tolist() == getattr(data.interactions, name).tolist()
 
     @pytest.mark.parametrize("header", ["sku\n", "item\n", ""])
     def test_items_alone_count_as_targets(self, data, write, header):

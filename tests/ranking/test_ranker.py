@@ -4,7 +4,7 @@ from torch.testing import assert_close
 
 from hsrec_geo.loader import Query
 from hsrec_geo.ranking import EXCLUDED, Ranker
-from hsrec_geo.ranking import ranker as module
+from hsrec_geo.ranking import scorer as module
 
 
 @pytest.mark.parametrize(

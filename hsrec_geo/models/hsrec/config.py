@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from hsrec_geo.counts.counting import Counting
 from hsrec_geo.counts.people import REACH
 from hsrec_geo.errors import InputError
 from hsrec_geo.limits import SETTINGS
 from hsrec_geo.loader import Statistics
-from hsrec_geo.loader.counting import Counting
 from hsrec_geo.models.completion import COMPLEX, Scorer
 from hsrec_geo.models.config import Loss
 from hsrec_geo.models.sasrec import SASRecConfig

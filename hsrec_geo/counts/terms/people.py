@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from hsrec_geo.counts.people import OCCURRENCES
-from hsrec_geo.models.hsrec.counted import PathTerm
+from hsrec_geo.counts.terms.base import PathTerm
 
 
 class PeopleTerm(PathTerm):

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hsrec_geo.models.hsrec.counted import CountTerm, log_hours
+from hsrec_geo.counts.terms.base import CountTerm, log_hours
 
 
 class TrendTerm(CountTerm):

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hsrec_geo.counts import Counts, Log
+from hsrec_geo.counts.counts import Counts
+from hsrec_geo.counts.log import Log
 from hsrec_geo.counts.people import REACH
 from hsrec_geo.counts.tallies import LogTallies, Summary
 from hsrec_geo.counts.words import Words
-from hsrec_geo.data import Corpus, Interactions
+from hsrec_geo.data import EventArrays, Records
 from hsrec_geo.data.merging import DAY
 
 _SHARES = 4.0 ** -np.arange(1.5, 7, 1.25)
@@ -40,17 +41,15 @@ class Counting:
         days = np.array([0, *shares, self.half_life])
         return np.where(days > 0, days * DAY, np.inf)
 
-    def log(self, events: Interactions, num_items: int) -> Log:
-        """The same events, as arrays."""
-        columns = events.user, events.item, events.time, events.step, events.target
-        user, item, time, step, target = (column.numpy() for column in columns)
-        step = np.arange(len(step)) if self.ordered else step
-        return Log(user, item, time, step, target, num_items)
+    def log(self, events: EventArrays, num_items: int) -> Log:
+        """The events as they are counted."""
+        step = np.arange(len(events)) if self.ordered else events.step
+        return Log(events.user, events.item, events.time, step, events.target, num_items)
 
     def counts(
         self,
-        corpus: Corpus,
-        events: Interactions,
+        corpus: Records,
+        events: EventArrays,
         known_items: int,
         summary: Mapping[str, np.ndarray] | None = None,
     ) -> Counts:

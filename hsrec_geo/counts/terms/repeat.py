@@ -6,7 +6,7 @@ import numpy as np
 
 from hsrec_geo.counts import Entries
 from hsrec_geo.counts.entries import sums
-from hsrec_geo.models.hsrec.counted import CountTerm, log_hours
+from hsrec_geo.counts.terms.base import CountTerm, log_hours
 
 _DAY = 86_400 * 10**9
 _DECAYS = np.array([[0.5], [0.85], [0.97]], np.float32)

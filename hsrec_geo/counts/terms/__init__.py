@@ -1,0 +1,1 @@
+"""The terms of `hsrec` that read counts, a file for each."""
