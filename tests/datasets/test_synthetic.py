@@ -1,7 +1,7 @@
 import pytest
 
 from hsrec_geo import Dataset, InputError
-from hsrec_geo.datasets import synthetic
+from hsrec_geo.datasets import synthetic, synthetic_shop
 
 
 def test_a_seed_fixes_the_tables():
@@ -34,3 +34,15 @@ def test_the_smallest_case_loads():
     assert len(Dataset.from_frames(*synthetic(users=1, items=1)).interactions) == 1
     with pytest.raises(InputError, match="repeats"):
         synthetic(repeats=1)
+
+
+def test_the_shops_export_loads_with_its_guests_and_without_its_returns(tmp_path):
+    lines = synthetic_shop(100)
+    lines.to_csv(tmp_path / "retail.csv", index=False)
+    assert ",17850.0," in (tmp_path / "retail.csv").read_text()
+    data, sold = Dataset.from_files(tmp_path / "retail.csv"), lines.query("Quantity > 0")
+    guests = sold[sold["CustomerID"].isna()]["InvoiceNo"].nunique()
+    assert len(lines) > len(sold) == len(data.interactions)
+    assert len(data.users) == sold["CustomerID"].nunique() + guests > 100
+    assert "17850" in data.users
+    assert lines.equals(synthetic_shop(100))
