@@ -180,7 +180,10 @@ class Recommender(BaseRecommender[Trained]):
         Raises:
             InputError: If the model was trained on held-out events, or on other users or items.
         """
-        return report_of(self.trained, split, rank_split(self.trained, split))
+        ranked = rank_split(self.trained, split)
+        if warning := ranked["test"].warning:
+            logger.warning("%s", warning)
+        return report_of(self.trained, split, ranked)
 
     def explain(
         self,

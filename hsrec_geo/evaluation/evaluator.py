@@ -1,6 +1,5 @@
 """The one evaluator."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +13,6 @@ from hsrec_geo.evaluation.negatives import sample_negatives
 from hsrec_geo.nn.bag import place_in_run
 from hsrec_geo.ranking import EXCLUDED, Ranker, ranks
 from hsrec_geo.transforms import Split
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -85,6 +82,22 @@ class Result:
     ranks: Ranks
     num_items: int
 
+    @property
+    def filtered(self) -> int:
+        """How many targets are repeats that the seen filter made into misses."""
+        return int(self.ranks.full.isinf().sum())
+
+    @property
+    def warning(self) -> str | None:
+        """What to tell of those, once for however many models share them."""
+        if not self.filtered:
+            return None
+        return (
+            f"{self.filtered:,} of {len(self.cases.item):,} held-out items were already in their"
+            " user's history. Seen items are filtered, so these count as misses; the setting"
+            " filter_seen=false ranks them"
+        )
+
     def by_user(self) -> dict[str, dict[str, Tensor]]:
         """Each metric ``[R]``, against `sampled` negatives and the `full` catalogue."""
         ranks = {"full": self.ranks.full, "sampled": self.ranks.sampled}
@@ -100,16 +113,8 @@ class Result:
             some targets share a step with the event before them, the same metrics for the `tied`
             and the `untied` ones. If some are `repeats`, the same for those and the `new` ones.
         """
-        filtered = int(self.ranks.full.isinf().sum())
-        if filtered:
-            logger.warning(
-                "%d of %d held-out items were already in their user's history. Seen items are "
-                "filtered, so these count as misses; the setting filter_seen=false ranks them",
-                filtered,
-                len(self.cases.item),
-            )
         result = self._means(slice(None))
-        result["filtered_targets"] = filtered
+        result["filtered_targets"] = self.filtered
         for k in CUTOFFS:
             listed = self.ranks.lists[:, :k].unique()
             result["full"][f"coverage@{k}"] = int((listed >= 0).sum()) / self.num_items

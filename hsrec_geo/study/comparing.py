@@ -71,6 +71,9 @@ def compare(
             break
     if not finished:
         raise FloatingPointError("every model diverged: lower the learning_rate")
+    warnings = (run.warning for runs in finished.values() for run in runs if run.warning)
+    for warning in dict.fromkeys(warnings):
+        logger.warning("%s", warning)
     return Comparison(finished, [name for name in plan if name not in finished], interrupted)
 
 
@@ -93,7 +96,8 @@ def _run(name: str, settings: dict[str, Any], split: Split, progress: bool) -> R
     trained = train_whole(name, settings, split, progress)
     parts = rank_split(trained, split)
     test = parts["test"]
-    return Run(report_of(trained, split, parts), _by_user(test), samples_of(split.data, test))
+    report = report_of(trained, split, parts)
+    return Run(report, _by_user(test), samples_of(split.data, test), test.warning)
 
 
 def _by_user(result: Result) -> dict[str, dict[str, Tensor]]:

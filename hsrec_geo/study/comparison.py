@@ -32,11 +32,13 @@ class Run:
         result: What `Recommender.evaluate` returns.
         by_user: Each metric for each test user, by protocol, and for ``repeats`` and ``new``.
         samples: A few users' lists.
+        warning: What qualifies its test figures, if anything.
     """
 
     result: dict[str, Any]
     by_user: dict[str, dict[str, Tensor]]
     samples: list[Sample] = field(default_factory=list)
+    warning: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -94,16 +94,14 @@ def test_constant_scores_rank_last(orders, random_model):
     assert result["sampled"]["hr@20"] == 0.5, "the first user has touched every item"
 
 
-def test_a_repeated_target_is_ranked_or_else_reported(orders, random_model, caplog):
+def test_a_repeated_target_is_ranked_or_else_counted(orders, random_model):
     data = orders("a b a", "a b c")
     model = random_model("popular", data)
     ranked = evaluate(Ranker(model, filter_seen=False), *held_out(data))
-    assert (ranked["full"]["hr@5"], ranked["filtered_targets"], caplog.text) == (1, 0, "")
+    assert (ranked["full"]["hr@5"], ranked["filtered_targets"]) == (1, 0)
     filtered = evaluate(Ranker(model, filter_seen=True), *held_out(data))
     assert (filtered["full"]["hr@5"], filtered["sampled"]["hr@5"]) == (0.5, 0.5)
     assert filtered["filtered_targets"] == 1
-    assert "1 of 2" in caplog.text
-    assert "filter_seen" in caplog.text
 
 
 def test_every_model_meets_the_same_negatives(baskets, random_model, monkeypatch):

@@ -132,6 +132,27 @@ def test_a_model_without_path_terms_says_so(data, name):
     assert "<html" in report.to_html()
 
 
+def test_the_model_popular_claims_nothing_of_the_history(data):
+    (record,) = Recommender("popular").fit(data).explain("1", k=1).to_records()
+    texts = [reason["text"] for reason in record["reasons"] if reason["contribution"]]
+    assert texts == ["how often it was chosen in training"]
+
+
+def test_a_changed_brand_takes_the_old_ones_place_in_the_reasons(tables):
+    films = tables[2]
+    brands = {"a": "Acme", "b": "Acme", "c": "Zenith", "d": "Zenith"}
+    films = films.assign(brand=films["item"].map(brands))
+    model = Recommender(dim=8, epochs=1).fit(Dataset.from_frames(tables[0], items=films))
+
+    def cited():
+        (why,) = model.explain(history=["a", "c"], item="b").explanations
+        return [path.nodes[2].label for path in through("facts", why.paths)]
+
+    assert cited() == ["Acme"]
+    model.add_items(pd.DataFrame({"item": ["b"], "brand": ["Zenith"]}))
+    assert cited() == ["Zenith"]
+
+
 def test_bad_requests_are_named(model, tables):
     with pytest.raises(InputError, match='unknown item "typo"'):
         model.explain("1", "typo")

@@ -62,7 +62,9 @@ def test_a_repeated_target_is_never_silently_a_miss(warned):
     assert (kept["full"]["hr@10"], warned()) == (1, [])
     dropped = Recommender("popular", filter_seen=True).fit(split).evaluate(split)["test"]
     assert (dropped["full"]["hr@10"], dropped["filtered_targets"]) == (0, 1)
-    assert "count as misses" in warned()[-1]
+    (warning,) = warned()
+    assert warning.startswith("1 of 1 held-out")
+    assert "filter_seen" in warning
 
 
 @pytest.mark.parametrize("histories", [True, False])

@@ -159,3 +159,8 @@ def test_ctrl_c_keeps_only_whole_runs(split, monkeypatch):
     assert (result.unfinished, result.interrupted) == (["sasrec", "hsrec"], True)
     with pytest.raises(KeyboardInterrupt):
         compare(split, ["sasrec", "popular"], settings=TINY)
+
+
+def test_repeats_that_count_as_misses_are_reported_once(shop, caplog):
+    compare(shop, ["popular", "trending"], settings={"filter_seen": True, "refit": True}, seeds=2)
+    assert caplog.text.count("count as misses") == 1
