@@ -129,8 +129,8 @@ def _graph(
     for node_type, size in sizes.items():
         graph[node_type].num_nodes = size
     fields = {name: x for name, x in vars(interactions).items() if x is not None}
-    graph[INTERACT].edge_index = torch.stack([fields.pop("user"), fields.pop("item")])
-    graph[INTERACT].update(fields)
+    graph[INTERACT].edge_index = interactions.edge_index
+    graph[INTERACT].update({name: x for name, x in fields.items() if name not in ("user", "item")})
     for edge_type, edge_index in facts.items():
         graph[edge_type].edge_index = edge_index
     return graph

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hsrec_geo.data.slices import event_order
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.io.cells import sample
 from hsrec_geo.io.events import EventTable
@@ -46,13 +47,25 @@ class EventArrays:
     @classmethod
     def sort(cls, **columns: np.ndarray) -> "EventArrays":
         """Sorts events, given as one array for each field but ``step``, and numbers their steps."""
-        order = np.lexsort((columns["time"], columns["user"]))
-        columns = {name: column[order] for name, column in columns.items()}
-        user, time = columns["user"], columns["time"]
+        order = event_order(columns["user"], columns["time"])
+        edges = np.empty((2, len(order)), np.int64)  # as a graph holds them
+        edges[0] = columns.pop("user")[order]
+        edges[1] = columns.pop("item")[order]
+        # The system gives no memory to zeros that were never written, such as most logs' kinds.
+        rest = {k: x[order] if x.any() else np.zeros(len(x), x.dtype) for k, x in columns.items()}
         del order  # This is where loading needs the most memory.
-        columns["step"] = np.zeros(len(user), np.int64)
-        np.cumsum((user[1:] != user[:-1]) | (time[1:] != time[:-1]), out=columns["step"][1:])
-        return cls(**columns)
+        user, time, step = edges[0], rest["time"], np.zeros(edges.shape[1], np.int64)
+        step[1:] = (user[1:] != user[:-1]) | (time[1:] != time[:-1])
+        return cls(user, edges[1], step=step.cumsum(out=step), **rest)
+
+    @property
+    def edge_index(self) -> np.ndarray:
+        """``[2, E]``, the users and the items. It is no copy if they are rows of one already."""
+        rows, both = (self.user, self.item), self.user.base
+        if not isinstance(both, np.ndarray) or both.shape[:-1] != (2,):
+            return np.stack(rows)
+        views = [row.__array_interface__ for row in (*rows, *both)]
+        return both if views[:2] == views[2:] else np.stack(rows)
 
     def columns(self) -> dict[str, np.ndarray]:
         """Returns what :meth:`sort` takes, less ``part``: a given split ends when events join."""
@@ -61,6 +74,8 @@ class EventArrays:
 
     def select(self, keep: np.ndarray) -> "EventArrays":
         """Returns the events under a mask."""
+        if keep.all():
+            return self
         kept: dict[str, Any] = {name: x[keep] for name, x in vars(self).items() if x is not None}
         kept["step"] = (np.diff(kept["step"], prepend=kept["step"][:1]) != 0).cumsum()
         return EventArrays(**kept)
@@ -90,7 +105,7 @@ def encode_events(
     """
     user, kind = np.zeros(len(events), np.int64), np.zeros(len(events), np.int64)
     if users is not None and events.user is not None:
-        user = users.indices(events.user)
+        user = users.indices(events.user).astype(np.int32)
     if events.kind is not None:
         kind = event_types.indices(events.kind)
         if (kind < 0).any():
@@ -102,8 +117,9 @@ def encode_events(
         order = events.order.dictionary_encode().indices.fill_null(-1).to_numpy()
         time = _start_of_order(time, order, user, kind)
 
-    item = items.indices(events.item)
-    columns = {"user": user, "item": item, "time": time, "kind": kind, "target": events.target}
+    item = items.indices(events.item).astype(np.int32)
+    columns: dict[str, np.ndarray] = {"user": user, "item": item, "time": time, "kind": kind}
+    columns["target"] = events.target
     if events.rating is not None:
         columns["rating"] = events.rating.astype(np.float32)
     if events.part is not None:

@@ -16,7 +16,7 @@ from hsrec_geo.data.revision import outdated, pin
 from hsrec_geo.data.summary import outsized_ids
 from hsrec_geo.data.vocabulary import Vocabulary
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import flags, sample
+from hsrec_geo.io.cells import distinct, flags, sample
 from hsrec_geo.io.events import EventTable, read_events
 from hsrec_geo.io.items import ItemTable, id_columns, open_items, read_items
 from hsrec_geo.io.report import DropReport
@@ -114,7 +114,7 @@ def _announce(schema: Schema, before: Schema) -> None:
 
 
 def _add_items(corpus: C, events: EventTable | None, table: ItemTable | None) -> C:
-    listed = [source.item.unique() for source in (events, table) if source is not None]
+    listed = [distinct(source.item) for source in (events, table) if source is not None]
     items = corpus.items.extend(pa.concat_arrays([corpus.items.array[:0], *listed]))
     added = len(items) - len(corpus.items)
     titles = np.concatenate([corpus.titles, np.full(added, None)])
@@ -169,15 +169,15 @@ def _add_facts(
         node[node < 0] = corpus.numbering.nodes("entity", entities.indices(ids.filter(node < 0)))
     relations = name_relations(corpus.relations, triples["relation"].unique().to_pylist())
     new = Facts(head, Vocabulary(relations.values()).indices(triples["relation"]), tail)
-    distinct = new.distinct()
-    report.drop(len(new) - len(distinct), "facts", "a repeat, or from a node to itself")
+    kept = new.distinct()
+    report.drop(len(new) - len(kept), "facts", "a repeat, or from a node to itself")
     held, before = _promote(corpus, held_items), corpus.schema
     schema = before if table is None else table.schema
     corpus = replace(corpus, entities=entities, relations=relations, schema=schema)
     corpus = replace(corpus, pinned=pin(corpus, held, new[np.arange(stated)], before))
     if table is not None and len(held):
         held = held[~outdated(corpus, held, table)]
-    return corpus.rebuild(facts=held + distinct)
+    return corpus.rebuild(facts=held + kept)
 
 
 def _find_items(

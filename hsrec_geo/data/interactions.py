@@ -42,6 +42,9 @@ class Interactions:
     def __len__(self) -> int:
         return len(self.item)
 
+    def __getitem__(self, span: slice) -> "Interactions":
+        return Interactions(**{name: x[span] for name, x in vars(self).items() if x is not None})
+
     @classmethod
     def of(cls, graph: HeteroData) -> "Interactions":
         """Returns a view of a graph's interaction edges."""
@@ -52,8 +55,18 @@ class Interactions:
 
     @classmethod
     def from_numpy(cls, events: EventArrays) -> "Interactions":
-        """Returns a view of arrays."""
-        return cls(**{k: torch.from_numpy(x) for k, x in vars(events).items() if x is not None})
+        """Returns a view of arrays, with the users and the items as rows of one tensor."""
+        fields = {k: torch.from_numpy(x) for k, x in vars(events).items() if x is not None}
+        fields["user"], fields["item"] = torch.from_numpy(events.edge_index)
+        return cls(**fields)
+
+    @property
+    def edge_index(self) -> Tensor:
+        """As `EventArrays.edge_index`."""
+        rows, both = (self.user, self.item), self.user._base
+        if both is not None and both.shape[:-1] == (2,) and all(map(Tensor.is_set_to, rows, both)):
+            return both
+        return torch.stack(rows)
 
     def numpy(self) -> EventArrays:
         """Returns a view as arrays."""
@@ -71,4 +84,4 @@ class Interactions:
 
     def select(self, keep: np.ndarray) -> "Interactions":
         """Returns the events under a mask."""
-        return self.from_numpy(self.numpy().select(keep))
+        return self if keep.all() else self.from_numpy(self.numpy().select(keep))

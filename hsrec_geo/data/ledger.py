@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from hsrec_geo.io import EventTable
+from hsrec_geo.io.cells import to_arrow
 
 MOST_RECEIPTS = 1_000_000
 
@@ -25,7 +26,8 @@ def digest(*parts: str) -> int:
 def receipt_of(events: EventTable) -> int:
     """The digest of a table's rows, in their order."""
     columns = (events.user, events.item, events.kind, events.order)
-    return digest(*("\t".join(x.fill_null("").to_pylist()) for x in columns if x is not None))
+    texts = (to_arrow(x).fill_null("").to_pylist() for x in columns if x is not None)
+    return digest(*map("\t".join, texts))
 
 
 @dataclass(frozen=True)

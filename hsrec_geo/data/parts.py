@@ -69,7 +69,7 @@ def read_parts(parts: Parts, schema: Schema, catalogue: Catalogue | None = None)
 
     def column(events: EventTable, name: str) -> Any:
         if (values := getattr(events, name)) is not None:
-            return to_arrow(values) if name == "order" else values
+            return to_arrow(values) if isinstance(values, pa.Array) else values
         return np.full(len(events), np.nan) if name == "rating" else pa.nulls(len(events), TEXT)
 
     joined: dict[str, Any] = {}

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from hsrec_geo.io.cells import to_ids
+from hsrec_geo.io.cells import codes, distinct, to_ids
 from hsrec_geo.io.ids import bare, find_marks
 
 # Arrow hashes the whole vocabulary at each call, which only a long query repays.
@@ -48,6 +48,8 @@ class Vocabulary:
 
     def indices(self, ids: Iterable[Any]) -> np.ndarray:
         """Returns the number of each id, or -1 for an unknown one."""
+        if isinstance(ids, pa.DictionaryArray):
+            return np.append(self.indices(ids.dictionary), -1)[codes(ids)]
         query = to_ids(ids)
         numbers = self._exactly(query)
         if len(self) and (unknown := numbers < 0).any():
@@ -70,9 +72,9 @@ class Vocabulary:
 
     def extend(self, ids: Iterable[Any]) -> "Vocabulary":
         """Returns a vocabulary in which the new ones among ``ids`` follow, in sorted order."""
-        distinct = to_ids(ids).unique().drop_null()
-        held = self._exactly(distinct)
-        new = distinct.filter(held < 0)
+        given = distinct(ids)
+        held = self._exactly(given)
+        new = given.filter(held < 0)
         # 7.0 is the 7 that is held, unless they come side by side.
         twin = self.indices(new)
         new = new.filter((twin < 0) | np.isin(twin, held))

@@ -56,8 +56,8 @@ class Cases(Movable):
             histories = replace(everyone[events.user[end]], end=end)
         else:
             users, row = events.user[held_out].unique_consecutive(return_inverse=True)
-            seen = events.user[~unseen(events, held_out)].bincount(minlength=len(data.users))
-            histories = replace(everyone[users], end=everyone.start[users] + seen[users])
+            later = events.user[unseen(events, held_out)].bincount(minlength=len(data.users))
+            histories = replace(everyone[users], end=everyone.end[users] - later[users])
         pair = (row * len(data.items) + events.item[held_out]).unique()
         return cls(Query(histories), pair // len(data.items), pair % len(data.items))
 

@@ -39,7 +39,8 @@ def to_arrow(values: Iterable[Any]) -> pa.Array:
         if pa.types.is_dictionary(kind):  # Each chunk may have a dictionary of its own.
             array = pa.chunked_array(map(to_arrow, array.chunks), kind.value_type)
         # Short offsets would overflow at 2 GB of text.
-        array = (array.cast(TEXT) if array.type == pa.string() else array).combine_chunks()
+        array = array.cast(TEXT) if array.type == pa.string() else array
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 
@@ -111,7 +112,8 @@ def without_views(kind: pa.DataType) -> pa.DataType:
 
 def trim(text: pa.Array) -> pa.Array:
     """Strips the spaces around each cell, and makes empty cells null."""
-    text = pc.utf8_trim(text, options=_PADDING)
+    trimmed = pc.utf8_trim(text, options=_PADDING)
+    text = text if trimmed.equals(text) else trimmed  # A copy may take gigabytes.
     empty = pc.equal(text, _EMPTY)
     return pc.if_else(empty, _NOTHING, text) if empty.true_count else text
 
@@ -154,11 +156,35 @@ def by_value(text: pa.Array, read: Callable[[pa.Array], np.ndarray], gap: float)
 def codes(cells: pa.Array) -> np.ndarray:
     """Numbers cells by their first appearance, with -1 for nulls."""
     indices = cells.dictionary_encode().indices
-    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+    return (indices.cast(pa.int32()).fill_null(-1) if indices.null_count else indices).to_numpy()
+
+
+def respelled(cells: pa.DictionaryArray, values: pa.Array) -> pa.DictionaryArray:
+    """The cells with `values` for their dictionary. Equal ones become one, and nulls leave it."""
+    new = values.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(new.indices.take(cells.indices), new.dictionary)
+
+
+def distinct(ids: Any) -> pa.Array:
+    """The distinct ids as text, without null. Of a dictionary, only those that are in use count."""
+    if isinstance(ids, pa.DictionaryArray):
+        used = np.zeros(len(ids.dictionary), bool)
+        used[ids.indices.drop_null().to_numpy()] = True
+        ids = ids.dictionary.filter(used)
+    return to_ids(ids).unique().drop_null()
+
+
+def filter_chunks(cells: pa.ChunkedArray, keep: np.ndarray) -> pa.ChunkedArray:
+    """The cells under a mask. A chunk that loses none is not copied."""
+    masks = np.split(keep, np.cumsum([len(chunk) for chunk in cells.chunks]))
+    kept = (c if own.all() else c.filter(own) for c, own in zip(cells.chunks, masks, strict=False))
+    return pa.chunked_array(kept, cells.type)
 
 
 def without(text: pa.Array, values: list[str]) -> pa.Array:
     """Empties the cells that hold one of the values."""
+    if values and isinstance(text, pa.DictionaryArray):
+        return respelled(text, without(text.dictionary, values))
     return pc.if_else(pc.is_in(text, pa.array(values, TEXT)), None, text) if values else text
 
 

@@ -14,7 +14,7 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import sample
 from hsrec_geo.io.layout import data_rows, find_start, name_columns
 from hsrec_geo.io.report import DropReport
-from hsrec_geo.io.streams import arrow_copy
+from hsrec_geo.io.streams import arrow_copy, drain
 from hsrec_geo.io.table import RawTable
 
 _SAMPLE_BYTES = 20_000
@@ -24,20 +24,20 @@ _QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"(?![^,;\t|\r\n])')
 
 
 def read_delimited(
-    content: bytes, name: str, header: frozenset[str], report: DropReport
+    blocks: list[bytes], name: str, header: frozenset[str], report: DropReport
 ) -> RawTable:
     """Reads UTF-8 text as a table of strings.
 
     Args:
-        content: The whole file, which is not blank.
+        blocks: The whole file, which is not blank, cut at the ends of lines. The list is emptied,
+            so that the text is freed as the table grows.
         name: What messages call it.
         header: Names by which its header row can be known.
         report: Takes the lines that are not data.
     """
-    content, delimiter = _find_delimiter(content)
-    content = _double_quotes(content, delimiter)
-    quoted = _is_quoted(content, delimiter, name)
-    lines = _first_lines(content)
+    delimiter = _find_delimiter(blocks)
+    quoted = _settle_quotes(blocks, delimiter, name)
+    lines = _first_lines(blocks[0])
     rows, ends = _first_rows(lines, delimiter, quoted, name)
 
     start, headed = find_start(rows, header)
@@ -46,16 +46,24 @@ def read_delimited(
     skipped = start + headed
     offset = len("".join(lines[: ends[skipped - 1]]).encode()) if skipped else 0
     # Arrow gives even an empty line a cell in each column.
-    size = _EMPTY_CELL_BYTES * len(columns) * (content.count(b"\n") or content.count(b"\r"))
-    limits.TABLE_EXPANSION.check_sizes(size, len(content), name)
-    body = arrow_copy(memoryview(content)[offset:] or b"\n")
-    del content  # It is as large as the table.
-    cells, ragged = _parse(body, delimiter, quoted, columns)
-    del body
+    count = sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
+    size = _EMPTY_CELL_BYTES * len(columns) * count
+    limits.TABLE_EXPANSION.check_sizes(size, sum(map(len, blocks)), name)
+    tables: list[pa.Table] = []
+    ragged: list[pyarrow.csv.InvalidRow] = []
+    while blocks and len(ragged) <= limits.STRAY_LINES.most:
+        before = sum(map(len, tables)) + len(ragged)
+        body = arrow_copy(memoryview(blocks.pop(0))[0 if tables else offset :] or b"\n")
+        cells, stray = _parse(body, delimiter, quoted, columns)
+        del body
+        tables.append(cells)
+        ragged += [row._replace(number=row.number + before) for row in stray]
     pa.default_memory_pool().release_unused()
     _check_ragged(ragged, skipped, name, report)
-    kept = np.delete(np.arange(len(cells) + len(ragged)), [row.number - 1 for row in ragged])
-    numbers = kept + skipped + 1
+    cells = pa.concat_tables(tables)
+    last = skipped + len(cells) + len(ragged)
+    numbers = np.arange(skipped + 1, last + 1, dtype=np.int32 if last < 2**31 else np.int64)
+    numbers = np.delete(numbers, [row.number - 1 for row in ragged])
     return data_rows(RawTable(name, columns, cells, numbers, headed, guessed=True, report=report))
 
 
@@ -79,28 +87,45 @@ def _first_rows(
     return rows, ends
 
 
-def _find_delimiter(content: bytes) -> tuple[bytes, str]:
-    """Returns the delimiter, and the content in a form that Arrow can split by it."""
+def _find_delimiter(blocks: list[bytes]) -> str:
+    """Returns the delimiter, and puts the blocks in a form that Arrow can split by it."""
     import clevercsv  # Slow to import, and of no use for frames or Parquet.
 
-    lines = [line for line in _first_lines(content) if line.strip()] or [""]
+    lines = [line for line in _first_lines(blocks[0]) if line.strip()] or [""]
     if told := re.fullmatch(r"sep=([,;\t|])\s*", lines[0]):
-        return content, told[1]
+        return told[1]
     if all("::" in line and "\t" not in line for line in lines):
-        return content.replace(b"::", _DOUBLE_COLON.encode()), _DOUBLE_COLON
+        _replace(blocks, "::", _DOUBLE_COLON)
+        return _DOUBLE_COLON
     # The sniffer only breaks ties, as it would also split at the "|" of "Action|Comedy".
     bare = [line for line in re.split(r"[\r\n]", _QUOTED.sub('""', "".join(lines))) if line]
     shares = {mark: np.mean([mark in line for line in bare or [""]]) for mark in "\t,;|"}
     marks = [mark for mark, share in shares.items() if share == max(shares.values()) >= 0.5]
     if not marks:
         spaces = {line.strip().count(" ") for line in lines}
-        return content, " " if len(lines) > 1 and spaces in ({2}, {3}) else ","
+        return " " if len(lines) > 1 and spaces in ({2}, {3}) else ","
     text = "".join(lines)[: 2 * _SAMPLE_BYTES]
     dialect = clevercsv.Detector().detect(text, delimiters=marks) if marks[1:] else None
     delimiter = (dialect and dialect.delimiter) or marks[0]
     if all(f"{delimiter} " in line for line in lines):
-        content = content.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
-    return content, delimiter
+        _replace(blocks, f'{delimiter} "', f'{delimiter}"')
+    return delimiter
+
+
+def _replace(blocks: list[bytes], old: str, new: str) -> None:
+    for number, block in enumerate(blocks):
+        blocks[number] = block.replace(old.encode(), new.encode())
+
+
+def _settle_quotes(blocks: list[bytes], delimiter: str, name: str) -> bool:
+    """Tells whether quotes enclose cells. Blocks are joined unless no cell can span two."""
+    quoting = [number for number, block in enumerate(blocks) if b'"' in block]
+    if not quoting or delimiter == _DOUBLE_COLON:
+        return False
+    if all(_is_regular(blocks[number], delimiter) for number in quoting):
+        return True
+    blocks.append(_double_quotes(drain(blocks), delimiter))
+    return _is_quoted(blocks[0], delimiter, name)
 
 
 def _double_quotes(content: bytes, delimiter: str) -> bytes:
@@ -130,11 +155,7 @@ def _double_quotes(content: bytes, delimiter: str) -> bytes:
 
 def _is_quoted(content: bytes, delimiter: str, name: str) -> bool:
     """Tells whether quotes enclose cells. A stray one must not swallow the rows after it."""
-    if b'"' not in content or delimiter == _DOUBLE_COLON:
-        return False
     border = rf"{re.escape(delimiter)}\r\n"
-    if _is_regular(content, border):
-        return True
     closed = rf'"(?= *(?:[{border}]|\Z))'
     if delimiter == "\t":  # Quotes around both a tab and a line break belong to different rows.
         cell = rf'"(?:[^"\t]++|"")*+{closed}|"(?:[^"\r\n]++|"")*+{closed}'
@@ -148,8 +169,9 @@ def _is_quoted(content: bytes, delimiter: str, name: str) -> bool:
     return end == len(content)
 
 
-def _is_regular(content: bytes, border: str) -> bool:
+def _is_regular(content: bytes, delimiter: str) -> bool:
     """Settles the usual file quickly: every quote encloses a cell within a line, or is doubled."""
+    border = rf"{re.escape(delimiter)}\r\n"
     cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"{border}]*)'
     offsets = pa.array([0, len(content)]).buffers()[1]
     text = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(content)])

@@ -26,12 +26,15 @@ from hsrec_geo.io.sources import Source, read_table
 from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import read_times
 
+_IDS = "user", "session", "order"
+_PACKED = "item", "type", *_IDS, "time"
+
 
 @dataclass(frozen=True)
 class EventTable:
     """Events in the order of their table, under the user's own ids.
 
-    A field is ``None`` where the table has no such column.
+    A field is ``None`` where the table has no such column. Ids may be dictionary-encoded.
 
     Attributes:
         item: Item ids.
@@ -103,13 +106,15 @@ def read_events(
         raise InputError(f"{table.name} has no rows")
     probe = Probe(table, asked, catalogue or {})
     name, column = table.name, choose_columns(probe)
+    for role in (role for role in _PACKED if role in column):
+        table = probe.whole = table.packed(column[role], coded=role != "time")
 
     # A row without an item is often no event at all, so its other cells are not held to a format.
-    if (item := table.ids(column["item"])).null_count:
+    if (item := table.coded_ids(column["item"])).null_count:
         report.drop(item.null_count, "events", "no item")
         table, item = table.filter(flags(item.is_valid())), item.drop_null()
     events = _read_values(table, column, item, asked)
-    ids = {role: table.ids(column[role]) for role in column if role in ("user", "session", "order")}
+    ids = {role: table.coded_ids(column[role]) for role in column if role in _IDS}
     if catalogue is not None and "title" in column:
         events = replace(events, title=table.text(column["title"]))
     if first:

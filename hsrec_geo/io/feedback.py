@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from hsrec_geo import limits
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import map_distinct, sample
+from hsrec_geo.io.cells import map_distinct, respelled, sample
 from hsrec_geo.io.names import EVENTS, plain, spaced
 from hsrec_geo.io.numbers import parse_ratings
 from hsrec_geo.io.probe import Probe
@@ -105,14 +105,14 @@ def read_types(
         if schema.target and not schema.settled:
             table.lacks("event type column for target=", "Name it with type_column=")
         return None, schema.target
-    kind, types = table.ids(column), schema.target
-    found = kind.unique().drop_null()
+    kind, types = table.coded_ids(column), schema.target
+    found = kind.dictionary
     limits.EVENT_TYPES.check(len(found), f'{table.name}: column "{column}"')
     # "Purchase" must not pass for another type than "purchase".
     spelling = {_normalised(name): name for name in types}
     if not (types or schema.settled) and _is_label(table, column, found.to_pylist()):
         spelling, types = {"1": "1", "0": "0"}, ["1"]
-    kind = map_distinct(kind, lambda name: spelling.get(_normalised(name), name))
+    kind = respelled(kind, map_distinct(found, lambda name: spelling.get(_normalised(name), name)))
     if schema.settled:
         return kind, types
 

@@ -19,7 +19,7 @@ from hsrec_geo.io.frames import read_frame
 from hsrec_geo.io.ntriples import is_ntriples, read_ntriples
 from hsrec_geo.io.records import is_json, read_records
 from hsrec_geo.io.report import DropReport
-from hsrec_geo.io.streams import reading, to_utf8, unpacked, whole_lines
+from hsrec_geo.io.streams import drain, reading, unpacked, utf8_blocks, whole_lines
 from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.workbooks import check_sheets, sheet_as_csv
 
@@ -69,12 +69,12 @@ class FileReader:
         lines = whole_lines(whole, name, b"\n\r}")
         if is_ntriples(start, name):  # Always UTF-8.
             return [read_frame(read_ntriples(b"".join(lines), name), name)]
-        held = [to_utf8(b"".join(lines), self.encoding, name)]  # So that a reader can free it.
-        if _BLANK.match(held[0]):
+        blocks = utf8_blocks(lines, self.encoding, name)
+        if all(map(_BLANK.match, blocks)):
             return []
-        if is_json(held[0], name):
-            return [replace(read_frame(read_records(held.pop(), name), name), sparse=True)]
-        return [read_delimited(held.pop(), name, self.header, self.report)]
+        if is_json(blocks[0], name):
+            return [replace(read_frame(read_records(drain(blocks), name), name), sparse=True)]
+        return [read_delimited(blocks, name, self.header, self.report)]
 
     def _read_binary(self, content: bytes, name: str, packed: int | None) -> list[RawTable]:
         size = packed or len(content)
@@ -98,7 +98,9 @@ class FileReader:
 
     def _read_workbook(self, content: bytes, name: str) -> list[RawTable]:
         text = sheet_as_csv(content, name, self.header, self.report)
-        return [] if _BLANK.match(text) else [read_delimited(text, name, self.header, self.report)]
+        if _BLANK.match(text):
+            return []
+        return [read_delimited([text], name, self.header, self.report)]
 
     def _read_archive(self, archive: zipfile.ZipFile, name: str, size: int) -> list[RawTable]:
         members = {PurePosixPath(m.filename): m for m in archive.infolist() if not m.is_dir()}

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import TEXT, matches
+from hsrec_geo.io.cells import TEXT, flags, matches, to_arrow
 from hsrec_geo.io.probe import ENOUGH, Probe
 from hsrec_geo.io.report import DropReport
 
@@ -21,7 +21,7 @@ def find_guests(user: pa.Array, probe: Probe) -> list[str]:
         InputError: If another id has so many events that it may stand for guests too.
     """
     stride = len(user) // _SAMPLE_ROWS + 1
-    ids, counts = user[::stride].drop_null().value_counts().flatten()
+    ids, counts = to_arrow(user[::stride]).drop_null().value_counts().flatten()
     if len(ids) < 2:
         return []
     counts, guest, filler = counts.to_numpy() * stride, matches(ids, _GUEST), matches(ids, _FILLER)
@@ -73,7 +73,7 @@ def name_guests(ids: dict[str, pa.Array], report: DropReport) -> pa.Array | None
             continue
         guests = user.is_null()
         names = pc.utf8_replace_slice(ids[role].filter(guests).cast(TEXT), 0, 0, f"guest:{role}:")
-        user = pc.replace_with_mask(user, guests, names)
+        user = pc.replace_with_mask(to_arrow(user), guests, names)
         if named := len(names) - names.null_count:
             report.note(f"Events without a user ({named:,}): each {role} became a user of its own")
     return user
@@ -81,8 +81,8 @@ def name_guests(ids: dict[str, pa.Array], report: DropReport) -> pa.Array | None
 
 def check_identified(ids: dict[str, pa.Array], probe: Probe) -> None:
     """Refuses to drop most events for lack of a user, where another column tells users apart."""
-    user = pc.coalesce(*ids.values()) if ids["user"].null_count else ids["user"]
-    column, empty = probe.roles["user"], user.null_count / max(len(user), 1)
+    nameless = np.all([flags(cells.is_null()) for cells in ids.values()], axis=0)
+    column, empty = probe.roles["user"], nameless.sum() / max(len(nameless), 1)
     for other in probe.free if empty > 0.5 else ():
         varied = len(probe.text(other).filter(probe.text(column).is_null()).unique()) > 2
         if varied and len(probe.values(column)) > 1 and probe.agreement(column, other) == 1:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.io.cells import flags, matches
+from hsrec_geo.io.cells import flags, matches, respelled
 
 # Words that may be a code, such as NA, are marks only in brackets.
 _MARK = (
@@ -50,18 +50,21 @@ def as_integers(ids: pa.Array, part: np.ndarray | None = None) -> pa.Array:
     """Spells ``17.0`` as ``17``, if that is how all the ids are written.
 
     Args:
-        ids: A column of text.
+        ids: A column of text, which may have a dictionary.
         part: The file of each row. Some files may then have no decimal points at all, as pandas
             writes them only where the column has a gap.
     """
-    if not _may_hold(ids, b".0", b",0") or not re.fullmatch(_INTEGER, ids[0].as_py() or "0"):
+    coded = isinstance(ids, pa.DictionaryArray)
+    written = ids.dictionary if coded else ids
+    if not _may_hold(written, b".0", b",0") or not re.fullmatch(_INTEGER, ids[0].as_py() or "0"):
         return ids
-    encoded = ids.dictionary_encode()
-    integers = pc.replace_substring_regex(encoded.dictionary, f"^{_WHOLE}$", r"\1")
-    pointed = pc.not_equal(integers, encoded.dictionary).take(encoded.indices)
+    if not coded:
+        return as_integers(ids.dictionary_encode(), part).dictionary_decode()
+    integers = pc.replace_substring_regex(written, f"^{_WHOLE}$", r"\1")
+    pointed = pc.not_equal(integers, written).take(ids.indices)
     part = np.zeros(len(ids), bool) if part is None else part
     mixed = np.isin(part[flags(pc.invert(pointed))], np.unique(part[flags(pointed)])).any()
-    return ids if mixed or matches(integers, "[.,]").any() else integers.take(encoded.indices)
+    return ids if mixed or matches(integers, "[.,]").any() else respelled(ids, integers)
 
 
 def bare(ids: pa.Array) -> pa.Array:

@@ -140,7 +140,7 @@ def read_cancelled(table: RawTable, column: str, order: pa.Array | None) -> np.n
     if order is not None and status.null_count and column not in marking:
         # An export may give the status on the first line of an order only.
         first = np.maximum.accumulate(np.arange(len(table)) * flags(status.is_valid()))
-        cancelled |= cancelled[first] & flags(pc.equal(order, order.take(first)))
+        cancelled |= cancelled[first] & ((number := codes(order)) >= 0) & (number == number[first])
     return cancelled
 
 

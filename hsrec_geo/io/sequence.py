@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsrec_geo.errors import InputError
-from hsrec_geo.io.cells import by_value, codes, matches
+from hsrec_geo.io.cells import by_value, codes, matches, to_arrow
 from hsrec_geo.io.dates import NO_TIME
 from hsrec_geo.io.names import EVENTS, SPAN_NAME, plain, spaced
 from hsrec_geo.io.numbers import parse_numbers, read_numbers
@@ -86,7 +86,7 @@ def refine(table: RawTable, column: str, time: np.ndarray, ids: dict[str, pa.Arr
     else:
         offset = read_numbers(table, column, _places) * _MICROSECOND
         if {"user", "session"} <= ids.keys():
-            session = ids["session"]
+            session = to_arrow(ids["session"])
             number = parse_numbers(session) if matches(session, r"^\d+$").all() else codes(session)
             rank = pd.Series(number).groupby([codes(ids["user"]), time]).rank("dense")
             offset += (rank.to_numpy() - 1) * _SESSION % DAY

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +20,9 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import STANDARD_INPUT
 
 _CHUNK_BYTES = 1 << 22
+_BLOCK_CHUNKS = 16
+"""Blocks this large go back to the system as soon as they are freed."""
+
 _CODEC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9])|(?P<zstd>\x28\xb5\x2f\xfd|[P-_]\*M\x18)"
     rb"|(?P<lz4>\x04\x22M\x18)|(?P<xz>\xfd7zX)"
@@ -116,6 +120,22 @@ def _decompressing(file: IO[bytes]) -> IO[bytes]:
     return lzma.open(file) if codec["xz"] else pa.CompressedInputStream(file, codec.lastgroup)
 
 
+def utf8_blocks(lines: Iterator[bytes], encoding: str | None, name: str) -> list[bytes]:
+    """`to_utf8` for what `whole_lines` yields, in one or more large blocks that end with a line."""
+    blocks = list(iter(lambda: b"".join(islice(lines, _BLOCK_CHUNKS)), b""))
+    whole = all(block.endswith((b"\n", b"\r")) for block in blocks[:-1])
+    if len(blocks) > 1 and whole and encoding is None and all(map(_is_utf8, blocks)):
+        return [blocks[0].removeprefix(codecs.BOM_UTF8), *blocks[1:]]
+    return [to_utf8(drain(blocks), encoding, name)]
+
+
+def drain(blocks: list[bytes]) -> bytes:
+    """Joins the blocks and empties their list, which frees them."""
+    content = b"".join(blocks)
+    blocks.clear()
+    return content
+
+
 def to_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
     """Returns text as UTF-8. Single-byte encodings cannot be told apart, so none is guessed."""
     refusal = f"is not {encoding or 'UTF-8'} text. {_ADVICE}"
@@ -142,6 +162,6 @@ def to_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
 
 def _is_utf8(content: bytes) -> bool:
     """Other text is hardly ever valid UTF-8 by chance, unless it has NULs or escapes."""
-    return (
-        not re.search(rb"[\0\x1b]", content) and content.decode(errors="ignore").encode() == content
-    )
+    if b"\0" in content or b"\x1b" in content:
+        return False
+    return content.isascii() or content.decode(errors="ignore").encode() == content

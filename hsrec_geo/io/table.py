@@ -14,6 +14,8 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.io.cells import (
     TEXT,
     as_text,
+    codes,
+    filter_chunks,
     flags,
     is_rounded,
     sample,
@@ -64,8 +66,7 @@ class RawTable:
 
     def column(self, name: str) -> pa.Array:
         """Returns a column in the type that it came in."""
-        if len(self) > _MANY_ROWS:  # What the last column's conversion used would add to the peak.
-            pa.default_memory_pool().release_unused()
+        self._release()
         position = self._positions[name]
         if not isinstance(self.cells, pd.DataFrame):
             return to_arrow(self.cells.column(position))
@@ -92,14 +93,19 @@ class RawTable:
         A mark such as ``NULL`` is an empty cell, and is reported. ``17.0`` is ``17`` if the whole
         column is written so.
         """
-        ids = self.written_ids(name)
-        if (abridged := is_abridged(ids)).any():
+        return self.coded_ids(name).dictionary_decode()
+
+    def coded_ids(self, name: str) -> pa.DictionaryArray:
+        """Returns `ids` with a dictionary, which holds each once, in the order of appearance."""
+        ids = self._coded_as_written(name)
+        if is_abridged(ids.dictionary).any():
+            abridged = is_abridged(ids.dictionary_decode())
             self.refuse(name, abridged, "has lost digits, as in a spreadsheet: export ids as text")
-        if marks := true_marks(ids, self.verbatim):
+        if marks := true_marks(ids.dictionary, self.verbatim):
             empty, ids = ids.null_count, without(ids, marks)
             why = f'no value in "{name}" of {self.name} ({sample(marks)})'
             self.report.drop(ids.null_count - empty, "cells", why)
-        if self.verbatim and not self.verbatim.isdisjoint(ids.unique().to_pylist()):
+        if self.verbatim and not self.verbatim.isdisjoint(ids.dictionary.to_pylist()):
             return ids
         return as_integers(ids, self.part)
 
@@ -126,9 +132,22 @@ class RawTable:
         if keep.all():
             return self
         cells = self.cells
-        cells = cells[keep] if isinstance(cells, pd.DataFrame) else cells.filter(keep)
+        cells = cells[keep] if isinstance(cells, pd.DataFrame) else _filtered(cells, keep)
         part = None if self.part is None else self.part[keep]
         return replace(self, cells=cells, rows=self.rows[keep], part=part)
+
+    def packed(self, name: str, coded: bool) -> "RawTable":
+        """The same table with a column in one piece, or `coded` by a dictionary, to save memory."""
+        if isinstance(self.cells, pd.DataFrame):
+            return self
+        position = self._positions[name]
+        cells = self.cells.column(position)
+        if not (cells.type in (pa.string(), TEXT) or pa.types.is_integer(cells.type)):
+            return self
+        self._release()
+        cells = cells.cast(TEXT) if cells.type == pa.string() else cells
+        cells = cells.dictionary_encode().combine_chunks() if coded else to_arrow(cells)
+        return replace(self, cells=self.cells.set_column(position, name, cells))
 
     def where(self, index: int) -> str:
         """Names the file and the row at a position of the table."""
@@ -154,6 +173,34 @@ class RawTable:
         found = sample(self.columns, _COLUMNS_SHOWN)
         raise InputError(f"{self.name} has no {what}. Its columns are {found}. {advice}")
 
+    def _release(self) -> None:
+        if len(self) > _MANY_ROWS:  # What the last column's conversion used would add to the peak.
+            pa.default_memory_pool().release_unused()
+
+    def _coded_as_written(self, name: str) -> pa.DictionaryArray:
+        """`written_ids`. Of a column that has a dictionary, only each id's first row is read."""
+        stored = self.cells[self._positions[name]] if isinstance(self.cells, pa.Table) else None
+        if stored is None or stored.num_chunks != 1 or not pa.types.is_dictionary(stored.type):
+            return self.written_ids(name).dictionary_encode()
+        cells = stored.chunk(0)
+        cells = cells.cast(pa.dictionary(pa.int32(), cells.type.value_type))
+        first = np.full(len(cells.dictionary) + 1, len(cells))  # The last place is that of null.
+        np.minimum.at(first, codes(cells), np.arange(len(cells)))
+        keep = np.zeros(len(cells) + 1, bool)
+        keep[first] = True
+        own = replace(self, columns=[name], cells=pa.table([cells], [name])).filter(keep[:-1])
+        place = np.full(len(first), -1)
+        place[codes(cells.filter(keep[:-1]))] = np.arange(len(own))
+        ids = own.written_ids(name).dictionary_encode()
+        numbers = ids.indices.take(pa.array(place, mask=place < 0)).take(cells.indices)
+        return pa.DictionaryArray.from_arrays(numbers, ids.dictionary)
+
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: place for place, name in reversed(list(enumerate(self.columns)))}
+
+
+def _filtered(cells: pa.Table, keep: np.ndarray) -> pa.Table:
+    if len(cells) <= _MANY_ROWS:
+        return cells.filter(keep)
+    return pa.table([filter_chunks(column, keep) for column in cells.columns], schema=cells.schema)

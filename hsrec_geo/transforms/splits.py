@@ -3,18 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import pairwise
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor
 
 from hsrec_geo.data import Corpus, Interactions
+from hsrec_geo.data.slices import user_slices
 
 Masks = tuple[Tensor, Tensor, Tensor]
 
 SESSIONS = "sessions"
 PER_USER = ("last-step", "last-event", "80-10-10", "for-use")
+
+Marking = TypeVar("Marking", bound=Callable[..., Tensor | Masks])
 
 _NEVER = torch.iinfo(torch.long).max
 _MOST_HELD_BACK = 100_000
@@ -62,8 +66,8 @@ class Split:
             or not self.valid.any()
         ):
             return False
-        time = self.data.interactions.time
-        parts = [time[mask] for mask in (self.train, self.valid, self.test) if mask.any()]
+        time, masks = self.data.interactions.time.numpy(), (self.train, self.valid, self.test)
+        parts = (time[mask.numpy()] for mask in masks if mask.any())
         return all(earlier.max() < later.min() for earlier, later in pairwise(parts))
 
     @property
@@ -91,6 +95,20 @@ class Split:
         return f"Split({self.name!r}, train={train:,}, valid={valid:,}, test={test:,})"
 
 
+def by_users(mark: Marking) -> Marking:
+    """Marks a few users at a time, for a function of events and masks that looks at each alone."""
+
+    @wraps(mark)
+    def sliced(events: Interactions, *masks: Tensor) -> Any:
+        spans = user_slices(events.user.numpy())
+        parts: list[Any] = [mark(events[own], *(x[own] for x in masks)) for own in spans]
+        if isinstance(parts[0], Tensor):
+            return torch.cat(parts)
+        return tuple(map(torch.cat, zip(*parts, strict=True)))
+
+    return cast(Marking, sliced)
+
+
 def for_use(corpus: Corpus, seed: int = 0, share: float = 0.1, most: int = 2_000) -> Split:
     """Holds back only what early stopping needs: the last step of a tenth of the users.
 
@@ -104,7 +122,7 @@ def for_use(corpus: Corpus, seed: int = 0, share: float = 0.1, most: int = 2_000
     order = torch.randperm(len(eligible), generator=torch.Generator().manual_seed(seed))
     chosen = torch.isin(events.user, eligible[order[:count]])
     train = ~chosen | (unit < last)
-    if not (events.user[train].bincount() > 1).any():
+    if not _has_sequence(events, train):
         train.fill_(True)  # No sequence would be left to learn from.
     valid = ~train & events.target & (unit == last)
     return Split(corpus, "for-use", train, valid, torch.zeros_like(valid))
@@ -117,15 +135,11 @@ def latest(corpus: Corpus, among: Tensor, seed: int = 0) -> Split:
     that leaves too little on either side, they are the last baskets of up to half of the users.
     """
     events, nothing = corpus.interactions, torch.zeros_like(among)
-    count = min(len(events) // 10, _MOST_HELD_BACK, int(among.sum()))
+    count = min(len(events) // 10, _MOST_HELD_BACK, int(among.count_nonzero()))
     if corpus.timed and count:
-        train = events.time < events.time[among].topk(count).values[-1]
+        train = events.time < _ranked_times(events, among, [-count])[0]
         valid = _first_step(events, ~train & among)
-        if (
-            valid.any()
-            and 2 * train.sum() > len(events)
-            and (events.user[train].bincount() > 1).any()
-        ):
+        if valid.any() and 2 * train.count_nonzero() > len(events) and _has_sequence(events, train):
             return Split(corpus, "latest", train, valid, nothing)
     split = for_use(corpus, seed, share=0.5, most=_MOST_HELD_BACK // 20)
     late = torch.isin(events.user, events.user[split.valid & among])
@@ -140,6 +154,7 @@ def validation_unit(events: Interactions) -> Tensor:
     )
 
 
+@by_users
 def unseen(events: Interactions, held_out: Tensor) -> Tensor:
     """Marks what a model may not see when it predicts the targets that `held_out` marks.
 
@@ -152,10 +167,12 @@ def unseen(events: Interactions, held_out: Tensor) -> Tensor:
     return torch.where(divided, place >= first, events.step >= step)
 
 
+@by_users
 def _last_step(events: Interactions) -> Masks:
     return _last_two(events, events.step)
 
 
+@by_users
 def _last_event(events: Interactions) -> Masks:
     return _last_two(events, torch.arange(len(events)))
 
@@ -169,6 +186,7 @@ def _last_two(events: Interactions, unit: Tensor) -> Masks:
     return ~long_enough | (unit < valid), held_out & (unit == valid), held_out & (unit == test)
 
 
+@by_users
 def _by_shares(events: Interactions) -> Masks:
     """Holds out two tenths of the targets, rounded down but not to 0, of users who have three."""
     counted = events.target.cumsum(0)
@@ -181,12 +199,25 @@ def _by_shares(events: Interactions) -> Masks:
 
 
 def _global_time(events: Interactions) -> Masks:
-    times = events.time[events.target].sort().values
-    valid_from, test_from = times[len(times) * 8 // 10], times[len(times) * 9 // 10]
+    count = int(events.target.count_nonzero())
+    valid_from, test_from = _ranked_times(events, events.target, [count * 8 // 10, count * 9 // 10])
     train, late = events.time < valid_from, events.time >= test_from
     return train, _first_step(events, ~train & ~late), _first_step(events, late)
 
 
+def _ranked_times(events: Interactions, among: Tensor, places: list[int]) -> list[int]:
+    """The times at these places, were the marked events sorted by time."""
+    times = events.time.numpy()[among.numpy()]
+    times.partition(places)
+    return times[places].tolist()
+
+
+def _has_sequence(events: Interactions, train: Tensor) -> bool:
+    """Whether any user has two training events, which begin a history and so are neighbours."""
+    return bool((train[1:] & train[:-1] & (events.user[1:] == events.user[:-1])).any())
+
+
+@by_users
 def _first_step(events: Interactions, period: Tensor) -> Tensor:
     """Marks the targets of each user's first basket in a period that has a history."""
     has_history = events.step > _first(events, events.step, torch.ones_like(events.target))
@@ -196,9 +227,9 @@ def _first_step(events: Interactions, period: Tensor) -> Tensor:
 
 def _first(events: Interactions, values: Tensor, among: Tensor) -> Tensor:
     """Gives each event the least value among its user's marked events."""
-    users = int(events.user[-1]) + 1 if len(events) else 0
-    least = values.new_full((users,), _NEVER)
-    return least.scatter_reduce_(0, events.user[among], values[among], "amin")[events.user]
+    user = events.user - events.user[:1]
+    least = values.new_full((int(user[-1]) + 1 if len(user) else 0,), _NEVER)
+    return least.scatter_reduce_(0, user[among], values[among], "amin")[user]
 
 
 def _last(events: Interactions, values: Tensor, among: Tensor) -> Tensor:

@@ -175,5 +175,7 @@ CELL = st.text("ab1 ,;|\"'\né", max_size=6).map("x{}y".format)
 def test_whatever_the_csv_module_writes_comes_back(cells, delimiter):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("user", "item"), *cells])
-    table = read_delimited(text.getvalue().encode(), "t", frozenset({"user", "item"}), DropReport())
+    table = read_delimited(
+        [text.getvalue().encode()], "t", frozenset({"user", "item"}), DropReport()
+    )
     assert list(zip(*(table.text(c).to_pylist() for c in ("user", "item")), strict=True)) == cells
