@@ -19,6 +19,7 @@ def render_page(report: Any, history: Sequence[PastEvent]) -> str:
         report=report,
         notice=report.notice,
         interests=interest_drift(history),
+        linked=any(not path.is_direct for event in history for path in event.paths),
     )
 
 

@@ -123,8 +123,14 @@ def test_the_page_refers_to_nothing_outside_itself(crowded):
         (Report(USER, (Explanation(FILM, 0.0),)), "0.00"),
         (Report(USER, (Explanation(FILM, 1.0),), fallback=True), "popular items"),
         (Report(USER, (Explanation(FILM, 1.0),), scores_paths=False), "does not score paths"),
-        (Report(USER, (), (PastEvent(FILM),)), "no drift to show"),
     ],
 )
 def test_a_sparse_report_says_what_is_missing(report, words):
     assert words in report.to_html()
+
+
+def test_without_facts_the_history_has_no_paths_and_no_drift(attended):
+    page = Report(USER, (), (PastEvent(FILM, None, (attended(FILM.id),)),)).to_html()
+    body = page.partition("<body>")[2]
+    assert "Your history" in body
+    assert not re.search("drift|attention|100%", body)
