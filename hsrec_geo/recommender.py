@@ -17,17 +17,20 @@ from torch_geometric.data import HeteroData
 
 from hsrec_geo import evaluation, models, serving, store, train
 from hsrec_geo.data import Corpus, Features
-from hsrec_geo.errors import Diverged
+from hsrec_geo.errors import Diverged, InputError
 from hsrec_geo.evaluation.completion import evaluate_facts
 from hsrec_geo.explain import Report
 from hsrec_geo.explain.explainer import ask_one, explain
 from hsrec_geo.filenames import user_path
 from hsrec_geo.io import Source
 from hsrec_geo.models.spec import split_modules
+from hsrec_geo.ranking.tracing import UntraceableError
 from hsrec_geo.serving import GivenRules, History, Ids, Trained, Where, replay
 from hsrec_geo.serving.completion import completion_of
 from hsrec_geo.serving.front import BaseRecommender, Moment
+from hsrec_geo.serving.lists import as_ids
 from hsrec_geo.store import Outcome, Revision, Snapshot
+from hsrec_geo.store.folder import is_export, revision_of
 from hsrec_geo.store.journal import has_journal
 from hsrec_geo.train.device import choose_device
 from hsrec_geo.train.group import is_main_process
@@ -36,6 +39,8 @@ from hsrec_geo.transforms import Split
 logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
+
+_NO_EXPORT = "%s gets no model for serving without torch: %s"
 
 
 class Recommender(BaseRecommender[Trained]):
@@ -291,7 +296,11 @@ class Recommender(BaseRecommender[Trained]):
         return serving.user_vectors(trained, serving.ask(trained, users, histories))
 
     def export(self, folder: PathLike) -> list[Path]:
-        """Writes all item and user vectors with their ids, for a vector index.
+        """Writes all item and user vectors for a vector index, and the model for `Exported`.
+
+        The model is saved as by `save`, with its users' events, and with its layers in ONNX. That
+        takes the extra ``onnx``, a built-in model, and a folder that holds nothing but an earlier
+        export. Otherwise only the vectors are written, and a warning says why.
 
         Args:
             folder: Where to write. It is created if it is missing.
@@ -303,7 +312,16 @@ class Recommender(BaseRecommender[Trained]):
             InputError: If the model has no vectors, or a file cannot be written, or one of those
                 names is taken by anything but an earlier export.
         """
-        return serving.export(self.trained, folder)
+        paths, place = serving.export(self.trained, folder), user_path(folder)
+        try:
+            store.check_writable(place)
+            if revision_of(place) and not is_export(place):
+                raise InputError("it holds a model that is no export, which stays as it is")
+        except InputError as error:
+            logger.warning(_NO_EXPORT, place, error)
+        else:
+            self._exported(folder, histories=True)
+        return paths
 
     def add_items(
         self,
@@ -333,12 +351,27 @@ class Recommender(BaseRecommender[Trained]):
             )
         return self
 
+    def forget(self, users: Ids) -> Self:
+        """Erases these users' ids, histories and own vectors. No old log brings them back.
+
+        Args:
+            users: One or more users. A saved folder holds them until the next `save`. Unknown ones
+                are named in a warning.
+
+        Returns:
+            This recommender.
+        """
+        with self._changing:
+            self._catch_up()
+            self._trained = self.trained.without_users(as_ids(users))
+        return self
+
     def save(self, path: PathLike, *, histories: bool = True) -> None:
         """Saves the model, so that it serves alone. Of `torchrun`'s processes, the first writes.
 
         Args:
             path: A new or empty folder, or that of a model. A save that fails or is killed leaves
-                that model as it was.
+                that model as it was. An export stays one, and its vectors are written anew.
             histories: Whether to keep users' ids and events. Without them, each request must
                 bring its own.
 
@@ -348,13 +381,32 @@ class Recommender(BaseRecommender[Trained]):
         """
         if not is_main_process():
             return
+        store.check_writable(path)
+        export = is_export(user_path(path))
+        if not (export and self._exported(path, histories)):
+            self._save(path, histories)
+        if export and (trained := self.trained).scorer.vectors() is not None:
+            serving.export(trained if histories else Trained.of(trained.anonymous()), path)
+
+    def _exported(self, path: PathLike, histories: bool) -> bool:
+        """Saves an export, or else warns why this model cannot be one."""
+        try:
+            self._save(path, histories, export=True)
+        except UntraceableError as error:
+            logger.warning(_NO_EXPORT, path, error)
+            return False
+        return True
+
+    def _save(self, path: PathLike, histories: bool, export: bool = False) -> None:
         folder = user_path(path).resolve()
         served = any(map(has_journal, [folder, *self._revisions]))
         with self._changing if served else nullcontext(), self._saving:
             if served:
                 self._catch_up(folder)
-            now = self.trained.snapshot() if histories else self.trained.anonymous()
-            revision = store.save_model(now, path, over=self._revisions.get(folder))
+            trained = self.trained
+            now = trained.snapshot() if histories else trained.anonymous()
+            parts = trained.packed(now) if export else {}
+            revision = store.save_model(now, path, self._revisions.get(folder), parts)
             self._revisions = self._revisions | {folder: revision}
             if served:
                 replay.erase_saved(self.trained, folder)

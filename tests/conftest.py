@@ -19,6 +19,7 @@ from hsrec_geo.cli.serve import open_server
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.loader import Events, Histories, Statistics
 from hsrec_geo.models import MODELS, Domain, build, configure
+from hsrec_geo.ranking.network import TorchNetwork
 
 SECOND = 10**9
 
@@ -26,6 +27,14 @@ SECOND = 10**9
 @pytest.fixture(autouse=True)
 def _seeded():
     torch.default_generator.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def untraced(monkeypatch):
+    """Tracing would cost many tests a second each. It gives the method that it has replaced."""
+    warm_up = TorchNetwork.warm_up
+    monkeypatch.setattr(TorchNetwork, "warm_up", lambda _: None)
+    return warm_up
 
 
 @pytest.fixture(scope="session")

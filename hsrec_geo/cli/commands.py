@@ -3,7 +3,6 @@
 import logging
 import tempfile
 from argparse import Namespace
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -134,39 +133,6 @@ def train(arguments: Namespace) -> int:
     return INTERRUPTED if model.outcome.interrupted else 0
 
 
-def recommend(arguments: Namespace) -> None:
-    """Lists, or writes, each user's best items."""
-    model = _loaded(arguments)
-    users, history = arguments.user, arguments.history
-    if arguments.shard:
-        users = arguments.shard.select(serving.ask(model.trained).ids)
-    request = {"at": arguments.at, "cart": arguments.cart}
-    if arguments.candidates is None:
-        request |= options.rules(arguments)
-        tables = model.stream(users, arguments.k or 10, histories=history, **request)
-    else:
-        tables = serving.rank(model.trained, arguments.candidates, users, history, **request)
-
-    if arguments.json:
-        tables = show.as_document(tables)
-    if arguments.out is not None:
-        serving.write_recommendations(tables, arguments.out, spare=inputs.files(arguments))
-        logger.info("Wrote %s", arguments.out)
-    elif arguments.json:
-        deque(tables, maxlen=0)
-    else:
-        show.recommendations(tables)
-
-
-def similar(arguments: Namespace) -> None:
-    """Lists the items that are most like some items."""
-    table = _loaded(arguments).similar(arguments.item, arguments.k, **options.rules(arguments))
-    if arguments.json:
-        deque(show.as_document([table]), maxlen=0)
-    else:
-        show.recommendations([table])
-
-
 def explain(arguments: Namespace) -> None:
     """Prints the reasons behind a user's scores."""
     _check_page(arguments.html)
@@ -188,7 +154,7 @@ def explain(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    """Writes the vectors."""
+    """Writes the vectors, and the model for ONNX Runtime."""
     paths = _loaded(arguments).export(arguments.out)
     if arguments.json:
         show.document(dict(zip(("items", "users"), map(str, paths), strict=True)))

@@ -1,14 +1,11 @@
 """Runs one command, and turns whatever goes wrong into a message and an exit status."""
 
-import gc
 import logging
 import re
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import cache
-from importlib import import_module
-from types import ModuleType
 
+from hsrec_geo.cli.imports import imported
 from hsrec_geo.cli.inputs import check_present
 from hsrec_geo.cli.memory import reuse_memory
 from hsrec_geo.cli.parser import parse
@@ -25,6 +22,7 @@ from hsrec_geo.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+_MODULES = {"recommend": "lists", "similar": "lists", "serve": "serve"}
 _NO_MEMORY = "out of memory: lower a setting such as dim, batch_events or max_length"
 
 
@@ -42,8 +40,8 @@ def _run(arguments: Namespace) -> int:
     try:
         check_present(arguments)
         reuse_memory()
-        module = "serve" if arguments.command == "serve" else "commands"
-        status = getattr(_commands(module), arguments.command)(arguments)
+        module = imported(f"hsrec_geo.cli.{_MODULES.get(arguments.command, 'commands')}")
+        status = getattr(module, arguments.command)(arguments)
         print(end="", flush=True)
     except (KeyboardInterrupt, Terminated) as error:
         _report("interrupted", error)
@@ -60,17 +58,6 @@ def _run(arguments: Namespace) -> int:
         _report(_NO_MEMORY, error)
         return FAILED
     return status or 0
-
-
-@cache
-def _commands(module: str) -> ModuleType:
-    """What imports make lives to the end. Left to the collector, it would cost a second."""
-    gc.disable()
-    try:
-        return import_module(f"hsrec_geo.cli.{module}")
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _report(message: str, error: BaseException) -> None:

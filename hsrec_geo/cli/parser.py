@@ -188,7 +188,7 @@ def _explain(parser: ArgumentParser) -> None:
 
 
 def _export(parser: ArgumentParser) -> None:
-    """Write item and user vectors, with their ids, for a vector index."""
+    """Write item and user vectors for an index, and the model for serving without torch."""
     options.add_folder(parser)
     parser.add_argument("--out", metavar="DIR", type=path, required=True, help="where to write")
 

@@ -4,7 +4,7 @@ import json
 import logging
 import shlex
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,33 +41,12 @@ def _reworded(value: Any) -> Any:
     }
 
 
-def as_document(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """Prints the rows of the tables as one JSON list, while it passes them on."""
-    opening = "["
-    for table in tables:
-        for row in table.astype(object).where(table.notna(), None).to_dict("records"):
-            print(opening, json.dumps(row), sep="\n ", end="")
-            opening = ","
-        yield table
-    print("[]" if opening == "[" else "\n]")
-
-
 def explanations(report: Report, attention: bool) -> None:
     """Prints explanations as JSON, each with the paths to the past events if asked for."""
     if cause := report.notice:
         logger.warning("%s", cause)
     history = {"history": report.to_dict()["history"]} if attention else {}
     document([record | history for record in report.to_records()])
-
-
-def recommendations(tables: Iterable[pd.DataFrame]) -> None:
-    """Prints recommendations in aligned columns."""
-    for number, table in enumerate(tables):
-        cells = table.assign(score=table["score"].map("{:.3f}".format)).fillna("")
-        if "fallback" in cells:
-            cells["fallback"] = cells["fallback"].map({True: "popular", False: ""})
-        header = [list(cells)] if number == 0 else []
-        layout.long_table([*header, *cells.itertuples(index=False)], right=(1, 3))
 
 
 def summary(data: dict[str, Any]) -> None:

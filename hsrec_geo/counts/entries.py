@@ -55,6 +55,11 @@ class Entries:
         value = sums((chosen.cumsum() - 1)[place], self.value, int(chosen.sum()))
         return type(self)(self.row[chosen], self.item[chosen], value, self.shape)
 
+    def select(self, index: np.ndarray) -> Self:
+        """The entries at some places."""
+        value = self.value.take(index, axis=1)
+        return type(self)(self.row[index], self.item[index], value, self.shape)
+
     def at(self, items: np.ndarray) -> np.ndarray:
         """``[F, R, N]``, the values of each row's `items` ``[R, N]``, once they are `summed`."""
         place = self.places(np.arange(len(items))[:, None], items)

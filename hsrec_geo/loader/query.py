@@ -63,13 +63,8 @@ class Query(Movable):
     def batch(self, max_length: int) -> Batch:
         """The latest events of these users, none of whom may be cold."""
         batch, history = self.history.recent(max_length), self.history
-        wait = torch.full_like(history.end, UNKNOWN)
-        if self.time is not None:
-            gap = self.time - history.events.time[history.end - 1]
-            # Before its last event, a request can only be for the rest of that basket.
-            wait = time_bucket(gap, history.timed).clamp(min=1) * (gap >= 0)
-        wait = wait if self.cart is None else wait * (self.cart == 0)
-        return replace(batch, wait=wait.unsqueeze(1), query=self)
+        gap = None if self.time is None else self.time - history.events.time[history.end - 1]
+        return replace(batch, wait=wait_of(gap, history.timed, self.cart), query=self)
 
     def request(self, clock: bool, ordered: bool = False) -> Request:
         """The whole histories as arrays, for a model with these properties of its config."""
@@ -100,3 +95,12 @@ class Query(Movable):
         return ArrayQuery(
             events, user, start, end, timed, ids, time, cart, table_time, self.counts, self.rating
         )
+
+
+def wait_of(gap: Tensor | None, timed: Tensor, cart: Tensor | None) -> Tensor:
+    """`Batch.wait`, given the time ``[R]`` from each last event to its request, if it is known."""
+    wait = torch.full_like(timed, UNKNOWN, dtype=torch.long)
+    if gap is not None:
+        # Before its last event, a request can only be for the rest of that basket.
+        wait = time_bucket(gap, timed).clamp(min=1) * (gap >= 0)
+    return (wait if cart is None else wait * (cart == 0)).unsqueeze(1)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from hsrec_geo.loader import Batch
 from hsrec_geo.nn import Table
+from hsrec_geo.nn.shapes import shapes_are_fixed
 
 M = TypeVar("M", bound=torch.nn.Module)
 
@@ -18,7 +19,7 @@ def user_rows(table: Table, known: Tensor, user: Tensor) -> Tensor:
     if table.training:
         return table(row)
     own = known[row] & (row == user)
-    if own.all():
+    if not shapes_are_fixed() and own.all():
         return table(row)
     return torch.where(own.unsqueeze(1), table(row), table.weight[known].mean(0).nan_to_num())
 

@@ -41,6 +41,11 @@ class PathPooling(Aggregation):
 
     def attend(self, paths: Tensor, ptr: Tensor) -> tuple[Tensor, Tensor]:
         """The events, and the weight of each path."""
+        if torch.jit.is_tracing():  # ONNX has no reduction by segments.
+            path = torch.arange(len(paths), device=paths.device)
+            own = ((ptr[:-1, None] <= path) & (path < ptr[1:, None])).to(paths.dtype)
+            weights = (self.score(paths).T + (own - 1) * 1e30).softmax(1) * own
+            return weights @ paths, weights.sum(0)
         weight = softmax(self.score(paths), ptr=ptr)
         return self.reduce(weight * paths, ptr=ptr, dim=0), weight.squeeze(-1)
 

@@ -27,6 +27,8 @@ def has_sparse_gradient(table: Tensor) -> bool:
 
 def lookup(table: Tensor, index: Tensor) -> Tensor:
     """`table[index]`, with a backward pass that is several times faster on the CPU."""
+    if torch.jit.is_tracing():  # One operation, where the last line has three.
+        return table[index]
     if has_sparse_gradient(table) and table.dim() == 2:
         return F.embedding(index, table, sparse=True)
     if has_sparse_gradient(table):

@@ -12,7 +12,7 @@ from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.loader import Query
 from hsrec_geo.models import Model
 from hsrec_geo.models.config import required
-from hsrec_geo.ranking.eager import EagerScorer
+from hsrec_geo.ranking.network import scorer_of
 from hsrec_geo.ranking.rules import EXCLUDED
 from hsrec_geo.ranking.scorer import Scorer
 
@@ -37,7 +37,7 @@ class Ranker:
     @cached_property
     def scorer(self) -> Scorer:
         """The model as serving sees it."""
-        return EagerScorer(self.model)
+        return scorer_of(self.model)
 
     def chunks(self, query: Query, width: int | None = None) -> Iterator[Tensor]:
         """Sets of rows, of like length, that are few enough to get `width` scores each at once."""

@@ -58,6 +58,9 @@ class Scorer:
         """``[I, C + 1]``, the items' vectors with their biases, if the model has any."""
         raise NotImplementedError
 
+    def warm_up(self) -> None:
+        """Prepares now what it would once single requests keep coming."""
+
     def clear(self) -> None:
         """Drops whatever it has kept of earlier requests."""
 

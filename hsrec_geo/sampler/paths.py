@@ -8,7 +8,6 @@ from typing import Self
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch_geometric.utils import cumsum
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.nn.growth import Growth
@@ -130,10 +129,10 @@ class PathSampler(torch.nn.Module):
 
         # The first slot of an event that kept nothing becomes its direct path.
         direct = ~keep.any(0)
-        keep[0] |= direct
-        nodes[0, 0] = torch.where(direct, lookup(item.flatten(), event), nodes[0, 0])
-        nodes[1:, 0].masked_fill_(direct, -1)
-        relations[:, 0].masked_fill_(direct, NO_RELATION)
+        direct = direct & (torch.arange(len(keep), device=item.device) == 0).unsqueeze(1)
+        alone = _extend(lookup(item.flatten(), event).view(1, 1, -1), len(nodes) - 1, -1)
+        nodes, keep = torch.where(direct, alone, nodes), keep | direct
+        relations = relations.masked_fill(direct, NO_RELATION)
 
         count = event.new_zeros(item.numel()).scatter_(0, event, keep.sum(0))
         return self._pack(user, nodes, relations, keep, count)
@@ -294,7 +293,7 @@ class PathSampler(torch.nn.Module):
             nodes=nodes.T.contiguous(),
             relations=relations.T.contiguous(),
             lengths=(nodes[1:] >= 0).sum(0) + 1,
-            ptr=cumsum(count),
+            ptr=F.pad(count.cumsum(0), (1, 0)),
         )
 
 

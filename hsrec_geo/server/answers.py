@@ -69,6 +69,8 @@ class Answers:
         return _rows(self.model.similar(question.item, **self._options(question)))
 
     def explain(self, question: Explain) -> Rows:
+        if not hasattr(self.model, "explain"):
+            raise InputError("explanations need torch, which this server runs without")
         given = {"history": question.history or None, "cart": question.cart or None}
         options = given | self._options(question)
         return self.model.explain(question.user, question.item or None, **options).to_records()

@@ -66,7 +66,7 @@ class _Protocol(HttpToolsProtocol):
 
     _room: int | None = limits.HEADER_BYTES.most
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:
         if self._room is not None:
             head, data = data[: self._room], data[self._room :]
             self._room -= len(head)

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,9 @@ logger = logging.getLogger(__name__)
 
 
 def load(folder: Path, **options: Any) -> Any:
-    """The model that serves a folder."""
+    """The model that serves a folder. With torch it is the whole one, which can also explain."""
+    if not find_spec("torch"):
+        return hsrec_geo.Exported.load(folder)
     return hsrec_geo.Recommender.load(folder, **options)
 
 
@@ -100,6 +103,7 @@ class LiveModel:
     def _load(self) -> Answers:
         """A model that has answered once, so that no request waits for what it prepares."""
         answers = Answers(load(self.folder, **self._options))
+        answers.model.trained.scorer.warm_up()
         with suppress(InputError):
             answers.recommend([Recommend.read([("item", answers.data.items.ids([0])[0])])])
         return answers

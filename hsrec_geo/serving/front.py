@@ -10,7 +10,7 @@ import pandas as pd
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.serving import replay
-from hsrec_geo.serving.lists import Ids, as_ids
+from hsrec_geo.serving.lists import Ids
 from hsrec_geo.serving.recommend import rank, recommend
 from hsrec_geo.serving.requests import History, ask, observe
 from hsrec_geo.serving.rules import GivenRules, Where
@@ -193,25 +193,6 @@ class BaseRecommender(Generic[S]):
         with self._changing:
             replay.record(self.trained, journal, calls)
         return self
-
-    def forget(self, users: Ids) -> Self:
-        """Erases these users' ids, histories and own vectors. No old log brings them back.
-
-        Args:
-            users: One or more users. A saved folder holds them until the next `save`. Unknown ones
-                are named in a warning.
-
-        Returns:
-            This recommender.
-        """
-        with self._changing:
-            self._catch_up()
-            self._trained = self.trained.without_users(as_ids(users))
-        return self
-
-    def _catch_up(self) -> None:
-        """Observes the events that servers have taken on this model's folders."""
-        raise NotImplementedError
 
 
 def _whole(tables: Iterator[pd.DataFrame]) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """All that answering a request takes."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -33,10 +32,6 @@ class Served:
         def histories(self) -> HistoryStore: ...
         @property
         def scorer(self) -> Scorer: ...
-
-    def without_users(self, users: Sequence[str]) -> Self:
-        """The same model with nothing of some users."""
-        raise NotImplementedError
 
     @cached_property
     def attributes(self) -> Attributes:

@@ -12,8 +12,12 @@ from hsrec_geo.errors import InputError
 from hsrec_geo.models import VectorModel
 from hsrec_geo.models.users import without_vectors
 from hsrec_geo.ranking import Ranker
+from hsrec_geo.ranking.network import TorchNetwork
 from hsrec_geo.ranking.scorer import Scorer
+from hsrec_geo.ranking.tracing import UntraceableError
+from hsrec_geo.ranking.vectors import VectorScorer
 from hsrec_geo.serving.histories import HistoryStore, Learned
+from hsrec_geo.serving.packing import pack
 from hsrec_geo.serving.served import Served
 from hsrec_geo.store.snapshot import Snapshot, blank_model
 
@@ -34,8 +38,7 @@ class Trained(Snapshot, Served):
     def of(cls, saved: Snapshot, ranker: Ranker | None = None) -> Self:
         """Puts a model to use."""
         ranker = ranker or Ranker(saved.model)
-        learned = Learned(saved.cutoff.time.numpy(), saved.cutoff.ties.numpy(), saved.summary)
-        histories = HistoryStore(saved.corpus, ranker.scorer.traits, learned)
+        histories = HistoryStore(saved.corpus, ranker.scorer.traits, _learned(saved))
         return cls(**vars(saved), ranker=ranker, histories=histories)
 
     @property
@@ -66,6 +69,14 @@ class Trained(Snapshot, Served):
         summary = self.histories.counts.summary(model.reads_counts) if counted else {}
         return replace(now, corpus=now.corpus.forget(), summary=summary)
 
+    def packed(self, saved: Snapshot) -> dict[str, bytes]:
+        """What makes a snapshot of this an export. Raises `UntraceableError` if nothing can."""
+        on_cpu = self.model.device.type == "cpu"
+        scorer = self.scorer if on_cpu else Ranker(copy.deepcopy(self.model).cpu()).scorer
+        if not (isinstance(scorer, VectorScorer) and isinstance(scorer.network, TorchNetwork)):
+            raise UntraceableError(f"the scores of {self.name} are no inner products")
+        return pack(scorer, scorer.network.traced().graphs, _learned(saved))
+
     def filtering(self, filter_seen: bool | None, filter_cart: bool = True) -> Ranker:
         """The ranker with its seen filter on, off, or as trained."""
         # A new `Ranker` would prepare the model again, under the feet of other threads.
@@ -95,6 +106,10 @@ class Trained(Snapshot, Served):
         erased = replace(now, model=model, corpus=now.corpus.forget(users), cutoff=cutoff)
         self.scorer.clear()
         return self.of(erased, self.ranker if model is self.model else None)
+
+
+def _learned(saved: Snapshot) -> Learned:
+    return Learned(saved.cutoff.time.numpy(), saved.cutoff.ties.numpy(), saved.summary)
 
 
 def _check_features(held: Corpus, grown: Corpus) -> None:

@@ -19,6 +19,7 @@ from hsrec_geo.serving.recommend import BLOCK_USERS
 from hsrec_geo.serving.requests import ask
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.store.files import replacing
+from hsrec_geo.store.folder import ITEM_VECTORS, USER_VECTORS
 
 
 def item_vectors(trained: Trained) -> pd.DataFrame:
@@ -50,8 +51,8 @@ def export(trained: Trained, folder: str | os.PathLike[str]) -> list[Path]:
     place = user_path(folder)
     results = {
         # A user's own file of features has only the first two of these columns.
-        place / "item_vectors.parquet": parquet_begins(["item", "vector", "available"]),
-        place / "user_vectors.parquet": parquet_begins(["user", "vector"]),
+        place / ITEM_VECTORS: parquet_begins(["item", "vector", "available"]),
+        place / USER_VECTORS: parquet_begins(["user", "vector"]),
     }
     with replacing(results) as (item_file, user_file):
         write_parquet([catalogue], item_file)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 VERSION = 2
 META = "meta.json"
 TENSORS = "tensors.safetensors"
+EXPORT = "export."
+"""What the names of an export's own parts begin with."""
 
 Revision = dict[str, str]
 """One state of a model folder: the checksum of each part."""
@@ -30,7 +32,7 @@ class Contents:
         tables: Arrow tables, under names made of ASCII letters, digits, ``_``, ``-`` and ``.``.
         version: The format that it was stored in.
         revision: That of the folder which it was read from.
-        graphs: Those of an export, in ONNX. Its tensors come back as NumPy arrays.
+        export: The further parts that make it an export, by name.
     """
 
     meta: dict[str, Any]
@@ -38,14 +40,14 @@ class Contents:
     tables: dict[str, pa.Table]
     version: int = VERSION
     revision: Revision = field(default_factory=dict)
-    graphs: dict[str, bytes] = field(default_factory=dict)
+    export: dict[str, bytes] = field(default_factory=dict)
 
     def to_parts(self) -> Iterator[tuple[str, bytes]]:
         """Yields each part's name and bytes, one at a time to spare memory."""
         yield META, json.dumps(self.meta, indent=2).encode()
         tensors = {name: cpu_copy(tensor) for name, tensor in self.tensors.items()}
         yield TENSORS, import_module("safetensors.torch").save(tensors)
-        yield from ((f"{name}.onnx", graph) for name, graph in self.graphs.items())
+        yield from ((EXPORT + name, data) for name, data in self.export.items())
         for name, table in self.tables.items():
             sink = pa.BufferOutputStream()
             pq.write_table(table, sink)
@@ -53,18 +55,20 @@ class Contents:
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, bytes]) -> Self:
-        """The inverse of :meth:`to_parts`."""
-        graphs = {name[:-5]: data for name, data in parts.items() if name.endswith(".onnx")}
-        reader = import_module("safetensors.numpy" if graphs else "safetensors.torch")
+        """The inverse of :meth:`to_parts`. Only the tensors, which may be left out, need torch."""
+        export = {x.removeprefix(EXPORT): data for x, data in parts.items() if x.startswith(EXPORT)}
+        tensors = (
+            import_module("safetensors.torch").load(parts[TENSORS]) if TENSORS in parts else {}
+        )
         return cls(
             meta=json.loads(parts[META]),
-            tensors=dict(sorted(reader.load(parts[TENSORS]).items())),
+            tensors=dict(sorted(tensors.items())),
             tables={
                 name.removesuffix(".parquet"): _read_table(data)
                 for name, data in parts.items()
                 if name.endswith(".parquet")
             },
-            graphs=graphs,
+            export=export,
         )
 
 

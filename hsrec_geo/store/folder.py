@@ -17,7 +17,7 @@ from safetensors import SafetensorError
 
 from hsrec_geo.errors import InputError
 from hsrec_geo.filenames import user_path
-from hsrec_geo.store.contents import Contents, Revision
+from hsrec_geo.store.contents import EXPORT, TENSORS, Contents, Revision
 from hsrec_geo.store.files import check_folder, nearest_existing, reporting, write_atomically
 from hsrec_geo.store.journal import JOURNAL
 from hsrec_geo.store.manifest import (
@@ -30,7 +30,10 @@ from hsrec_geo.store.manifest import (
     write_manifest,
 )
 
+ITEM_VECTORS, USER_VECTORS = "item_vectors.parquet", "user_vectors.parquet"
+
 _LOCK = ".hsrec-lock"
+_COMPANIONS = CHECKPOINT_NAME, JOURNAL, ITEM_VECTORS, USER_VECTORS
 
 
 class Conflict(InputError):  # noqa: N818
@@ -82,13 +85,18 @@ def write_folder(
     return checksums
 
 
-def read_folder(path: str | os.PathLike[str]) -> Contents:
-    """Loads a model. Raises :class:`InputError` if it is missing, foreign, newer or damaged."""
+def read_folder(path: str | os.PathLike[str], export: bool = False) -> Contents:
+    """Loads a model. Raises :class:`InputError` if it is missing, foreign, newer or damaged.
+
+    With `export`, it reads the parts of an export in place of the tensors.
+    """
     folder = user_path(path)
     with reporting(folder, "load a model"):
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder} is not an hsrec-geo model: {_why_no_model(folder)}")
-        version, revision, parts = _read_parts(folder)
+        version, revision, parts = _read_parts(folder, TENSORS if export else EXPORT)
+    if export and not _exports(revision):
+        raise InputError(f"{folder} is a model but no export: write one with hsrec export")
     try:
         return replace(Contents.from_parts(parts), version=version, revision=revision)
     except (ValueError, OSError, SafetensorError, pa.ArrowException) as error:
@@ -100,6 +108,15 @@ def revision_of(folder: Path) -> Revision:
     return read_manifest(folder)[1] if (folder / MANIFEST).exists() else {}
 
 
+def is_export(folder: Path) -> bool:
+    """Whether a folder holds a model that can be served without torch."""
+    return _exports(revision_of(folder))
+
+
+def _exports(revision: Revision) -> bool:
+    return any(part.startswith(EXPORT) for part in revision)
+
+
 def _check_occupants(folder: Path) -> None:
     from hsrec_geo.store.checkpoint import check_replaceable  # Only saving needs torch.
 
@@ -109,7 +126,7 @@ def _check_occupants(folder: Path) -> None:
         read_manifest(folder)
         return
     for name in names:
-        if not (name.startswith(".") or name in (CHECKPOINT_NAME, JOURNAL) or is_part_file(name)):
+        if not (name.startswith(".") or name in _COMPANIONS or is_part_file(name)):
             raise InputError(
                 f"{folder} is not an hsrec-geo model and holds other files, such as {name}. "
                 "Save to a new or empty folder"
@@ -133,11 +150,12 @@ def _why_no_model(folder: Path) -> str:
     return f"it has no {MANIFEST}. Name the folder that the model was saved to"
 
 
-def _read_parts(folder: Path) -> tuple[int, Revision, dict[str, bytes]]:
+def _read_parts(folder: Path, skipped: str) -> tuple[int, Revision, dict[str, bytes]]:
     while True:
         version, checksums = read_manifest(folder)
         try:
-            parts = {part: _read_part(folder, part, sha) for part, sha in checksums.items()}
+            names = [part for part in checksums if not part.startswith(skipped)]
+            parts = {part: _read_part(folder, part, checksums[part]) for part in names}
             return version, checksums, parts
         except FileNotFoundError as error:
             # Readers take no lock, as the folder may be read-only, so a save can overtake them.

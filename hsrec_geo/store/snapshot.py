@@ -69,7 +69,9 @@ def blank_model(spec: ModelSpec, config: Config, corpus: Corpus, users: int) -> 
         return models.build(spec, config, domain, trial=False)
 
 
-def save_model(saved: Snapshot, path: str | os.PathLike[str], over: Revision | None) -> Revision:
+def save_model(
+    saved: Snapshot, path: str | os.PathLike[str], over: Revision | None, export: dict[str, bytes]
+) -> Revision:
     """Writes a model folder, unless it has changed since the revision `over`."""
     data, tables = saved.corpus.to_tables()
     meta = {
@@ -83,7 +85,7 @@ def save_model(saved: Snapshot, path: str | os.PathLike[str], over: Revision | N
     cutoff = {_CUTOFF + name: tensor for name, tensor in vars(saved.cutoff).items()}
     summary = {_SUMMARY + name: torch.from_numpy(x) for name, x in saved.summary.items()}
     tensors = saved.model.state_dict() | cutoff | summary
-    return write_folder(path, Contents(meta, tensors, tables), over)
+    return write_folder(path, Contents(meta, tensors, tables, export=export), over)
 
 
 def load_model(

@@ -17,8 +17,9 @@ def test_exported_vectors_give_the_scores(fit, tables, tmp_path):
 
 def test_export_replaces_its_own_files_and_no_others(shared, tmp_path):
     assert shared.export(tmp_path) == shared.export(tmp_path)
-    items, users = shared.export(tmp_path)
-    items.unlink()
+    users = tmp_path / "user_vectors.parquet"
+    for file in set(tmp_path.iterdir()) - {users}:
+        file.unlink()
     users.write_text("mine")
     with pytest.raises(InputError, match="left alone"):
         shared.export(tmp_path)

@@ -148,8 +148,11 @@ class HSRec(GraphSASRec):
         return event_links(self.links, batch)
 
     def _tokens(self, paths: PathBatch) -> Tensor:
-        nodes, place = distinct(paths.nodes[:, 1:].clamp(min=0), len(self.trained))
-        features = lookup(self.narrow(self._node_vectors(nodes)) * self.dim**0.5, place)
+        nodes, place = paths.nodes[:, 1:].clamp(min=0), None
+        if not torch.jit.is_tracing():  # One history's nodes are too few to repay a sort.
+            nodes, place = distinct(nodes, len(self.trained))
+        features = self.narrow(self._node_vectors(nodes)) * self.dim**0.5
+        features = features if place is None else lookup(features, place)
         if self.config.user_embedding:
             user = user_rows(self.users, self.known_users, paths.nodes[:, 0])
         else:

@@ -1,0 +1,81 @@
+"""The scores of a model whose learned part is an inner product, with torch or without."""
+
+from typing import Protocol
+
+import numpy as np
+
+from hsrec_geo.counts.query import ArrayQuery
+from hsrec_geo.counts.terms.reading import Reading
+from hsrec_geo.ranking.catalogue import Catalogue, Encoding
+from hsrec_geo.ranking.scorer import Scorer, Traits
+from hsrec_geo.ranking.scores import Scores, check_finite
+
+
+class Network(Protocol):
+    """The two things that such a model's layers do."""
+
+    def encode(self, query: ArrayQuery) -> Encoding:
+        """Reads histories, none of which is empty."""
+
+    def gate(self, values: np.ndarray, context: np.ndarray) -> np.ndarray:
+        """``[R, N]``, the scores for what `Reading.inputs` returned."""
+
+    def warm_up(self) -> None:
+        """Prepares now for single requests."""
+
+    def clear(self) -> None:
+        """Drops whatever it has kept of earlier requests."""
+
+
+class VectorScorer(Scorer):
+    """Retrieves by the inner product and by the counts, and lets the gates weigh them.
+
+    Args:
+        traits: The model's.
+        catalogue: Its items.
+        network: Its layers.
+    """
+
+    def __init__(self, traits: Traits, catalogue: Catalogue, network: Network) -> None:
+        super().__init__(traits, catalogue.popularity)
+        self.catalogue, self.network = catalogue, network
+
+    def encode(self, query: ArrayQuery) -> Scores:
+        return _VectorScores(self, query)
+
+    def vectors(self) -> np.ndarray:
+        return self.catalogue.vectors
+
+    def warm_up(self) -> None:
+        self.network.warm_up()
+
+    def clear(self) -> None:
+        self.network.clear()
+
+
+class _VectorScores(Scores):
+    def __init__(self, scorer: VectorScorer, query: ArrayQuery) -> None:
+        self.scorer, traits, encoding = scorer, scorer.traits, scorer.network.encode(query)
+        self.users, self.mean, self.reading = scorer.catalogue.probe(encoding), encoding.mean, None
+        check_finite(self.users.dense)
+        if traits.terms:
+            request = query.request(traits.clock, traits.counting.ordered)
+            self.reading = Reading(request, traits.terms, traits.clock)
+
+    def draft(self) -> np.ndarray:
+        return self.scorer.catalogue.products(self.users)
+
+    def of(self, items: np.ndarray) -> np.ndarray:
+        catalogue = self.scorer.catalogue
+        if "drafted" in vars(self) or 16 * items.shape[1] > len(catalogue):
+            learned = super().of(items)
+        else:
+            learned = catalogue.products_of(self.users, items)
+        if self.reading is None:
+            return learned
+        items = items if len(items) == len(learned) else items.repeat(len(learned), axis=0)
+        inputs = self.reading.inputs(items, learned - self.mean[:, None], catalogue.popularity)
+        return self.scorer.network.gate(*inputs)
+
+    def offers(self) -> list[np.ndarray]:
+        return [] if self.reading is None else self.reading.offers()
