@@ -25,6 +25,7 @@ PUBLISHED = {
     "ogbl_wikikg2/raw/edge_reltype.csv": "0\n0\n",
     "ogbl_wikikg2/mapping/nodeidx2entityid.csv": "node idx,entity id\n0,Q5\n1,Q6\n2,Q42\n",
     "ogbl_wikikg2/mapping/reltype2relid.csv": "reltype,rel id\n0,P57\n",
+    "cart.txt": "22423\n22469\n",
     "item_to_wikidata.csv": "item,entity\n183,Q5\n89,Q6\n",
 }
 

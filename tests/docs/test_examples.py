@@ -38,7 +38,7 @@ NOT_RUN = (
     "torchrun --nnodes 2 ",  # two machines
 )
 # Pages with a block that is neither code nor its output: a synopsis, or a sample.
-WITH_PLAIN_TEXT = ("cli.md", "explanations.md", "limits.md")
+WITH_PLAIN_TEXT = ("cli.md", "explanations.md", "index.md", "limits.md")
 
 
 class Reader:
