@@ -15,4 +15,4 @@ def distinct_items(parts: list[np.ndarray]) -> np.ndarray:
     items.sort(axis=1)
     items[:, 1:][items[:, 1:] == items[:, :-1]] = -1
     items.sort(axis=1)
-    return items[:, (items >= 0).any(0).argmax() :]
+    return items[:, (items.max(0) >= 0).argmax() :]

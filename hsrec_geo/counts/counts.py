@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -61,10 +61,10 @@ class Counts:
 
     def latest(self, until: np.ndarray) -> np.ndarray:
         """The time of the latest event up to each of `until`, or that time if there is none."""
-        latest = np.full(len(until), -END)
+        latest: Any = -END
         for times in filter(len, (self.logged.times, self._times)):
-            count = np.searchsorted(times, until, side="right")
-            latest = np.where(count > 0, np.maximum(latest, times[count - 1]), latest)
+            count = times.searchsorted(until, "right")
+            latest = np.where(count, np.maximum(latest, times[count - 1]), latest)
         return np.where(latest > -END, latest, until)
 
     def decayed(self, items: np.ndarray, now: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,9 +92,9 @@ class Counts:
     def neighbours(self, items: np.ndarray, until: int) -> tuple[np.ndarray, ...]:
         """As `Neighbours` gives them, by what people did up to `until`."""
         found = self.logged.people(until)(items)
-        source, other, time = self.pairs
-        if not len(source):
+        if not self.pairs.size:
             return found
+        source, other, time = self.pairs
         pair = np.flatnonzero(np.isin(source, items) & (time <= until))
         pair = pair[source[pair].argsort(kind="stable")]
         first, stop = source[pair].searchsorted(items), source[pair].searchsorted(items, "right")
@@ -110,8 +110,9 @@ class Counts:
 
     def _observed(self, now: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each distinct time: its rows, and the items and ages of the events until then."""
-        item, time = self.events
-        moments = np.unique(now).tolist() if len(item) else []
+        if not self.events.size:
+            return []
+        (item, time), moments = self.events, set(now.tolist())
         return [(now == at, item[time <= at], at - time[time <= at]) for at in moments]
 
     def summary(self, pairs: bool) -> dict[str, np.ndarray]:

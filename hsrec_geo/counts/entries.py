@@ -1,6 +1,7 @@
 """Sparse rows of values by item, which are summed and looked up without a sort."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 def spans(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The number of its span, and the index itself, of every index in every span."""
     length = end - start
-    row = np.repeat(np.arange(len(length)), length)
+    row = np.arange(len(length)).repeat(length)
     return row, np.arange(len(row)) + (end - length.cumsum())[row]
 
 
@@ -19,6 +20,18 @@ def sums(group: np.ndarray, value: np.ndarray, size: int) -> np.ndarray:
     for own, weights in zip(total, value, strict=True):
         own[:] = np.bincount(group, weights, size)
     return total
+
+
+def places(among: np.ndarray, sought: np.ndarray, bound: int) -> np.ndarray:
+    """For each of `sought`, a place in `among` that holds it, always the same, or -1.
+
+    All numbers are below `bound`, with which the time does not grow: the table is never cleared.
+    """
+    table = np.empty(bound, np.int32)
+    if sought is not among:
+        table[sought] = -1
+    table[among] = np.arange(len(among), dtype=np.int32)
+    return table.take(sought)
 
 
 @dataclass(frozen=True)
@@ -37,49 +50,55 @@ class Entries:
     value: np.ndarray
     shape: tuple[int, int]
 
-    def places(self, row: np.ndarray, item: np.ndarray) -> np.ndarray:
-        """For each pair, one of its entries, always the same, or -1."""
-        if not len(self.row):
-            return np.full(np.broadcast_shapes(row.shape, item.shape), -1)
-        # The table is never cleared: what it says is believed only if the entry agrees.
-        width, table = self.shape[1], np.empty(self.shape[0] * self.shape[1], np.int32)
-        own, sought = self.row * width + self.item, row * width + item
-        table[own] = np.arange(len(own), dtype=np.int32)
-        place = table[sought]
-        return np.where(own.take(place, mode="clip") == sought, place.clip(0, len(own) - 1), -1)
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """``[N]``, each entry's row and item as one number."""
+        return self.row * self.shape[1] + self.item
+
+    def places(self, items: np.ndarray) -> np.ndarray:
+        """For each row's `items` ``[R, N]``, one of their entries, always the same, or -1."""
+        return places(self.cell, cells(items, self.shape[1]), self.shape[0] * self.shape[1])
+
+    def groups(self) -> np.ndarray:
+        """``[N]``, the `places` of the entries themselves."""
+        return places(self.cell, self.cell, self.shape[0] * self.shape[1])
 
     def summed(self) -> Self:
         """One entry for each row and item."""
-        place = self.places(self.row, self.item)
-        chosen = place == np.arange(len(place))
-        value = sums((chosen.cumsum() - 1)[place], self.value, int(chosen.sum()))
+        place = self.groups()
+        chosen = (place == np.arange(len(place))).nonzero()[0]
+        value = sums(place, self.value, len(place)).take(chosen, axis=1)
         return type(self)(self.row[chosen], self.item[chosen], value, self.shape)
-
-    def select(self, index: np.ndarray) -> Self:
-        """The entries at some places."""
-        value = self.value.take(index, axis=1)
-        return type(self)(self.row[index], self.item[index], value, self.shape)
 
     def at(self, items: np.ndarray) -> np.ndarray:
         """``[F, R, N]``, the values of each row's `items` ``[R, N]``, once they are `summed`."""
-        place = self.places(np.arange(len(items))[:, None], items)
         padded = np.concatenate([self.value, np.zeros((len(self.value), 1), np.float32)], axis=1)
-        return padded.take(place, axis=1)
-
-    def best(self, merit: np.ndarray, count: int) -> np.ndarray:
-        """``[R, K]``, each row's `count` entries with the most `merit` above 0, padded with -1."""
-        start = np.searchsorted(self.row, np.arange(self.shape[0] + 1))
-        grid = np.zeros((self.shape[0], np.diff(start).max(initial=0)), np.float32)
-        grid[self.row, np.arange(len(self.row)) - start[self.row]] = merit
-        column = np.broadcast_to(np.arange(grid.shape[1]), grid.shape)
-        if grid.shape[1] > count:
-            # Ties go to the lower item, so that no row depends on the width of the others.
-            keys = np.zeros(grid.shape, np.int64)
-            keys[self.row, np.arange(len(self.row)) - start[self.row]] = -self.item
-            keys += grid.view(np.int32).astype(np.int64) << 32
-            column = np.argpartition(keys, -count, axis=1)[:, -count:]
-        return np.where(np.take_along_axis(grid, column, 1) > 0, start[:-1, None] + column, -1)
+        return padded.take(self.places(items), axis=1)
 
     def best_items(self, merit: np.ndarray, count: int) -> np.ndarray:
-        """The items of `best`."""
-        return np.append(self.item, -1)[self.best(merit, count)]
+        """``[R, K]``, the items of each row's `count` entries with the most `merit` above 0.
+
+        They are in no order, among -1s. Ties go to the lower item, whatever the other rows hold.
+        """
+        entry = (merit > 0).nonzero()[0]
+        bits = merit.take(entry).astype(np.float32).view(np.int32).astype(np.int64)
+        keys = (bits << 32) - self.item.take(entry)
+        grid = keys[None]
+        if self.shape[0] != 1:
+            length = np.bincount(self.row.take(entry), minlength=self.shape[0])
+            grid = np.zeros((len(length), length.max(initial=0)), np.int64)
+            grid[np.arange(grid.shape[1]) < length[:, None]] = keys
+        if grid.shape[1] > count:
+            grid.partition(-count, axis=1)
+            grid = grid[:, -count:]
+        return np.where(grid > 0, -grid & 0xFFFFFFFF, -1)
+
+    def best(self, merit: np.ndarray, count: int) -> np.ndarray:
+        """The places of `best_items`, once the entries are `summed`."""
+        items = self.best_items(merit, count)
+        return np.where(items < 0, -1, self.places(items))
+
+
+def cells(items: np.ndarray, width: int) -> np.ndarray:
+    """Each of ``[R, N]`` items and its row as one number, where rows have `width` items."""
+    return items if len(items) == 1 else items + np.arange(0, len(items) * width, width)[:, None]

@@ -59,10 +59,10 @@ class Log:
 
     def before(self, until: np.ndarray | int) -> np.ndarray:
         """How many events are no later than `until`."""
-        return np.searchsorted(self.times, until, side="right")
+        return self.times.searchsorted(until, "right")
 
     def ends(self, items: np.ndarray, until: np.ndarray | int) -> np.ndarray:
         """Where each item's events up to `until` end in `by_item`."""
-        if np.all((count := self.before(until)) == len(self)):
+        if ((count := self.before(until)) == len(self.item)).all():
             return self.ptr[items + 1]
-        return np.searchsorted(self.keys, items << 32 | count)
+        return self.keys.searchsorted(items << 32 | count)

@@ -44,14 +44,18 @@ class Neighbours:
 
     def __call__(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The place in `items` ``[N]``, the neighbour and the values ``[C, *]`` of every pair."""
+        self.prepare(items)
+        other = self.item.take(items, axis=0).ravel()
+        pair = (other >= 0).nonzero()[0]
+        value = self.value.take(items, axis=1).reshape(len(self.value), -1).take(pair, axis=1)
+        return pair // self.item.shape[1], other.take(pair).astype(np.int64), value
+
+    def prepare(self, items: np.ndarray) -> None:
+        """Works out the rows of these items now."""
         if not (known := self.known[items]).all():
             missing = np.unique(items[~known])
             for first in range(0, len(missing), self.block):
                 self._fill(missing[first : first + self.block])
-        other = self.item[items]
-        pair = np.flatnonzero(other >= 0)
-        value = self.value[:, items].reshape(len(self.value), -1).take(pair, axis=1)
-        return pair // other.shape[1], other.ravel()[pair].astype(np.int64), value
 
     def _fill(self, items: np.ndarray) -> None:
         assert self.find is not None

@@ -11,6 +11,8 @@ from hsrec_geo.counts.entries import Entries
 RECENT = 48
 """Paths through people and words start at this many of the latest events."""
 
+_DECAYS = np.array([[0], [0.6], [0.95]], np.float32)
+
 
 @dataclass(frozen=True)
 class Request:
@@ -45,14 +47,24 @@ class Request:
     def __len__(self) -> int:
         return len(self.timed)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         return len(self), self.counts.logged.num_items
 
     @cached_property
     def ptr(self) -> np.ndarray:
         """``[R + 1]``, where each history begins."""
-        return np.searchsorted(self.row, np.arange(len(self) + 1))
+        return self.row.searchsorted(np.arange(len(self) + 1))
+
+    @cached_property
+    def length(self) -> np.ndarray:
+        """``[R]``, the number of events."""
+        return self.ptr[1:] - self.ptr[:-1]
+
+    @cached_property
+    def last(self) -> np.ndarray:
+        """``[N]``, the last event of each event's history."""
+        return (self.ptr[1:] - 1)[self.row]
 
     @cached_property
     def own(self) -> Entries:
@@ -62,20 +74,20 @@ class Request:
     @cached_property
     def basket(self) -> np.ndarray:
         """``[N]``, each event's basket, numbered through all rows."""
-        opens = np.ones(len(self.row), bool)
+        opens = np.zeros(len(self.row), bool)
         opens[1:] = (self.row[1:] != self.row[:-1]) | (self.step[1:] != self.step[:-1])
-        return opens.cumsum() - 1
+        return opens.cumsum()
 
     @cached_property
     def ago(self) -> np.ndarray:
         """``[N]``, how many baskets have followed each event."""
-        return (self.basket[self.ptr[1:][self.row] - 1] - self.basket).astype(np.float32)
+        return (self.basket[self.last] - self.basket).astype(np.float32)
 
     @cached_property
     def last_time(self) -> np.ndarray:
         """``[R]``, the time of each history's last event, or `until` if it has no real one."""
-        last = np.append(self.time, 0)[self.ptr[1:] - 1]
-        return np.where(self.timed & (np.diff(self.ptr) > 0), last, self.until)
+        last = self.time[self.ptr[1:] - 1] if len(self.time) else 0
+        return np.where(self.timed & (self.length > 0), last, self.until)
 
     @cached_property
     def now(self) -> np.ndarray:
@@ -95,7 +107,7 @@ class Request:
     @cached_property
     def recent(self) -> tuple[np.ndarray, np.ndarray]:
         """The latest events and their weights ``[3, *]``: last basket, lately, and at all."""
-        event = np.flatnonzero(self.ptr[1:][self.row] - np.arange(len(self.row)) <= RECENT)
+        event = (self.last - np.arange(len(self.row)) < RECENT).nonzero()[0]
         ago, basket = self.ago[event], self.basket[event]
         share = np.bincount(basket).astype(np.float32)[basket] ** -0.5
-        return event, np.stack([ago == 0, 0.6**ago, 0.95**ago]) * share
+        return event, _DECAYS**ago * share

@@ -67,18 +67,18 @@ class LogTallies(Tallies):
         end, last = log.ends(items, now[:, None]), log.before(now) - 1
         end = np.where(end > log.ptr[items], end - 1, -1)
         own = counts.take(end, axis=1) * decay(now[:, None] - time[end], self.half_lives)
-        return own, totals[:, last] * decay(now - times[last], self.half_lives)
+        return own, totals.take(last, axis=1) * decay(now - times[last], self.half_lives)
 
     def events(self, items: np.ndarray, until: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         start, end = self.log.ptr[items], self.log.ends(items, until)
         return end - start, self._repeats[end] - self._repeats[start], self._by_item[0][start]
 
     def trending(self, now: np.ndarray) -> np.ndarray:
-        log, ends = self.log, self.log.before(now)
-        ends = np.where(ends == len(log), ends, ends // _STRIDE * _STRIDE).tolist()
+        log, size = self.log, len(self.log)
+        ends = [end if end == size else end - end % _STRIDE for end in log.before(now).tolist()]
         for end in set(ends) - self._leaders.keys():
             self._leaders[end] = leaders(log.item[log.by_time[max(0, end - SPANS[-1]) : end]])
-        return np.stack([self._leaders[end] for end in ends])
+        return np.array([self._leaders[end] for end in ends])
 
     def people(self, until: int) -> Neighbours:
         count, tables = int(self.log.before(until)), self._people

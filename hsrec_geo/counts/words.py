@@ -30,9 +30,8 @@ class Words:
 
     def __init__(self, titles: np.ndarray, texts: np.ndarray, known: int) -> None:
         self.sources, self.known, self.num_items = (titles, texts), known, len(titles)
-        self.neighbours = Neighbours(
-            self._find, self.num_items, SIZE * (1 + (known < len(titles))), 1
-        )
+        size = SIZE * (1 + (known < len(titles))) if any(titles) or any(texts) else 1
+        self.neighbours = Neighbours(self._find, self.num_items, size, 1)
 
     def shared(self, one: int, other: int) -> list[str]:
         """What two items have in common, the weightiest first."""

@@ -46,10 +46,18 @@ class Vocabulary:
     def __repr__(self) -> str:
         return f"Vocabulary({len(self):,} ids)"
 
+    def holds(self, ids: Any) -> bool:
+        """Whether `ids` is a short list, all held as they are written, which needs no Arrow."""
+        if type(ids) is not list or not 0 < len(ids) < _LONG_QUERY:
+            return False
+        return all(type(id_) is str and id_ in self._numbers for id_ in ids)
+
     def indices(self, ids: Iterable[Any]) -> np.ndarray:
         """Returns the number of each id, or -1 for an unknown one."""
         if isinstance(ids, pa.DictionaryArray):
             return np.append(self.indices(ids.dictionary), -1)[codes(ids)]
+        if self.holds(ids):
+            return np.array([self._numbers[id_] for id_ in ids], np.int64)
         query = to_ids(ids)
         numbers = self._exactly(query)
         if len(self) and (unknown := numbers < 0).any():

@@ -29,13 +29,6 @@ class Encoding(NamedTuple):
     value: np.ndarray
 
 
-class Probe(NamedTuple):
-    """An `Encoding` in the form of a `Catalogue`: the hubs among `dense`, and each key once."""
-
-    dense: np.ndarray
-    sparse: Entries
-
-
 class Catalogue:
     """Multiplies items with users. Threads may share it.
 
@@ -43,22 +36,10 @@ class Catalogue:
         vectors: ``[I, C + 1]``, as `VectorModel.item_vectors`.
         keys: ``[I, K]``, as `nn.CandidatePaths.keys`, padded with -1.
         popularity: ``[I]``. Each key's holders are kept in this order, the highest first.
-
-    Attributes:
-        dense: ``[I, C + 1 + H]``, the vectors and then a column for each hub.
     """
 
     def __init__(self, vectors: np.ndarray, keys: np.ndarray, popularity: np.ndarray) -> None:
         self.vectors, self.keys, self.popularity = vectors, keys, popularity
-        holders = np.bincount(keys[keys >= 0])
-        hubs = np.flatnonzero(holders >= max(2, _HUB_SHARE * len(keys)))
-        hubs = hubs[np.argsort(-holders[hubs], kind="stable")[:_HUBS]]
-        # The spare last entry is that of key -1.
-        self._column = np.full(len(holders) + 1, -1, np.int16)
-        self._column[hubs] = vectors.shape[1] + np.arange(len(hubs))
-        self.dense = np.pad(vectors, ((0, 0), (0, len(hubs)))) if len(hubs) else vectors
-        column = self._column[keys]
-        self.dense[(column >= 0).nonzero()[0], column[column >= 0]] = 1
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -67,48 +48,71 @@ class Catalogue:
         """The arguments that make the same catalogue."""
         return {"vectors": self.vectors, "keys": self.keys, "popularity": self.popularity}
 
-    def probe(self, users: Encoding) -> Probe:
-        """Prepares users for the products."""
-        rows, width = len(users.dense), self.dense.shape[1]
-        dense = np.zeros((rows, width), np.float32)
-        dense[:, : users.dense.shape[1]] = users.dense
-        held = (users.key >= 0).nonzero()[0]
-        sparse = Entries(
-            users.row[held], users.key[held], users.value[None, held], (rows, len(self._column))
-        ).summed()
-        column = self._column[sparse.item]
-        hub = column >= 0
-        dense[sparse.row[hub], column[hub]] = sparse.value[0, hub]
-        return Probe(dense, sparse.select((~hub).nonzero()[0]))
-
-    def products(self, users: Probe) -> np.ndarray:
+    def products(self, users: Encoding) -> np.ndarray:
         """``[R, I]``, with every item."""
-        scores = users.dense @ self.dense.T
-        row, item, value = self.holders(users)
-        np.add.at(scores.reshape(-1), row * len(self) + item, value)
+        gains = self._gains(users)
+        scores = self._dense_users(users, gains) @ self._dense.T
+        if len(gains.row):
+            entry, item = self._holders(gains)
+            cell = (gains.row * len(self)).take(entry) + item
+            np.add.at(scores.reshape(-1), cell, gains.value[0].take(entry))
         return scores
 
-    def products_of(self, users: Probe, items: np.ndarray) -> np.ndarray:
-        """``[R, N]``, with each row's `items` ``[R, N]`` or ``[1, N]``."""
-        scores = (self.dense.take(items, axis=0) @ users.dense[..., None])[..., 0]
-        keys = self.keys.take(items, axis=0).reshape(len(items), -1)
-        keys = np.where(keys < 0, len(self._column) - 1, keys)
-        gains = users.sparse.at(np.broadcast_to(keys, (len(scores), keys.shape[1])))
-        return scores + gains.reshape(*scores.shape, self.keys.shape[1]).sum(2)
+    def products_of(self, users: Encoding, items: np.ndarray) -> np.ndarray:
+        """``[R, N]``, with each row's `items` ``[R, N]``."""
+        scores = (self.vectors.take(items, axis=0) @ users.dense[..., None])[..., 0]
+        keys = self.keys.take(items, axis=0).reshape(len(items), -1) + 1
+        gains = self._gains(users).at(keys).reshape(*items.shape, self.keys.shape[1])
+        return scores + gains @ np.ones(self.keys.shape[1], np.float32)
 
-    def holders(self, users: Probe, most: int | None = None) -> tuple[np.ndarray, ...]:
-        """The row, the item and the gain for each holder of a key, or for its first `most`."""
-        (ptr, holder), sparse = self._postings, users.sparse
-        start, end = ptr[sparse.item], ptr[sparse.item + 1]
-        entry, index = spans(start, end if most is None else np.minimum(end, start + most))
-        return sparse.row[entry], holder[index], sparse.value[0][entry]
+    def _gains(self, users: Encoding) -> Entries:
+        """What each row gives to each key plus one."""
+        shape, held = (len(users.dense), len(self._column)), (users.key >= 0).nonzero()[0]
+        row, key, value = (x.take(held) for x in (users.row, users.key, users.value))
+        return Entries(row, key + 1, value[None], shape).summed()
+
+    def _dense_users(self, users: Encoding, gains: Entries) -> np.ndarray:
+        """``[R, C + 1 + H]``, to meet `_dense_items`."""
+        hubs = np.zeros((len(users.dense), len(self._hubs) + 1), np.float32)
+        hubs[gains.row, self._column.take(gains.item)] = gains.value[0]
+        return np.concatenate([users.dense, hubs[:, :-1]], axis=1)
+
+    def _dense_items(self, items: slice) -> np.ndarray:
+        """The vectors, and then a column for each hub."""
+        column = self._column[self.keys[items] + 1]
+        hubs = np.zeros((len(column), len(self._hubs) + 1), np.float32)
+        np.put_along_axis(hubs, column, 1, axis=1)
+        return np.hstack([self.vectors[items], hubs[:, :-1]])
+
+    def _holders(self, gains: Entries) -> tuple[np.ndarray, np.ndarray]:
+        """The entry and the item for each holder of a key that is no hub."""
+        ptr, holder = self._postings
+        entry, index = spans(ptr.take(gains.item), ptr.take(gains.item + 1))
+        return entry, holder.take(index)
+
+    @cached_property
+    def _dense(self) -> np.ndarray:
+        return self._dense_items(slice(None)) if len(self._hubs) else self.vectors
+
+    @cached_property
+    def _hubs(self) -> np.ndarray:
+        holders = np.bincount(self.keys[self.keys >= 0] + 1)
+        hubs = np.flatnonzero(holders >= max(2, _HUB_SHARE * len(self)))
+        return hubs[np.argsort(-holders[hubs], kind="stable")[:_HUBS]]
+
+    @cached_property
+    def _column(self) -> np.ndarray:
+        """Each key's place among the hubs, or -1. Keys count from 1 here, and 0 is the padding."""
+        column = np.full(self.keys.max(initial=-1) + 2, -1, np.int8)
+        column[self._hubs] = np.arange(len(self._hubs))
+        return column
 
     @cached_property
     def _postings(self) -> tuple[np.ndarray, np.ndarray]:
         """Where each key's holders begin, and the holders."""
         order = np.argsort(-self.popularity, kind="stable")
-        keys = self.keys[order]
-        listed = (keys >= 0) & (self._column[keys] < 0)
+        keys = self.keys[order] + 1
+        listed = (keys > 0) & (self._column[keys] < 0)
         pairs = np.sort(keys[listed].astype(np.int64) << 32 | listed.nonzero()[0])
         ptr = np.bincount((pairs >> 32) + 1, minlength=len(self._column) + 1).cumsum()
         return ptr, order[pairs & 0xFFFFFFFF]

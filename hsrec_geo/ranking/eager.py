@@ -59,5 +59,5 @@ class _EagerScores(Scores):
         found = self.model.score(self.state, own[0] if len(own) == 1 else own.unsqueeze(1))
         return found[:, 0].cpu().numpy()
 
-    def offers(self) -> list[np.ndarray]:
-        return [] if self.state.reading is None else self.state.reading.offers()
+    def offers(self, repeats: bool) -> list[np.ndarray]:
+        return [] if self.state.reading is None else self.state.reading.offers(repeats)

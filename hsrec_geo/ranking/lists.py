@@ -7,7 +7,7 @@ import numpy as np
 from hsrec_geo.counts.candidates import SHORTLIST, distinct_items
 from hsrec_geo.ranking.quota import within_quotas
 from hsrec_geo.ranking.rules import EXCLUDED, Rules
-from hsrec_geo.ranking.scores import Scores, best_columns, check_finite
+from hsrec_geo.ranking.scores import Scores, best_columns, check_finite, columns
 
 _MOST_SCORES = 2**15
 """Most true scores that are computed at once. Each may rest on some dozens of values."""
@@ -27,7 +27,7 @@ def best_lists(scores: Scores, rules: Rules, rows: int, k: int) -> Lists:
     listed, count = rules.listed, max(SHORTLIST, k)
     items = rules.listing(rows) if listed else _retrieved(scores, rules, rows, count)
     found = true_scores(scores, items, rows)
-    items = np.broadcast_to(items, found.shape)
+    items = items if len(items) == rows else items.repeat(rows, axis=0)
     found = rules.on_scores(found, items)
     while True:
         lists = ordered(items, found, rules, k)
@@ -44,15 +44,14 @@ def true_scores(scores: Scores, items: np.ndarray, rows: int) -> np.ndarray:
     """`Scores.of`, in bounded memory, for any number of items among which may be padding."""
     items, size = np.maximum(items, 0), max(1, _MOST_SCORES // max(rows, 1))
     parts = [scores.of(items[:, first : first + size]) for first in range(0, items.shape[1], size)]
-    nothing = np.empty((rows, 0), np.float32)
-    return check_finite(parts[0] if len(parts) == 1 else np.hstack([nothing, *parts]))
+    found = parts[0] if len(parts) == 1 else np.hstack([np.empty((rows, 0), np.float32), *parts])
+    return check_finite(found)
 
 
 def ordered(items: np.ndarray, scores: np.ndarray, rules: Rules, k: int) -> Lists:
     """The best `k` of each row's `items` ``[R, N]`` within the quotas. The earlier wins a tie."""
     order = (-scores).argsort(axis=1, kind="stable")[:, : None if rules.quotas else k]
-    row = np.arange(len(order))[:, None]
-    items, scores = items[row, order], scores[row, order]
+    items, scores = columns(items, order), columns(scores, order)
     kept = scores > EXCLUDED
     for own, marks in zip(items, kept, strict=True) if rules.quotas else ():
         places = within_quotas(own[marks].tolist(), rules.quotas, k)
@@ -64,7 +63,7 @@ def ordered(items: np.ndarray, scores: np.ndarray, rules: Rules, k: int) -> List
 def _retrieved(scores: Scores, rules: Rules, rows: int, count: int) -> np.ndarray:
     # Where a filter takes away most of what the terms offer, the draft makes up for it.
     count *= 4 if 2 * rules.shared < rules.num_items else 1
-    parts = [scores.shortlist(rules, count), *scores.offers()]
+    parts = [scores.shortlist(rules, count), *scores.offers(rules.repeats)]
     if len(rules.boosted):
         parts.append(np.tile(rules.boosted[rules.boosts > 0], (rows, 1)))
     return distinct_items(parts)

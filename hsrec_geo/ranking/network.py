@@ -21,9 +21,6 @@ from hsrec_geo.ranking.vectors import VectorScorer
 
 logger = logging.getLogger(__name__)
 
-TRACE_AFTER = 32
-"""After so many small calls, more are likely to follow than a second of tracing costs."""
-
 _SMALL = 8
 """Up to so many histories are read faster one by one by ONNX Runtime than together by torch."""
 
@@ -42,18 +39,16 @@ def scorer_of(model: Model) -> Scorer:
 class TorchNetwork:
     """A `Network`. A request is some hundred small operations, and torch spends its time between.
 
-    So once small calls keep coming, a built-in model is traced, if the extra `onnx` is there.
+    So `warm_up` traces a built-in model, if the extra `onnx` is there.
     """
 
     def __init__(self, model: VectorModel) -> None:
         self.model, self._lock = model, threading.Lock()
         self._traced: OnnxNetwork | None = None
-        self._untried, self._small_calls = True, 0
 
     def traced(self) -> OnnxNetwork:
         """The same layers as graphs. Raises `UntraceableError` if they cannot be."""
         with self._lock:
-            self._untried = False
             if type(self.model) not in (built_in for built_in, _ in MODELS.values()):
                 raise UntraceableError("only a built-in model can be traced")
             if not all(map(find_spec, ("onnx", "onnxruntime"))):
@@ -63,24 +58,19 @@ class TorchNetwork:
 
     def warm_up(self) -> None:
         try:
-            if self._untried:
-                self.traced()
+            self.traced()
         except UntraceableError as error:
             logger.debug("Requests stay with torch, untraced: %s", error)
 
     def encode(self, query: ArrayQuery) -> Encoding:
-        if len(query) <= _SMALL:
-            self._small_calls += 1
-            if self._small_calls > TRACE_AFTER:
-                self.warm_up()
-            if self._traced is not None:
-                return self._traced.encode(query)
+        if self._traced is not None and len(query) <= _SMALL:
+            return self._traced.encode(query)
         with torch.inference_mode():
             batch = Query.of(replace(query, counts=None)).batch(self.model.config.max_length)
             return Encoding(*(part.numpy() for part in layers.encode(self.model, batch)))
 
     def gate(self, values: np.ndarray, context: np.ndarray) -> np.ndarray:
-        if self._traced is not None and values.shape[1] <= _SMALL:
+        if self._traced is not None:
             return self._traced.gate(values, context)
         with torch.inference_mode():
             return layers.gate(self.model, *map(torch.from_numpy, (values, context))).numpy()

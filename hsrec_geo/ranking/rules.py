@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from hsrec_geo.counts.candidates import WHOLE_CATALOGUE
-from hsrec_geo.counts.entries import spans
+from hsrec_geo.counts.entries import cells, spans
 from hsrec_geo.ranking.quota import Quota
 
 EXCLUDED = -np.inf
@@ -23,7 +23,8 @@ class Pairs:
 
     @classmethod
     def of(cls, row: np.ndarray, item: np.ndarray) -> Self:
-        return cls(np.sort(row << 32 | item))
+        (keys := row << 32 | item).sort()
+        return cls(keys)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -45,7 +46,7 @@ class Pairs:
 
     def holds(self, items: np.ndarray) -> np.ndarray:
         """Marks those of each row's `items` ``[R, N]`` that are in the set, if it has any."""
-        sought = np.arange(0, len(items) << 32, 1 << 32)[:, None] | items
+        sought = cells(items, 1 << 32)
         return self.keys.take(self.keys.searchsorted(sought), mode="clip") == sought
 
 
@@ -62,6 +63,7 @@ class Rules:
         boosts: ``[B]``, what is added to those.
         quotas: Limits on the items of one kind in a list.
         whole: Whether every item that passes is a candidate, however many do.
+        repeats: Whether any item of a row's own history may be among them.
     """
 
     num_items: int
@@ -72,14 +74,15 @@ class Rules:
     boosts: np.ndarray = field(default_factory=lambda: _NONE)
     quotas: tuple[Quota, ...] = ()
     whole: bool = False
+    repeats: bool = True
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         """The rules of some rows, which are numbered by their place."""
         return replace(self, own=self.own[rows], barred=self.barred[rows])
 
-    def without(self, pairs: Pairs) -> Self:
-        """The same, with further items `barred`."""
-        return replace(self, barred=self.barred | pairs)
+    def without(self, pairs: Pairs, repeats: bool = True) -> Self:
+        """The same, with further items `barred`. Without `repeats`, they are whole histories."""
+        return replace(self, barred=self.barred | pairs, repeats=repeats)
 
     @property
     def shared(self) -> int:

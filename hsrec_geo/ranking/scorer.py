@@ -59,7 +59,7 @@ class Scorer:
         raise NotImplementedError
 
     def warm_up(self) -> None:
-        """Prepares now what it would once single requests keep coming."""
+        """Prepares for many single requests."""
 
     def clear(self) -> None:
         """Drops whatever it has kept of earlier requests."""
@@ -110,7 +110,8 @@ class Scorer:
 
     def _lists(self, query: ArrayQuery, k: int, rules: Rules, filter_seen: bool | None) -> Lists:
         if filter_seen or (filter_seen is not None and query.cart is not None):
-            rules = rules.without(Pairs.of(*query.seen(filter_seen)))
+            seen = Pairs.of(*query.seen(filter_seen))
+            rules = rules.without(seen, repeats=len(seen) < query.length.sum())
         return best_lists(self.read(query), rules, len(query), k)
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hsrec_geo.counts.entries import cells
 from hsrec_geo.ranking.rules import EXCLUDED, Rules
 
 
@@ -17,14 +18,14 @@ class Scores:
 
     def of(self, items: np.ndarray) -> np.ndarray:
         """``[R, N]``, the true scores of each row's `items` ``[R, N]`` or ``[1, N]``."""
-        return np.take_along_axis(self.drafted, items, 1)
+        return columns(self.drafted, items)
 
     def shortlist(self, rules: Rules, count: int) -> np.ndarray:
         """``[R, K]``, at most `count` items that the draft ranks highest, padded with -1."""
         return best_columns(rules.on_draft(self.drafted.copy()), count)
 
-    def offers(self) -> list[np.ndarray]:
-        """Further candidates, each part ``[R, K]`` and padded with -1."""
+    def offers(self, repeats: bool) -> list[np.ndarray]:
+        """Further candidates, each part ``[R, K]`` and padded with -1. See `Rules.repeats`."""
         return []
 
     @cached_property
@@ -40,8 +41,15 @@ def check_finite(scores: np.ndarray) -> np.ndarray:
     return scores
 
 
+def columns(table: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """Each row's columns ``[R, N]`` or ``[1, N]``, faster than by `take_along_axis`."""
+    if len(index) == 1:
+        return table.take(index[0], axis=1)
+    return table.take(cells(index, table.shape[1]))
+
+
 def best_columns(scores: np.ndarray, count: int) -> np.ndarray:
     """``[R, K]``, each row's best `count` columns in no order, with -1 for one that is excluded."""
     count = min(count, scores.shape[1])
     column = scores.argpartition(-count, axis=1)[:, -count:]
-    return np.where(np.take_along_axis(scores, column, 1) > EXCLUDED, column, -1)
+    return np.where(columns(scores, column) > EXCLUDED, column, -1)

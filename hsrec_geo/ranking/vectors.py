@@ -10,6 +10,9 @@ from hsrec_geo.ranking.catalogue import Catalogue, Encoding
 from hsrec_geo.ranking.scorer import Scorer, Traits
 from hsrec_geo.ranking.scores import Scores, check_finite
 
+_GATED = 2**12
+"""So many candidates pass the gates at once, which keeps their values in the cache."""
+
 
 class Network(Protocol):
     """The two things that such a model's layers do."""
@@ -55,8 +58,8 @@ class VectorScorer(Scorer):
 
 class _VectorScores(Scores):
     def __init__(self, scorer: VectorScorer, query: ArrayQuery) -> None:
-        self.scorer, traits, encoding = scorer, scorer.traits, scorer.network.encode(query)
-        self.users, self.mean, self.reading = scorer.catalogue.probe(encoding), encoding.mean, None
+        self.scorer, traits = scorer, scorer.traits
+        self.users, self.reading = scorer.network.encode(query), None
         check_finite(self.users.dense)
         if traits.terms:
             request = query.request(traits.clock, traits.counting.ordered)
@@ -66,16 +69,19 @@ class _VectorScores(Scores):
         return self.scorer.catalogue.products(self.users)
 
     def of(self, items: np.ndarray) -> np.ndarray:
-        catalogue = self.scorer.catalogue
+        catalogue, mean = self.scorer.catalogue, self.users.mean
+        items = items if len(items) == len(mean) else items.repeat(len(mean), axis=0)
         if "drafted" in vars(self) or 16 * items.shape[1] > len(catalogue):
             learned = super().of(items)
         else:
             learned = catalogue.products_of(self.users, items)
         if self.reading is None:
             return learned
-        items = items if len(items) == len(learned) else items.repeat(len(learned), axis=0)
-        inputs = self.reading.inputs(items, learned - self.mean[:, None], catalogue.popularity)
-        return self.scorer.network.gate(*inputs)
+        centred, gate = learned - mean[:, None], self.scorer.network.gate
+        values, context = self.reading.inputs(items, centred, catalogue.popularity)
+        size = max(1, _GATED // items.shape[1])
+        blocks = [slice(first, first + size) for first in range(0, len(items), size)]
+        return np.concatenate([gate(values[:, rows], context[:, rows]) for rows in blocks])
 
-    def offers(self) -> list[np.ndarray]:
-        return [] if self.reading is None else self.reading.offers()
+    def offers(self, repeats: bool) -> list[np.ndarray]:
+        return [] if self.reading is None else self.reading.offers(repeats)

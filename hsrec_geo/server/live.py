@@ -103,7 +103,7 @@ class LiveModel:
     def _load(self) -> Answers:
         """A model that has answered once, so that no request waits for what it prepares."""
         answers = Answers(load(self.folder, **self._options))
-        answers.model.trained.scorer.warm_up()
+        answers.model.warm_up()
         with suppress(InputError):
             answers.recommend([Recommend.read([("item", answers.data.items.ids([0])[0])])])
         return answers

@@ -1,6 +1,7 @@
 """What the facts say of each item, by the names of their relations and values."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from hsrec_geo.data import Records
 from hsrec_geo.errors import InputError, unknown
 from hsrec_geo.io.cells import to_ids
+from hsrec_geo.ranking.rules import Rules
 from hsrec_geo.serving.lists import as_ids, warn_skipped
 
 
@@ -17,6 +19,12 @@ class Attributes:
     def __init__(self, corpus: Records) -> None:
         self.corpus = corpus
         self._pairs: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+
+    @cached_property
+    def no_rules(self) -> Rules:
+        """Those of a request that gives none."""
+        available = self.corpus.available
+        return Rules(len(available), None if available.all() else available)
 
     def pairs(self, relation: str) -> tuple[np.ndarray, np.ndarray]:
         """The item and the other node of each fact of a relation, sorted by item."""

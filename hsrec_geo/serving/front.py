@@ -161,6 +161,15 @@ class BaseRecommender(Generic[S]):
         rules = GivenRules(allow, deny, where, max_per, boost)
         return similar(self.trained, items, k, rules)
 
+    def warm_up(self) -> Self:
+        """Prepares for single requests now. Otherwise the 33rd takes a second or two for that.
+
+        Returns:
+            This recommender.
+        """
+        self.trained.warm_up()
+        return self
+
     def observe(self, events: History, *, key: str | None = None) -> Self:
         """Adds events to users' histories, without training. `save` keeps them.
 

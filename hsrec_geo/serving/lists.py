@@ -57,6 +57,8 @@ def as_ids(ids: Any) -> list[str]:
     """The distinct ids as text, in the order given."""
     if isinstance(ids, str):
         return [ids]
+    if type(ids) is list and all(type(id_) is str for id_ in ids):
+        return list(dict.fromkeys(ids))
     if is_table(ids):
         raise InputError(f"expected one id or a list of ids, not a {type(ids).__name__}")
     cells = to_ids(ids)

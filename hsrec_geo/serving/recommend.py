@@ -11,6 +11,7 @@ from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.errors import check_count
 from hsrec_geo.io.cells import sample
 from hsrec_geo.ranking.rules import Rules
+from hsrec_geo.serving.frames import table
 from hsrec_geo.serving.lists import Ids, item_list
 from hsrec_geo.serving.requests import History, ask
 from hsrec_geo.serving.rules import GivenRules, allowing
@@ -57,6 +58,8 @@ def rank(
 def _tables(
     served: Served, query: ArrayQuery, k: int, rules: Rules, filter_seen: bool | None
 ) -> Iterator[pd.DataFrame]:
+    if len(query) == 1:
+        served.note_single_request()
     if marked := query.cold.any():
         cold = sample(query.ids[query.cold])
         logger.warning("No usable history, so popular items, for %s", cold)
@@ -75,4 +78,4 @@ def _tables(
             **served.titles(best.item),
             **({"fallback": block.cold[best.row]} if marked else {}),
         }
-        yield pd.DataFrame(columns, copy=False)
+        yield table(columns)

@@ -66,7 +66,9 @@ def ask(
         )
         return everyone[~everyone.cold]
 
-    ids = None if users is None else as_ids(corpus.users.spelled(as_ids(users)))
+    ids = None if users is None else as_ids(users)
+    if ids and not corpus.users.holds(ids):
+        ids = as_ids(corpus.users.spelled(ids))
     given = [None if part is None else _read(served, part) for part in (history, cart)]
     if ids is None:
         named = (user for part in given if part for user in part[1])

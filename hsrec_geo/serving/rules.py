@@ -35,6 +35,8 @@ class GivenRules:
 
     def read(self, attributes: Attributes, users: np.ndarray | None) -> Rules:
         """The rules for a request's `users`, or for rows that are no users."""
+        if all(rule is None for rule in vars(self).values()):
+            return attributes.no_rules
         corpus, own, barred = attributes.corpus, Pairs(), Pairs()
         passes = self.matching(attributes) & corpus.available
         if self.deny is not None:

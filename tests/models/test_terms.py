@@ -5,6 +5,7 @@ from torch.testing import assert_close
 from torch_geometric.nn import aggr
 
 from hsrec_geo import Dataset, InputError, Recommender, nn
+from hsrec_geo.counts.terms.reading import Reading
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.loader import Histories, Query, WindowLoader
 from hsrec_geo.models import MODELS, Baseline, HSRec, HSRecConfig, Popular, Term
@@ -100,12 +101,12 @@ def test_without_the_papers_branch_no_path_is_drawn(data, monkeypatch):
 
 
 def test_rank_scores_its_candidates_alone(data, monkeypatch):
-    def score(model, state, items=None, real=HSRec.score):
-        widths.append(items.size(-1))
-        return real(model, state, items)
+    def inputs(reading, items, *rest, real=Reading.inputs):
+        widths.append(items.shape[1])
+        return real(reading, items, *rest)
 
     model, widths = Recommender("hsrec", **TINY).fit(data), []
-    monkeypatch.setattr(HSRec, "score", score)
+    monkeypatch.setattr(Reading, "inputs", inputs)
     model.rank(["f1", "f2", "f3"], users=["1", "2"])
     model.rank(pd.DataFrame({"user": ["1", "1", "2"], "item": ["f1", "f2", "f3"]}))
     assert widths == [3, 2]

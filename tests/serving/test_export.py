@@ -76,7 +76,7 @@ def test_torch_the_traced_model_and_the_export_give_the_exact_lists(
 
 def test_after_many_single_requests_torch_is_left_out(fit, untraced, monkeypatch, count_work, same):
     monkeypatch.setattr("hsrec_geo.ranking.network.TorchNetwork.warm_up", untraced)
-    monkeypatch.setattr("hsrec_geo.ranking.network.TRACE_AFTER", 2)
+    monkeypatch.setattr("hsrec_geo.serving.served.WARM_UP_AFTER", 2)
     model = fit("sasrec", epochs=1)
     with count_work() as before:
         first = model.recommend("5")

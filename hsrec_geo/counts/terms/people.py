@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from hsrec_geo.counts.people import OCCURRENCES
-from hsrec_geo.counts.terms.base import PathTerm
+from hsrec_geo.counts.terms.base import Paths, PathTerm
 
 
 class PeopleTerm(PathTerm):
@@ -14,25 +14,24 @@ class PeopleTerm(PathTerm):
     Unless it completes a cart, it says nothing of the user's own items: that is for `repeat`.
     """
 
-    width, offers = 9, 64
+    width, offers, repeats = 9, 64, False
 
     @cached_property
-    def paths(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def paths(self) -> Paths:
         request, counts, parts = self.request, self.request.counts, []
         event, weight = request.recent
-        until = request.table_time[request.row[event]]
-        for moment in np.unique(request.table_time).tolist():
-            own = np.flatnonzero(until == moment)
-            source = request.item[event[own]]
-            place, item, count = counts.neighbours(source, moment)
-            # A popular item leads to many others, and says less about each.
-            damped = weight[:, own] / np.sqrt(
-                counts.logged.events(source, moment)[0].clip(1, OCCURRENCES), dtype=np.float32
-            )
-            value = damped[:, None].take(place, axis=2) * count
-            parts.append((event[own][place], item, value.reshape(self.width, -1)))
-        event, item, value = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-        row = request.row[event]
-        order = np.flatnonzero((request.own.places(row, item) < 0) | request.cart[row])
-        order = order if len(parts) == 1 else order[event[order].argsort(kind="stable")]
-        return event[order], item[order], value[:, order]
+        source, until = request.item[event], request.table_time[request.row[event]]
+        events = np.empty(len(event), np.float32)
+        for moment in sorted(set(request.table_time.tolist())):
+            own = (until == moment).nonzero()[0]
+            place, item, count = counts.neighbours(source[own], moment)
+            events[own] = counts.logged.events(source[own], moment)[0]
+            parts.append((own.take(place), item, count))
+        start, item, count = parts[0]
+        if len(parts) > 1:
+            start, item, count = (np.hstack(part) for part in zip(*parts, strict=True))
+            order = start.argsort(kind="stable")
+            start, item, count = start[order], item[order], count[:, order]
+        # A popular item leads to many others, and says less about each.
+        damping = np.sqrt(np.minimum(np.maximum(events, 1), OCCURRENCES))
+        return Paths(start, item, count, weight / damping)

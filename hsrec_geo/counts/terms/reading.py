@@ -40,9 +40,9 @@ class Reading:
         self.request, self.clock = request, clock
         self.terms = {name: COUNT_TERMS[name](request) for name in names}
 
-    def offers(self) -> list[np.ndarray]:
-        """The candidates ``[R, K]`` of each term."""
-        return [term.candidates() for term in self.terms.values()]
+    def offers(self, repeats: bool = True) -> list[np.ndarray]:
+        """The candidates ``[R, K]`` of each term, with or without those of `repeat`."""
+        return [x.candidates() for name, x in self.terms.items() if repeats or name != "repeat"]
 
     def candidates(self, shortlist: np.ndarray) -> np.ndarray:
         """``[R, N]``, the `shortlist` and what the terms offer, each once, padded with -1."""
@@ -67,6 +67,6 @@ class Reading:
         values = np.concatenate([own, *(term.values(items) for term in terms)], dtype=np.float32)
         waited = request.timed & (request.at is not None)
         gap = log_hours(request.now - request.last_time) * waited
-        flags = [gap, request.present, request.cart, np.full(len(request), learned is not None)]
+        flags = [gap, request.present, request.cart, [learned is not None] * len(request)]
         context: list[Any] = [flags, *(term.context() for term in terms)]
         return values, np.concatenate(context, dtype=np.float32)

@@ -9,7 +9,9 @@ from hsrec_geo.counts.entries import sums
 from hsrec_geo.counts.terms.base import CountTerm, log_hours
 
 _DAY = 86_400 * 10**9
-_DECAYS = np.array([[0.5], [0.85], [0.97]], np.float32)
+_DECAYS = np.array([[1], [0.5], [0.85], [0.97]], np.float32)
+_TURNS = np.array([[1], [1 / 7]], np.float32) * np.float32(2 * np.pi / _DAY)
+_ZERO = np.zeros(1, np.int64)
 
 
 class RepeatTerm(CountTerm):
@@ -18,59 +20,57 @@ class RepeatTerm(CountTerm):
     width, context_width = 13, 4
 
     @cached_property
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """One event for each row and item, and each event's place among those."""
+        place = self.request.own.groups()
+        chosen = place == np.arange(len(place))
+        return chosen.nonzero()[0], (chosen.cumsum() - 1)[place]
+
+    @cached_property
     def found(self) -> Entries:
         """For each of a user's items, the number of baskets with it and then the other values."""
-        request = self.request
-        place = request.own.places(request.row, request.item)
-        chosen = place == np.arange(len(place))
-        own, size, row = (chosen.cumsum() - 1)[place], int(chosen.sum()), request.row[chosen]
+        request, (chosen, own) = self.request, self.distinct
+        size, row = len(chosen), request.row[chosen]
 
         # Several lines of one item in a basket count once.
-        event = np.flatnonzero(request.target)
+        event = request.target.nonzero()[0]
         event = event[np.unique(own[event] << 32 | request.basket[event], return_index=True)[1]]
-        group, ago, age = (
-            own[event],
-            request.ago[event],
-            (request.now[request.row] - request.time)[event],
-        )
-        timed = request.timed[request.row[event]]
-        turn = (age % (7 * _DAY)).astype(np.float32) * np.float32(2 * np.pi / _DAY)
-        rhythm = np.exp(3 * np.cos([turn, turn / 7]) - 3) * request.present[request.row[event]]
-        count, *decayed, daily, weekly = sums(
-            group, np.vstack([np.ones_like(ago), _DECAYS**ago, rhythm]), size
-        )
-        viewed = np.bincount(own, 0.85**request.ago * ~request.target, size)
+        group, ago, whose = own[event], request.ago[event], request.row[event]
+        age = request.now[whose] - request.time[event]
+        turn = (age % (7 * _DAY)).astype(np.float32) * _TURNS
+        rhythm = np.exp(3 * np.cos(turn) - 3) * request.present[whose]
+        total = sums(group, np.concatenate([_DECAYS**ago, rhythm]), size)
+        count, viewed = total[0], np.bincount(own, 0.85**request.ago * ~request.target, size)
 
-        first, last = (
-            np.searchsorted(group, np.arange(size), side).astype(np.int64)
-            for side in ("left", "right")
-        )
-        had, ago, age = count > 0, np.append(ago, 0), np.append(age * timed, 0)
-        since, idle = ago[last - 1] * had, age[last - 1] * had
-        usual = (age[first] - idle) / (count - 1).clip(1) * (count > 1)
+        ptr, had = group.searchsorted(np.arange(size + 1)), count > 0
+        ends = np.array([ptr[1:] - 1, ptr[:-1]])  # An item's last basket, and its first.
+        since = np.concatenate([ago, _ZERO], dtype=np.float32)[ends] * had
+        ages = np.concatenate([age * request.timed[whose], _ZERO])[ends] * had
+        ages = np.array([ages[0], (ages[1] - ages[0]) / np.maximum(count - 1, 1)])
+        logs = np.log1p(total[:4])
         values = [
-            np.log1p(count),
-            had,
-            count / self.baskets[row].clip(1),
-            *np.log1p(decayed),
+            logs[:1],
+            [had, count / np.maximum(self.baskets[row], 1)],
+            logs[1:],
             np.log1p(since),
-            np.log1p(ago[first] * had),
-            log_hours(idle),
-            log_hours(usual),
-            daily / (count + 1),
-            weekly / (count + 1),
-            np.log1p(viewed),
+            log_hours(ages),
+            total[4:] / (count + 1),
+            np.log1p(viewed)[None],
         ]
-        return Entries(row, request.item[chosen], np.array(values, np.float32), request.shape)
+        value = np.concatenate(values, dtype=np.float32)
+        return Entries(row, request.item[chosen], value, request.shape)
 
     @cached_property
     def baskets(self) -> np.ndarray:
         """``[R]``, how many each user has had."""
-        start, end = self.request.ptr[:-1], self.request.ptr[1:]
-        return (np.append(self.request.ago, 0)[start] + 1) * (end > start)
+        request = self.request
+        first = np.concatenate([request.ago, _ZERO])[request.ptr[:-1]]
+        return (first + 1) * (request.length > 0)
 
     def values(self, items: np.ndarray) -> np.ndarray:
-        return self.found.at(items)
+        if "found" in vars(self) or self.request.own.places(items).max(initial=-1) >= 0:
+            return self.found.at(items)
+        return np.zeros((self.width, *items.shape), np.float32)
 
     def candidates(self) -> np.ndarray:
         value = self.found.value
@@ -78,7 +78,7 @@ class RepeatTerm(CountTerm):
 
     def context(self) -> np.ndarray:
         request, rows = self.request, len(self.request)
-        events, distinct = np.diff(request.ptr), np.bincount(self.found.row, minlength=rows)
+        distinct = np.bincount(request.row[self.distinct[0]], minlength=rows)
         latest = np.bincount(request.row, request.ago == 0, rows)
-        sizes = np.log1p([self.baskets, events, latest]) / 2
-        return np.vstack([sizes, 1 - distinct / events.clip(1)])
+        sizes = np.log1p([self.baskets, request.length, latest]) / 2
+        return np.concatenate([sizes, 1 - distinct[None] / np.maximum(request.length, 1)])

@@ -22,12 +22,16 @@ class TrendTerm(CountTerm):
 
     def values(self, items: np.ndarray) -> np.ndarray:
         counts, now = self.request.counts, self.now[:, None]
-        count, total = (part[:-1] for part in counts.decayed(items, self.now))
-        share = np.log1p(count * (1000 / (total[..., None] + 1))) / 2
+        count, total = counts.decayed(items, self.now)
         events, repeats, first = counts.logged.events(items, now)
-        age = log_hours(now - first) * (events > 0)
-        rest = [age, 2 * repeats / (events + 5), np.log1p(events - repeats) / 2]
-        return np.concatenate([np.log1p(count) / 2, share, rest], dtype=np.float32)
+        values = np.empty((self.width, *items.shape), np.float32)
+        values[:6], values[14] = count[:-1], events - repeats
+        np.multiply(count[:-1], 1000 / (total[:-1, :, None] + 1), out=values[6:12])
+        values[12:14] = 0
+        np.log1p(values, out=values)
+        values *= 0.5
+        values[12], values[13] = log_hours(now - first) * (events > 0), 2 * repeats / (events + 5)
+        return values
 
     def candidates(self) -> np.ndarray:
         return self.request.counts.trending(self.now)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hsrec_geo.counts.terms.base import PathTerm
+from hsrec_geo.counts.terms.base import Paths, PathTerm
 
 
 class WordsTerm(PathTerm):
@@ -13,8 +13,7 @@ class WordsTerm(PathTerm):
     width, offers = 6, 24
 
     @cached_property
-    def paths(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def paths(self) -> Paths:
         event, weight = self.request.recent
         place, item, cosine = self.request.counts.words.neighbours(self.request.item[event])
-        value = weight[:, None].take(place, axis=2) * np.concatenate([cosine, cosine**3])
-        return event[place], item, value.reshape(self.width, -1)
+        return Paths(place, item, np.concatenate([cosine, cosine * cosine * cosine]), weight)
