@@ -79,6 +79,12 @@ def test_every_package_that_is_imported_is_declared():
     assert imported - sys.stdlib_module_names - {"hsrec_geo"} <= declared
 
 
+def test_an_install_for_serving_has_the_bounds_of_a_full_one():
+    listed = re.findall(r"^\w.*", (ROOT / "requirements-serving.txt").read_text(), re.MULTILINE)
+    assert "onnxruntime" in str(listed)
+    assert set(listed) <= set(map(str.strip, (ROOT / "setup.cfg").read_text().splitlines()))
+
+
 def test_no_files_import_each_other_in_a_circle():
     # grimp also finds the imports within functions and under TYPE_CHECKING.
     found = grimp.build_graph("hsrec_geo", cache_dir=None)

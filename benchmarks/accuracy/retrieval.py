@@ -1,62 +1,76 @@
-"""How much of the true top 10 survives fetching by the exported vectors, and then ranking.
+"""What retrieval costs: its lists beside those that scoring every item gives.
 
-    python -m benchmarks.accuracy.retrieval --model DIR
+    python -m benchmarks.accuracy.retrieval --data DIR [--task amazon-beauty ...]
 
-The vectors leave out the paths' part of a score. An exact inner-product search stands for the
-index. Seen items are dropped after fetching, so they use up places, as with a plain index.
+Default `hsrec` trains for `--epochs` on each task's earlier cut. These catalogues are too small to
+get an index, so for one row it is forced on them.
 """
 
 import argparse
-import json
-import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 
-from benchmarks.records import record
+from benchmarks.accuracy.tasks import TASKS, Task, measure
+from benchmarks.records import Result, record
 from hsrec_geo import Recommender
+from hsrec_geo.ranking.rules import Rules
+from hsrec_geo.serving import ask
 
-FETCHED = (10, 50, 100, 200, 500)
+FETCHED = 100
 
 
-def fetch(model: Recommender, count: int) -> pd.DataFrame:
-    """Searches the exported files for a sample of users: user, item, and place from 0."""
-    with tempfile.TemporaryDirectory() as folder:
-        items, users = map(pd.read_parquet, model.export(folder))
-    users = users.sample(min(count, len(users)), random_state=0)
-    items = items[items["available"]]
-    scores = torch.from_numpy(np.stack(users["vector"]) @ np.stack(items["vector"]).T)
-    best = scores.topk(min(max(FETCHED), len(items))).indices.numpy()
-    row, place = np.indices(best.shape).reshape(2, -1)
-    ids = {"user": users["user"].to_numpy()[row], "item": items["item"].to_numpy()[best.ravel()]}
-    return pd.DataFrame(ids | {"place": place})
+def exact(model: Recommender, users: list[str]) -> pd.DataFrame:
+    """Each user's best ten, where every item is a candidate."""
+    trained, scorer = model.trained, model.trained.scorer
+    query, rules = ask(trained, users), Rules(len(trained.corpus.items), whole=True)
+    best = scorer.lists(query, 10, rules, scorer.traits.filter_seen)
+    items = trained.corpus.items.ids(best.item)
+    return pd.DataFrame({"user": query.ids[best.row], "rank": best.rank, "item": items})
+
+
+def kept(lists: pd.DataFrame, reference: pd.DataFrame) -> float:
+    """The share of the `reference` that is in the `lists`."""
+    return len(reference.merge(lists, on=["user", "item"])) / len(reference)
+
+
+def by_vectors(model: Recommender, users: list[str]) -> pd.DataFrame:
+    """The best ten of the items that the exported vectors fetch. Seen ones use up places."""
+    items = model.item_vectors()
+    best = np.argsort(-model.user_vectors(users).to_numpy() @ items.to_numpy().T)[:, :FETCHED]
+    fetched = {"user": np.repeat(users, best.shape[1]), "item": items.index[best.ravel()]}
+    return model.recommend(users, allow=pd.DataFrame(fetched))
+
+
+def compare(name: str, root: Path, epochs: int, count: int) -> Result:
+    """Trains, and lists for a sample of the users in each way."""
+    task = Task.of(name, root, earlier=True)
+    model = Recommender(epochs=epochs, device="cpu").fit(task.data)
+    users = np.random.default_rng(0).permutation(list(task.truth))[:count].tolist()
+    ways = {"exact": exact(model, users), "served": model.recommend(users)}
+    ways["vectors"] = by_vectors(model, users)
+    model.trained.scorer.catalogue.indexed = True
+    ways["indexed"] = model.recommend(users)
+    truth = {user: task.truth[user] for user in users}
+    return {"task": name, "epochs": epochs, "items": len(task.data.items)} | {
+        way: measure(lists, truth) | {"kept": kept(lists, ways["exact"])}
+        for way, lists in ways.items()
+    }
 
 
 def main() -> None:
     """Measures, prints and records."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, required=True, help="saved by `hsrec train`")
-    parser.add_argument("--users", type=int, default=5000, help="how many to sample")
-    parser.add_argument("--name", default="beauty", help="of the data, for the result's file")
+    parser.add_argument("--data", type=Path, required=True, help="the folder of the data sets")
+    parser.add_argument("--task", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--users", type=int, default=3000, help="how many to sample")
     arguments = parser.parse_args()
-
-    model = Recommender.load(arguments.model, device="cpu")
-    fetched = fetch(model, arguments.users)
-    # Ranking uses the true scores, so an item of the true top 10 survives if it is fetched at all.
-    truth = model.recommend(fetched["user"].unique()).merge(fetched, "left", ["user", "item"])
-    shares = {n: (truth["place"] < n).groupby(truth["user"]).mean() for n in FETCHED}
-    result = {
-        "data": arguments.name,
-        "settings": asdict(model.model.config),
-        "users": truth["user"].nunique(),
-        "top_10_kept": {n: share.mean() for n, share in shares.items()},
-        "standard_error": {n: share.sem() for n, share in shares.items()},
-    }
-    print(json.dumps(result, indent=1))
-    record(f"retrieval-{arguments.name}", result)
+    for name in arguments.task:
+        result = compare(name, arguments.data, arguments.epochs, arguments.users)
+        print(result, flush=True)
+        record(f"retrieval/{name}", result)
 
 
 if __name__ == "__main__":

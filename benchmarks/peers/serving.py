@@ -6,9 +6,9 @@
 blocks, heads and window that default `hsrec` has on the data.
 """
 
+import tempfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -17,9 +17,7 @@ from benchmarks.data_sets import load, options
 from benchmarks.peers.comparison import ask, event_table
 from benchmarks.records import Result, record_missing
 from benchmarks.speed.timing import median_ms
-from hsrec_geo import Dataset, Recommender, models
-from hsrec_geo.loader import Histories, Statistics
-from hsrec_geo.transforms import Split
+from hsrec_geo import Exported, Recommender
 
 SIZES = {
     "dim": "n_factors",
@@ -29,36 +27,40 @@ SIZES = {
 }
 """The settings that all sides share, and RecTools' names for them."""
 
-
-def token_model(data: Dataset, name: str, **settings: Any) -> Recommender:
-    """The model for all of `data`, trained on a few users: weights do not change times."""
-    statistics = Statistics.of(Histories.from_graph(data.graph, data.timed))
-    config = models.configure(name, epochs=1, device="cpu", **settings).fitted(statistics)
-    few = data.interactions.user % 100 == 0
-    none = torch.zeros_like(few)
-    return Recommender(name, **asdict(config)).fit(Split(data, "token", few, none, none))
+BRIEF = {"epochs": 1, "device": "cpu"}
+"""Weights do not change the times. The events that are counted do, so all are learned."""
 
 
-def ours(model: Recommender, users: list[str], repeats: int) -> Result:
-    """Times calls of the public interface, from ids to tables."""
+def ours(model: Recommender | Exported, users: list[str], repeats: int) -> Result:
+    """Times calls of the public interface, from ids to tables: first, and then once more."""
+    model.warm_up()
     return {
-        "settings": asdict(model.model.config),
         "one_user_ms": median_ms(model.recommend, users),
+        "one_user_again_ms": median_ms(model.recommend, users),
         "all_users_ms": median_ms(lambda _: model.recommend(), range(repeats)),
     }
 
 
+def exported(model: Recommender) -> Exported:
+    """The same model without torch."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.export(folder)
+        return Exported.load(folder)
+
+
 def compare(name: str, root: Path, python: Path, count: int, repeats: int) -> Result:
-    """Times the three models."""
+    """Times each side."""
     data = load(name, root)
     users = np.random.default_rng(0).permutation(len(data.users))[:count]
-    hsrec, ids = token_model(data, "hsrec"), data.users.ids(users).tolist()
+    hsrec, ids = Recommender(**BRIEF).fit(data), data.users.ids(users).tolist()
     sizes = {key: getattr(hsrec.model.config, key) for key in SIZES}
     job = {"users": users.tolist(), "sizes": {SIZES[key]: size for key, size in sizes.items()}}
     tables = {"events": event_table(data)}
     return {
+        "settings": asdict(hsrec.model.config),
         "hsrec": ours(hsrec, ids, repeats),
-        "sasrec": ours(token_model(data, "sasrec", **sizes), ids, repeats),
+        "exported": ours(exported(hsrec), ids, repeats),
+        "sasrec": ours(Recommender("sasrec", **BRIEF, **sizes).fit(data), ids, repeats),
         "rectools": ask(python, "rectools_serving", tables, repeats=repeats, **job),
     }
 

@@ -113,11 +113,3 @@ def faithfulness() -> list[Row]:
         }
         for key, title in events.items()
     ]
-
-
-def retrieval() -> list[Row]:
-    """The share of the true top 10 among the items that the exported vectors fetch."""
-    (result,) = read("retrieval-beauty")
-    return [
-        {"Items fetched": "Top 10 kept"} | {n: f"{s:.0%}" for n, s in result["top_10_kept"].items()}
-    ]

@@ -15,15 +15,17 @@ from benchmarks.report import (
     paper_tables,
     peer_tables,
     plots,
+    serving_tables,
     speed_tables,
 )
 from benchmarks.report.cells import MISSING, Row
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+TABLES = accuracy_tables, paper_tables, graph_tables, speed_tables, peer_tables, serving_tables
 MAKERS = {
     name: maker
-    for module in (accuracy_tables, paper_tables, graph_tables, speed_tables, peer_tables)
+    for module in TABLES
     for name, maker in vars(module).items()
     if getattr(maker, "__module__", None) == module.__name__
 }

@@ -128,19 +128,20 @@ def long_race() -> list[Row]:
 
 
 def serving() -> list[Row]:
-    """Milliseconds a call, and how many times faster than RecTools that is."""
+    """Milliseconds of processor time a call, and how many times faster than RecTools that is."""
     calls = {
         "One user": ("one_user_ms", "one_user_from_all_events_ms"),
         "One user, prepared": ("one_user_ms", "one_user_ms"),
+        "The same user again": ("one_user_again_ms", "one_user_from_all_events_ms"),
         "All users": ("all_users_ms", "all_users_ms"),
     }
+    sides = {"sasrec": "`sasrec`", "hsrec": "`hsrec`", "exported": "`hsrec`, exported"}
 
     def fill(result: Result, own_key: str, peer_key: str) -> Row:
-        peer = result["rectools"][peer_key]["wall"]
-        ours = {model: result[model][own_key]["wall"] for model in ("sasrec", "hsrec")}
+        peer = result["rectools"][peer_key]["cpu"]
+        ours = {title: result[side][own_key]["cpu"] for side, title in sides.items()}
         return {"RecTools": f"{_number(peer)} ms"} | {
-            f"`{model}`": f"{_number(own)} ms ({peer / own:.1f} times)"
-            for model, own in ours.items()
+            title: f"{_number(own)} ms ({peer / own:.1f} times)" for title, own in ours.items()
         }
 
     return [

@@ -3,7 +3,7 @@
 import statistics
 
 from benchmarks.records import read
-from benchmarks.report.cells import MISSING, NAMES, Row, both_rankings, runs
+from benchmarks.report.cells import NAMES, Row, both_rankings, runs
 
 
 def epochs() -> list[Row]:
@@ -143,27 +143,4 @@ def wide() -> list[Row]:
             for shape in dict.fromkeys(result["shape"] for result in results)
         }
         for call in (results[0]["seconds"] if results else ())
-    ]
-
-
-def server() -> list[Row]:
-    """`hsrec serve` under each load, and after each slash the first release's example."""
-    return [
-        {
-            "Data": NAMES[result["data"]],
-            "Clients": f"{new['clients']}" + f", {new['events']}% events" * bool(new["events"]),
-            "Answers a second": f"{new['rate']:,.0f} / {old['rate']:,.0f}",
-            "Ratio": f"{new['rate'] / old['rate']:.1f}" if old["rate"] else MISSING,
-        }
-        | {
-            title: f"{new[key]:,.{digits}f} / {old[key]:,.{digits}f}"
-            for title, key, digits in (
-                ("Median, ms", "median_ms", 0),
-                ("p99, ms", "p99_ms", 0),
-                ("Failed", "failed", 0),
-                ("CPU, ms", "cpu_ms", 1),
-            )
-        }
-        for result in read("server/*")
-        for new, old in zip(result["server"], result["example"], strict=True)
     ]

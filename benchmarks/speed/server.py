@@ -5,6 +5,8 @@
 It needs the repository's history. Each side serves its own default `hsrec`, trained by its own code
 for one epoch, on one torch thread. Each client asks again as soon as it has its answer. The users
 come in a shuffled cycle, so that no two clients ask for the same one at once.
+
+It also times `hsrec recommend --user`, on both models and on an export.
 """
 
 import asyncio
@@ -20,6 +22,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import aiohttp
 import numpy as np
@@ -33,6 +36,7 @@ ROOT, RELEASE = Path(__file__).parents[2], "cbba092"
 LOADS = [(1, 0), (32, 0), (256, 0), (32, 10)]
 """The number of clients, and of events among a hundred requests."""
 WARM_UP_SECONDS, TIMEOUT_SECONDS = 1, 10
+STARTS = 5
 
 Plan = Iterator[tuple[str, str, dict[str, str]]]
 
@@ -45,17 +49,26 @@ def released(folder: Path) -> Path:
     return folder
 
 
+def within(code: Path) -> dict[str, Any]:
+    """How to start a process on a checkout: on one thread, and with bytecode, as if installed."""
+    own = {"PYTHONPATH": str(code), "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    return {"cwd": code, "env": os.environ | own, "stdout": subprocess.DEVNULL}
+
+
+def hsrec(code: Path, *arguments: object) -> float:
+    """Runs a command of a checkout, and gives its processor time from start to exit."""
+    command, before = [sys.executable, "-m", "hsrec_geo.cli", *map(str, arguments)], os.times()
+    subprocess.run(command, check=True, **within(code))
+    return sum(os.times()[2:4]) - sum(before[2:4])
+
+
 @contextmanager
-def serving(code: Path, training: list[str], model: Path) -> Iterator[tuple[str, psutil.Process]]:
-    """Trains with a checkout, and starts its `examples/serve.py`, which now is `hsrec serve`."""
-    place = {"cwd": code, "env": os.environ | {"PYTHONPATH": str(code), "OMP_NUM_THREADS": "1"}}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    train = [sys.executable, "-m", "hsrec_geo.cli", "train", *training, "--out", model]
-    subprocess.run(train, check=True, stdout=subprocess.DEVNULL, **place)
+def serving(code: Path, model: Path) -> Iterator[tuple[str, psutil.Process]]:
+    """Starts a checkout's `examples/serve.py`, which now is `hsrec serve`."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     command = [sys.executable, "examples/serve.py", model, "--port", port]
-    with psutil.Popen(command, **quiet, **place) as process:
+    with psutil.Popen(command, stderr=subprocess.DEVNULL, **within(code)) as process:
         try:
             url = f"http://127.0.0.1:{port}"
             request("GET", url, timeout=120, retries=Retry(120, backoff_factor=1, backoff_max=1))
@@ -115,6 +128,15 @@ def measure(
     return results
 
 
+def starts(codes: dict[str, Path], folder: Path, users: list[str]) -> dict[str, float]:
+    """The median seconds of one user's list on the command line. The sides take turns."""
+    turns = [
+        [hsrec(code, "recommend", folder / side, "--user", user) for side, code in codes.items()]
+        for user in users[:STARTS]
+    ]
+    return dict(zip(codes, np.median(turns, axis=0).tolist(), strict=True))
+
+
 def main() -> None:
     """Measures and records each data set."""
     parser = options(__doc__)
@@ -125,20 +147,18 @@ def main() -> None:
         data = load(name, arguments.data)
         ids = [data.users.ids().tolist(), data.items.ids().tolist()]
         events, facts = (str(arguments.data.resolve() / file) for file in DATA_SETS[name])
-        training = [
-            events,
-            "--kg",
-            facts,
-            "--require-facts",
-            "--min-count=5",
-            "--set=epochs=1",
-            "-q",
-        ]
+        reading = [events, "--kg", facts, "--require-facts", "--min-count=5", "-q"]
         result: Result = {"data": name, "seconds": arguments.seconds}
-        with tempfile.TemporaryDirectory() as folder:
-            for side, code in (("example", released(Path(folder, "code"))), ("server", ROOT)):
-                with serving(code, training, Path(folder, side)) as (url, process):
-                    result[side] = measure(url, process, ids, arguments.seconds)
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            codes = {"example": released(folder / "code"), "model": ROOT}
+            for side, code in codes.items():
+                hsrec(code, "train", *reading, "--set=epochs=1", "--out", folder / side)
+            hsrec(ROOT, "export", folder / "model", "--out", folder / "export")
+            result["command_seconds"] = starts(codes | {"export": ROOT}, folder, ids[0])
+            for key, (side, code) in zip(("example", "server"), codes.items(), strict=True):
+                with serving(code, folder / side) as (url, process):
+                    result[key] = measure(url, process, ids, arguments.seconds)
         record(f"server/{name}", result | {"load_average": psutil.getloadavg()[0]})
 
 

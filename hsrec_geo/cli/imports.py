@@ -20,7 +20,7 @@ def imported(module: str) -> ModuleType:
         if str(error.name).partition(".")[0] not in _TRAINING:
             raise
         raise InputError(
-            f"this needs a full install, with torch, and {error.name} is missing. Without it,"
+            f"this needs a full install, and {error.name} is missing. Without torch,"
             " recommend, similar and serve take a folder that hsrec export has written"
         ) from error
     finally:

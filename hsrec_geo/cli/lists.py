@@ -55,8 +55,8 @@ def similar(arguments: Namespace) -> None:
 def _loaded(arguments: Namespace) -> Any:
     """An export is run without torch, unless a flag asks for what only that can do."""
     plain = arguments.device in ("auto", "cpu") and arguments.model is None
-    runs = find_spec("onnxruntime") or not find_spec("torch")
-    if plain and runs and is_export(arguments.folder):
+    runs = find_spec("onnxruntime") and is_export(arguments.folder)
+    if plain and (runs or not find_spec("torch")):
         return Exported.load(arguments.folder)
     load = imported("hsrec_geo.recommender").Recommender.load
     return load(arguments.folder, device=arguments.device, model=arguments.model)

@@ -6,6 +6,9 @@ from typing import Self
 
 import numpy as np
 
+_LARGEST_TABLE = 2**23 - 2**10
+"""Beyond 32 MB, the system would hand out fresh pages each time, which takes longer than a sort."""
+
 
 def spans(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The number of its span, and the index itself, of every index in every span."""
@@ -23,10 +26,15 @@ def sums(group: np.ndarray, value: np.ndarray, size: int) -> np.ndarray:
 
 
 def places(among: np.ndarray, sought: np.ndarray, bound: int) -> np.ndarray:
-    """For each of `sought`, a place in `among` that holds it, always the same, or -1.
+    """For each of `sought`, the last place in `among` that holds it, or -1.
 
     All numbers are below `bound`, with which the time does not grow: the table is never cleared.
     """
+    if bound > _LARGEST_TABLE:
+        keys = np.append(among, -1)
+        order = keys.argsort(kind="stable")
+        place = order.take(keys.take(order).searchsorted(sought, "right") - 1)
+        return np.where((keys.take(place) == sought) & (sought >= 0), place, -1)
     table = np.empty(bound, np.int32)
     if sought is not among:
         table[sought] = -1

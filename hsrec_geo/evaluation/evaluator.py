@@ -1,15 +1,17 @@
 """The one evaluator."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from hsrec_geo.counts.candidates import SHORTLIST
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation.cases import Cases
 from hsrec_geo.evaluation.metrics import CUTOFFS, summarise, user_metrics
 from hsrec_geo.evaluation.negatives import sample_negatives
+from hsrec_geo.loader import Query
 from hsrec_geo.nn.bag import place_in_run
 from hsrec_geo.ranking import EXCLUDED, Ranker, ranks
 from hsrec_geo.transforms import Split
@@ -45,25 +47,54 @@ def rank_targets(ranker: Ranker, cases: Cases, negatives: Tensor | None = None) 
     lists = cases.row.new_empty(len(cases), min(max(CUTOFFS), ranker.model.num_items))
 
     for rows in ranker.chunks(cases.query):
-        scores = ranker.scores(cases.query[rows])
-        best, items = scores.topk(lists.size(1))
-        lists[rows] = items.masked_fill(best == EXCLUDED, -1)
         owner = torch.repeat_interleave(ptr[rows + 1] - ptr[rows])
         targets = ptr[rows][owner] + place_in_run(owner)
-        own = scores[owner, cases.item[targets]]
-        sampled_list = scores.gather(1, negatives[rows].clamp(min=0))
-        sampled_list = sampled_list.masked_fill(negatives[rows] < 0, EXCLUDED)
-        sampled_list = torch.cat([sampled_list, _side_by_side(own, owner, len(scores))], dim=1)
-        for part in torch.arange(len(own), device=own.device).split(len(scores)):
-            full[targets[part]] = ranks(scores, own[part], owner[part])
-            sampled[targets[part]] = ranks(sampled_list, own[part], owner[part])
+        scoring = _retrieved if ranker.scorer.indexed else _whole
+        query, drawn = cases.query[rows], negatives[rows]
+        got = scoring(ranker, query, owner, cases.item[targets], drawn.clamp(min=0))
+        lists[rows], full[targets] = got.lists, got.full
+        others = got.negatives.masked_fill(drawn < 0, EXCLUDED)
+        others = torch.cat([others, _side_by_side(got.own, owner, len(rows), EXCLUDED)], dim=1)
+        sampled[targets] = _ranks(others, got.own, owner)
     return Ranks(full, sampled, lists)
 
 
-def _side_by_side(own: Tensor, owner: Tensor, rows: int) -> Tensor:
-    """The scores of each row's targets, in that row."""
+class _Scored(NamedTuple):
+    """The `lists` and the `full` ranks, and the scores of the targets and of the negatives."""
+
+    lists: Tensor
+    full: Tensor
+    own: Tensor
+    negatives: Tensor
+
+
+def _whole(ranker: Ranker, query: Query, owner: Tensor, item: Tensor, drawn: Tensor) -> _Scored:
+    scores = ranker.scores(query)
+    (best, items), own = scores.topk(min(max(CUTOFFS), scores.size(1))), scores[owner, item]
+    lists = items.masked_fill(best == EXCLUDED, -1)
+    return _Scored(lists, _ranks(scores, own, owner), own, scores.gather(1, drawn))
+
+
+def _retrieved(ranker: Ranker, query: Query, owner: Tensor, item: Tensor, drawn: Tensor) -> _Scored:
+    """The items that are not in the list that is served all tie for the last place."""
+    (items, best), size = ranker.lists(query, SHORTLIST), ranker.model.num_items
+    scores = ranker.scores(query, torch.cat([drawn, _side_by_side(item, owner, len(query), 0)], 1))
+    own = scores[owner, drawn.size(1) + place_in_run(owner)]
+    listed = best[owner].masked_fill(items[owner] != item.unsqueeze(1), EXCLUDED).amax(1)
+    full = _ranks(best, listed, owner).clamp(max=size).masked_fill(own == EXCLUDED, torch.inf)
+    return _Scored(items[:, : min(max(CUTOFFS), size)], full, own, scores[:, : drawn.size(1)])
+
+
+def _ranks(scores: Tensor, own: Tensor, owner: Tensor) -> Tensor:
+    """`ranks`, in no more memory than the scores take."""
+    parts = zip(own.split(len(scores)), owner.split(len(scores)), strict=True)
+    return torch.cat([ranks(scores, *part) for part in parts])
+
+
+def _side_by_side(own: Tensor, owner: Tensor, rows: int, padding: float) -> Tensor:
+    """The values of each row's targets, in that row."""
     column = place_in_run(owner)
-    return own.new_full((rows, int(column.max()) + 1), EXCLUDED).index_put_((owner, column), own)
+    return own.new_full((rows, int(column.max()) + 1), padding).index_put_((owner, column), own)
 
 
 @dataclass(frozen=True)

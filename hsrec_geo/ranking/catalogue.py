@@ -5,10 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsrec_geo.counts.candidates import distinct_items
 from hsrec_geo.counts.entries import Entries, spans
+from hsrec_geo.ranking.index import Index, wants_index
 
 _HUBS, _HUB_SHARE = 32, 0.02
 """So many of the keys that at least this share of the items hold become dense columns."""
+
+_MOST_HOLDERS = 64
 
 
 class Encoding(NamedTuple):
@@ -36,34 +40,66 @@ class Catalogue:
         vectors: ``[I, C + 1]``, as `VectorModel.item_vectors`.
         keys: ``[I, K]``, as `nn.CandidatePaths.keys`, padded with -1.
         popularity: ``[I]``. Each key's holders are kept in this order, the highest first.
+        index: Its `Index.stored`, if that has been built before.
+
+    Attributes:
+        indexed: Whether lists begin with `nearest`, in place of all `products`.
     """
 
-    def __init__(self, vectors: np.ndarray, keys: np.ndarray, popularity: np.ndarray) -> None:
+    def __init__(
+        self,
+        vectors: np.ndarray,
+        keys: np.ndarray,
+        popularity: np.ndarray,
+        index: np.ndarray | None = None,
+    ) -> None:
         self.vectors, self.keys, self.popularity = vectors, keys, popularity
+        self.indexed, self._stored = wants_index(len(vectors)), index
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The arguments that make the same catalogue."""
-        return {"vectors": self.vectors, "keys": self.keys, "popularity": self.popularity}
+        arrays = {"vectors": self.vectors, "keys": self.keys, "popularity": self.popularity}
+        return arrays | {"index": self._index.stored()} if self.indexed else arrays
+
+    def warm_up(self) -> None:
+        """Builds now what the first request would."""
+        _ = self._postings, self._index if self.indexed else self._dense
 
     def products(self, users: Encoding) -> np.ndarray:
         """``[R, I]``, with every item."""
         gains = self._gains(users)
         scores = self._dense_users(users, gains) @ self._dense.T
         if len(gains.row):
-            entry, item = self._holders(gains)
+            entry, item = self._holders(gains, len(self))
             cell = (gains.row * len(self)).take(entry) + item
             np.add.at(scores.reshape(-1), cell, gains.value[0].take(entry))
         return scores
 
     def products_of(self, users: Encoding, items: np.ndarray) -> np.ndarray:
         """``[R, N]``, with each row's `items` ``[R, N]``."""
+        return self._products_of(users, self._gains(users), items)
+
+    def nearest(self, users: Encoding, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Items ``[R, N]``, after any -1, that should hold each row's best, and their products.
+
+        They are `count` from the index, and as many that gain the most by the keys that it lacks.
+        """
+        gains = self._gains(users)
+        entry, item = self._holders(gains, _MOST_HOLDERS)
+        shape = len(users.dense), len(self)
+        held = Entries(gains.row.take(entry), item, gains.value.take(entry, axis=1), shape).summed()
+        found = self._index.search(self._dense_users(users, gains), count)
+        items = distinct_items([found, held.best_items(held.value[0], count)])
+        return items, self._products_of(users, gains, np.maximum(items, 0))
+
+    def _products_of(self, users: Encoding, gains: Entries, items: np.ndarray) -> np.ndarray:
         scores = (self.vectors.take(items, axis=0) @ users.dense[..., None])[..., 0]
         keys = self.keys.take(items, axis=0).reshape(len(items), -1) + 1
-        gains = self._gains(users).at(keys).reshape(*items.shape, self.keys.shape[1])
-        return scores + gains @ np.ones(self.keys.shape[1], np.float32)
+        own = gains.at(keys).reshape(*items.shape, self.keys.shape[1])
+        return scores + own @ np.ones(self.keys.shape[1], np.float32)
 
     def _gains(self, users: Encoding) -> Entries:
         """What each row gives to each key plus one."""
@@ -77,18 +113,25 @@ class Catalogue:
         hubs[gains.row, self._column.take(gains.item)] = gains.value[0]
         return np.concatenate([users.dense, hubs[:, :-1]], axis=1)
 
-    def _dense_items(self, items: slice) -> np.ndarray:
+    def _dense_items(self, items: slice | np.ndarray) -> np.ndarray:
         """The vectors, and then a column for each hub."""
         column = self._column[self.keys[items] + 1]
         hubs = np.zeros((len(column), len(self._hubs) + 1), np.float32)
         np.put_along_axis(hubs, column, 1, axis=1)
         return np.hstack([self.vectors[items], hubs[:, :-1]])
 
-    def _holders(self, gains: Entries) -> tuple[np.ndarray, np.ndarray]:
-        """The entry and the item for each holder of a key that is no hub."""
+    def _holders(self, gains: Entries, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """The entry and the item for the first holders of each key that is no hub."""
         ptr, holder = self._postings
-        entry, index = spans(ptr.take(gains.item), ptr.take(gains.item + 1))
+        start = ptr.take(gains.item)
+        entry, index = spans(start, np.minimum(ptr.take(gains.item + 1), start + most))
         return entry, holder.take(index)
+
+    @cached_property
+    def _index(self) -> Index:
+        if self._stored is None:
+            return Index.build(self._dense_items, self.popularity)
+        return Index.load(self._stored)
 
     @cached_property
     def _dense(self) -> np.ndarray:

@@ -5,16 +5,18 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from hsrec_geo.counts.candidates import SHORTLIST
 from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.loader import Query
 from hsrec_geo.models import Model
 from hsrec_geo.models.config import required
 from hsrec_geo.ranking.network import scorer_of
-from hsrec_geo.ranking.rules import EXCLUDED
-from hsrec_geo.ranking.scorer import Scorer
+from hsrec_geo.ranking.rules import EXCLUDED, Rules
+from hsrec_geo.ranking.scorer import Scorer, unseen
 
 
 class Ranker:
@@ -76,6 +78,19 @@ class Ranker:
         if everyone:
             return model.refine(state, scores, k)
         return scores.index_put_((warm,), model.refine(state, scores[warm], k))
+
+    def lists(self, query: Query, k: int) -> tuple[Tensor, Tensor]:
+        """The items ``[R, k]`` that serving lists, padded with -1, and their scores."""
+        best = self.scorer.lists(query.numpy(), k, Rules(self.model.num_items), self.filter_seen)
+        items, scores = np.full((len(query), k), -1), np.full((len(query), k), EXCLUDED, np.float32)
+        items[best.row, best.rank - 1], scores[best.row, best.rank - 1] = best.item, best.score
+        return torch.from_numpy(items), torch.from_numpy(scores)
+
+    def shortlist(self, query: Query) -> np.ndarray:
+        """``[R, K]``, the candidates that the learned terms give in serving, padded with -1."""
+        arrays = query.numpy()
+        rules = unseen(Rules(self.model.num_items), arrays, self.filter_seen)
+        return self.scorer.read(arrays).shortlist(rules, SHORTLIST)
 
     def exclude_seen(self, scores: Tensor, items: Tensor | None, query: Query) -> Tensor:
         """Excludes what is in a cart and, with the filter on, what a user has had."""

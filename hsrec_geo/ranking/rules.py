@@ -44,6 +44,14 @@ class Pairs:
         """The rows and the items."""
         return self.keys >> 32, self.keys & 0xFFFFFFFF
 
+    def grid(self, rows: int) -> np.ndarray:
+        """``[R, N]``, each row's items, padded with -1."""
+        row, item = self.index
+        place = np.arange(len(row)) - row.searchsorted(row)
+        items = np.full((rows, place.max(initial=-1) + 1), -1)
+        items[row, place] = item
+        return items
+
     def holds(self, items: np.ndarray) -> np.ndarray:
         """Marks those of each row's `items` ``[R, N]`` that are in the set, if it has any."""
         sought = cells(items, 1 << 32)
@@ -104,11 +112,7 @@ class Rules:
         shared = np.arange(self.num_items) if self.passes is None else np.flatnonzero(self.passes)
         if not len(self.own):
             return shared[None]
-        row, item = self.own.index
-        place = len(shared) + np.arange(len(row)) - row.searchsorted(row)
-        items = np.full((rows, place.max() + 1), -1)
-        items[:, : len(shared)], items[row, place] = shared, item
-        return np.sort(items)
+        return np.sort(np.hstack([np.tile(shared, (rows, 1)), self.own.grid(rows)]))
 
     def on_draft(self, draft: np.ndarray) -> np.ndarray:
         """Excludes items from a `draft` ``[R, I]``, and lowers those that a boost lowers, in place.

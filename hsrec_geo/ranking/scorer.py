@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hsrec_geo.counts import Counts
 from hsrec_geo.counts.counting import Counting
 from hsrec_geo.counts.log import END
 from hsrec_geo.counts.query import ArrayQuery
@@ -49,6 +50,12 @@ class Scorer:
 
     def __init__(self, traits: Traits, popularity: np.ndarray) -> None:
         self.traits, self.popularity = traits, popularity
+        self._popular: tuple[Counts | None, int, np.ndarray] = None, 0, popularity
+
+    @property
+    def indexed(self) -> bool:
+        """Whether it retrieves by an index, and so gives most items no score at all."""
+        return False
 
     def encode(self, query: ArrayQuery) -> Scores:
         """The scores of some requests, none of which is cold."""
@@ -63,6 +70,7 @@ class Scorer:
 
     def clear(self) -> None:
         """Drops whatever it has kept of earlier requests."""
+        self._popular = None, 0, self.popularity
 
     def read(self, query: ArrayQuery) -> Scores:
         """The scores of some requests, which are all cold, or none."""
@@ -75,8 +83,7 @@ class Scorer:
             return np.tile(self.popularity.astype(np.float32), (len(query), 1))
         now = counts.latest(np.full(len(query), END) if query.time is None else query.time)
         moments, row = np.unique(now, return_inverse=True)
-        catalogue = np.arange(len(self.popularity))[None]
-        return np.stack([counts.decayed(catalogue, at)[0][-1, 0] for at in moments[:, None]])[row]
+        return np.stack([self._popular_at(counts, at) for at in moments.tolist()])[row]
 
     def lists(self, query: ArrayQuery, k: int, rules: Rules, filter_seen: bool | None) -> Lists:
         """Each row's best `k` items. With None for `filter_seen`, even a cart's items may come."""
@@ -108,11 +115,23 @@ class Scorer:
             yield order[first : first + size]
             first += size
 
+    def _popular_at(self, counts: Counts, at: int) -> np.ndarray:
+        """The latest answer is kept, as it holds for every cold user until the next event."""
+        if (kept := self._popular)[0] is not counts or kept[1] != at:
+            decayed, _ = counts.decayed(np.arange(len(self.popularity))[None], np.array([at]))
+            self._popular = kept = counts, at, decayed[-1, 0].copy()
+        return kept[2]
+
     def _lists(self, query: ArrayQuery, k: int, rules: Rules, filter_seen: bool | None) -> Lists:
-        if filter_seen or (filter_seen is not None and query.cart is not None):
-            seen = Pairs.of(*query.seen(filter_seen))
-            rules = rules.without(seen, repeats=len(seen) < query.length.sum())
-        return best_lists(self.read(query), rules, len(query), k)
+        return best_lists(self.read(query), unseen(rules, query, filter_seen), len(query), k)
+
+
+def unseen(rules: Rules, query: ArrayQuery, filter_seen: bool | None) -> Rules:
+    """The rules, which then also bar what `Scorer.lists` leaves out for `filter_seen`."""
+    if filter_seen or (filter_seen is not None and query.cart is not None):
+        seen = Pairs.of(*query.seen(filter_seen))
+        return rules.without(seen, repeats=len(seen) < query.length.sum())
+    return rules
 
 
 class _Popular(Scores):

@@ -7,8 +7,12 @@ import numpy as np
 from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.counts.terms.reading import Reading
 from hsrec_geo.ranking.catalogue import Catalogue, Encoding
+from hsrec_geo.ranking.rules import EXCLUDED, Rules
 from hsrec_geo.ranking.scorer import Scorer, Traits
-from hsrec_geo.ranking.scores import Scores, check_finite
+from hsrec_geo.ranking.scores import Scores, best_columns, check_finite, columns
+
+_SURPLUS, _MOST_FETCHED = 4, 2**14
+"""An index is asked for so many items for each that is wanted, or else not at all."""
 
 _GATED = 2**12
 """So many candidates pass the gates at once, which keeps their values in the cache."""
@@ -43,6 +47,10 @@ class VectorScorer(Scorer):
         super().__init__(traits, catalogue.popularity)
         self.catalogue, self.network = catalogue, network
 
+    @property
+    def indexed(self) -> bool:
+        return self.catalogue.indexed
+
     def encode(self, query: ArrayQuery) -> Scores:
         return _VectorScores(self, query)
 
@@ -51,8 +59,10 @@ class VectorScorer(Scorer):
 
     def warm_up(self) -> None:
         self.network.warm_up()
+        self.catalogue.warm_up()
 
     def clear(self) -> None:
+        super().clear()
         self.network.clear()
 
 
@@ -61,12 +71,27 @@ class _VectorScores(Scores):
         self.scorer, traits = scorer, scorer.traits
         self.users, self.reading = scorer.network.encode(query), None
         check_finite(self.users.dense)
-        if traits.terms:
+        if traits.terms and query.counts is not None:  # Validation judges the weights alone.
             request = query.request(traits.clock, traits.counting.ordered)
             self.reading = Reading(request, traits.terms, traits.clock)
 
     def draft(self) -> np.ndarray:
         return self.scorer.catalogue.products(self.users)
+
+    def shortlist(self, rules: Rules, count: int) -> np.ndarray:
+        if not self.scorer.indexed:
+            return super().shortlist(rules, count)
+        # The index knows no rules, so it is asked for enough to make up for what they take away.
+        barred = int(np.bincount(rules.barred.index[0]).max(initial=0))
+        fetched = (_SURPLUS * count + barred) * rules.num_items // max(rules.shared, 1)
+        if fetched <= _MOST_FETCHED:
+            items, scores = self.scorer.catalogue.nearest(self.users, fetched)
+            scores = scores + np.minimum(rules.boost(items), 0) if len(rules.boosted) else scores
+            scores = np.where(rules.allows(items), scores, EXCLUDED)
+            best = best_columns(scores, count)
+            found = np.where(best < 0, -1, columns(items, best))
+            return np.hstack([found, rules.own.grid(len(items))]) if len(rules.own) else found
+        return super().shortlist(rules, count)
 
     def of(self, items: np.ndarray) -> np.ndarray:
         catalogue, mean = self.scorer.catalogue, self.users.mean

@@ -1,7 +1,7 @@
 """Fitting the gates, on requests whose answers no count holds."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.evaluation import Cases
+from hsrec_geo.loader import Query
 from hsrec_geo.models import HSRec
 from hsrec_geo.models.hsrec.gated import SCALE, SHORTLIST, GatedTerms
 from hsrec_geo.ranking import Ranker
@@ -79,19 +80,16 @@ def _examples(
     for rows in ranker.chunks(cases.query):
         query, number = cases.query[rows], rows.cpu().numpy()[:, None]
         reading = model.read_counts(query)
-        learned = torch.zeros(len(rows), size, device=rows.device)
-        shortlist = rng.integers(size, size=(len(rows), 0))
+        shortlist, learned = rng.integers(size, size=(len(rows), 0)), None
         if unlearned:
-            learned = model.centred(model.encode(query.batch(model.config.max_length)))[:, 0]
-        ranker.exclude_seen(learned, None, query)
-        if unlearned:
-            shortlist = learned.topk(min(SHORTLIST, size)).indices.cpu().numpy()
+            shortlist, learned = _learned(ranker, model, query)
         items = np.hstack(
             [rng.integers(size, size=(len(rows), RANDOM)), reading.candidates(shortlist)]
         )
         items = np.pad(items, ((0, 0), (0, max(0, WIDTH - items.shape[1]))), constant_values=-1)
         index = torch.from_numpy(items.clip(0)).to(rows.device)
-        usable = (items >= 0) & learned.gather(1, index).isfinite().cpu().numpy()
+        allowed = ranker.exclude_seen(torch.zeros_like(index).float(), index, query).isfinite()
+        usable = (items >= 0) & allowed.cpu().numpy()
         hit = np.isin(number << 32 | items, targets) & usable
         drawn = np.arange(items.shape[1]) < RANDOM
         usable &= ~(hit & drawn)
@@ -106,11 +104,23 @@ def _examples(
         offset = np.where(usable, np.log(stands_for) * ~hit, -1e4)
 
         index = torch.from_numpy(items.clip(0)).to(rows.device)
-        scores = learned.gather(1, index).nan_to_num(neginf=0) if unlearned else None
+        scores = None if learned is None else learned(index).nan_to_num(neginf=0)
         values, context = model.gated.inputs(reading, index, scores, model.popularity)
         chosen = torch.from_numpy(hit / np.sqrt(wanted[number])).float()
         columns = values.half().cpu(), context.cpu(), chosen, torch.from_numpy(offset).float()
         yield Examples(*columns, torch.ones(len(rows)), query.history.user.cpu())[chosen.any(1)]
+
+
+def _learned(
+    ranker: Ranker, model: HSRec, query: Query
+) -> tuple[np.ndarray, Callable[[Tensor], Tensor]]:
+    """The shortlist ``[R, K]``, and what gives the centred scores of any items ``[R, N]``."""
+    state = model.encode(query.batch(model.config.max_length))
+    if ranker.scorer.indexed:
+        return ranker.shortlist(query), lambda items: model.centred(state, items[:, None])[:, 0]
+    draft = ranker.exclude_seen(model.centred(state)[:, 0], None, query)
+    shortlist = draft.topk(min(SHORTLIST, model.num_items)).indices.cpu().numpy()
+    return shortlist, lambda items: draft.gather(1, items)
 
 
 def _descend(gated: GatedTerms, examples: Examples, decay: float) -> None:

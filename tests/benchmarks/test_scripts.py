@@ -23,11 +23,12 @@ from torch.utils.benchmark import Timer
 
 from benchmarks import records, training
 from benchmarks.accuracy.plan import Experiment
+from benchmarks.accuracy.tasks import Task
 from benchmarks.data_sets import DATA_SETS, load
 from benchmarks.peers.external import job, watches
 from benchmarks.report import pages
 from benchmarks.speed.timing import median_ms
-from hsrec_geo import Recommender, cli
+from hsrec_geo import Dataset, Recommender, cli
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.models import Config, SASRec, configure
 
@@ -35,6 +36,21 @@ ROOT = Path(__file__).parents[2]
 RECORDED = records.RESULTS
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ONE = "--data {data} --name ml-100k"
+
+
+def small_task(*_, **__):
+    events = synthetic(users=40, items=36, mean_length=12)[0]
+    last = events.groupby("user").tail(1)
+    past = events.drop(last.index)
+    return Task(Dataset.from_frames(past), past, last.groupby("user")["item"].agg(set).to_dict())
+
+
+def trains_popular(code, command, *arguments):
+    """It stands for a command's process, which takes one second."""
+    if command == "train":
+        assert cli.main([command, *map(str, arguments), "--model=popular"]) == 0
+    return 1.0
+
 
 # Each script's arguments, and the constants that make it small.
 SCRIPTS = {
@@ -52,7 +68,7 @@ SCRIPTS = {
         "--data {data}",
         {"paper_runs": lambda books: [Experiment(books, "popular")], "pages.main": lambda: None},
     ),
-    "accuracy.retrieval": ("--model {data}/model", {}),
+    "accuracy.retrieval": ("--data {data} --task amazon-beauty", {"Task.of": small_task}),
     "peers.long_race": (
         f"{ONE} --rectools python --only rectools-hstu --epochs 2",
         {"PACE_SECONDS": 0},
@@ -62,6 +78,7 @@ SCRIPTS = {
     "peers.same_sasrec": (f"{ONE} --rectools python --only bce --seconds 0 --quality 1", {}),
     "peers.serving": (f"{ONE} --rectools python --users 2 --repeats 1", {}),
     "peers.twins": (f"{ONE} --recbole python --seconds 0", {}),
+    "speed.catalogue": ("--items 40", {"USERS": 30, "TIMED": 2}),
     "speed.epochs": (f"{ONE} --epochs 0", {}),
     "speed.gpu": (
         "",
@@ -77,7 +94,12 @@ SCRIPTS = {
     "speed.scale": ("--events 600 --share 0.5", {"apart": lambda call, *given: call(*given)}),
     "speed.server": (
         f"{ONE} --seconds 0.05",
-        {"LOADS": [(2, 50)], "WARM_UP_SECONDS": 0.01, "released": lambda folder: folder},
+        {
+            "LOADS": [(2, 50)],
+            "WARM_UP_SECONDS": 0.01,
+            "released": lambda folder: folder,
+            "hsrec": trains_popular,
+        },
     ),
     "speed.throughput": (ONE, {"SIDE": 32}),
     "speed.whole_run": (f"{ONE} --epochs 1", {}),
@@ -153,8 +175,7 @@ def tables():
 
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_script_records_what_the_report_shows(name, data, results, monkeypatch, serve):
-    def serving(code, training, model):
-        assert cli.main(["train", *training, "--model=popular", "--out", str(model)]) == 0
+    def serving(code, model):
         return nullcontext((serve(model).url, psutil.Process()))
 
     arguments, constants = SCRIPTS[name]

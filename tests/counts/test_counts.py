@@ -10,7 +10,9 @@ import pytest
 from hsrec_geo.counts import Counts, Entries, Log
 from hsrec_geo.counts.log import END
 from hsrec_geo.counts.people import REACH
+from hsrec_geo.counts.request import Request
 from hsrec_geo.counts.tallies import LogTallies, Summary
+from hsrec_geo.counts.terms.people import PeopleTerm
 from hsrec_geo.counts.trend import best_half_life
 from hsrec_geo.counts.words import Words
 
@@ -139,3 +141,27 @@ def test_the_half_life_follows_how_fast_items_age(lifetime, expected):
     time = np.arange(2_000)
     item = time // lifetime * 20 + np.random.default_rng(0).zipf(1.5, len(time)) % 20
     assert best_half_life(item, time, np.array([10_000.0, 10.0])) == expected
+
+
+def test_path_terms_sum_their_paths_under_each_weight(rows):
+    counts, histories = counts_of(rows), [[3, 1, 1, 4], [], [2, 5]]
+    row = np.repeat(np.arange(3), [4, 0, 2])
+    step, end, yes = np.array([0, 1, 2, 2, 3, 4]), np.full(3, END), np.ones(6, bool)
+    cart, item = np.array([False, False, True]), np.array([3, 1, 1, 4, 2, 5])
+    term = PeopleTerm(Request(row, item, step, step, yes, yes[:3], cart, None, end, end, counts))
+
+    expected = np.zeros((3, 3, 3, ITEMS))
+    for own, source, ago, lines in zip(
+        row, item, [2, 1, 0, 0, 1, 0], [1, 1, 2, 2, 1, 1], strict=True
+    ):
+        events = max(1, (counts.log.item == source).sum())
+        weight = np.array([ago == 0, 0.6**ago, 0.95**ago]) / math.sqrt(lines * events)
+        _, others, values = counts.neighbours(np.array([source]), END)
+        for other, value in zip(others, values.T, strict=True):
+            if cart[own] or other not in histories[own]:
+                expected[:, :, own, other] += np.outer(weight, value)
+    expected, asked = expected.reshape(9, 3, ITEMS), np.array([*range(ITEMS), 0, 2])
+    found = term.values(np.tile(asked, (3, 1)))
+    assert found == pytest.approx(np.log1p(10 * expected[..., asked]), abs=1e-5)
+    for offered, merit in zip(term.candidates(), expected.sum(0), strict=True):
+        assert set(offered) - {-1} == set(np.flatnonzero(merit))

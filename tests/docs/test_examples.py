@@ -86,7 +86,9 @@ def check_without_running(words):
     match words:
         case ["make", target, *_]:
             assert f"\n{target}:" in (ROOT / "Makefile").read_text()
-        case ["pip", "install", project]:
+        case ["pip", "install", "-r", file]:
+            assert (ROOT / file).exists()
+        case ["pip", "install", project] | ["pip", "install", "--no-deps", project]:
             setup = configparser.ConfigParser()
             setup.read(ROOT / "setup.cfg")
             assert project in [".", *(f".[{extra}]" for extra in setup["options.extras_require"])]
