@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from typing import Any, TypeAlias
@@ -99,11 +98,10 @@ def read_time(at: Any, corpus: Records) -> int:
     table = read_table(
         pa.table({"at": [str(at)]}), "the request", frozenset(), None, io.DropReport()
     )
-    with suppress(InputError):  # Its advice would be about the flags for reading a log.
-        (time,), _ = read_times(table, "at", corpus.schema)
-        if time != NO_TIME:
-            return int(time)
-    raise InputError(f'at= "{at}" is no time: write it as 2024-02-01 09:30')
+    (time,), _ = read_times(table, "at", corpus.schema)
+    if time == NO_TIME:
+        raise InputError(f'at= "{at}" is no time: write it as 2024-02-01 09:30')
+    return int(time)
 
 
 def observe(served: Served, events: History | io.EventTable, key: str | None = None) -> None:
