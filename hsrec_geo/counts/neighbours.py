@@ -60,7 +60,9 @@ class Neighbours:
     def _fill(self, items: np.ndarray) -> None:
         assert self.find is not None
         found, best = self.find(items)
-        best = np.pad(best, ((0, 0), (0, self.item.shape[1] - best.shape[1])), constant_values=-1)
-        self.item[items] = np.append(found.item, -1)[best]
-        self.value[:, items] = np.pad(found.value, ((0, 0), (0, 1)))[:, best]
+        row, column = (best >= 0).nonzero()
+        item, place = np.full((len(items), self.item.shape[1]), -1), best[row, column]
+        item[row, column] = found.item[place]
+        self.item[items] = item
+        self.value[:, items[row], column] = found.value[:, place]
         self.known[items] = True

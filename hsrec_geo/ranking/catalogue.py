@@ -21,7 +21,7 @@ class Encoding(NamedTuple):
     Attributes:
         dense: ``[R, C + 1]``, as `VectorModel.user_vectors`.
         mean: ``[R]``, the product with the mean item, which the gates leave out.
-        row: ``[P]``, whose each entry of the sparse part is, as in `nn.PathProfile`.
+        row: ``[P]``, whose each entry of the sparse part is, in any order.
         key: ``[P]``, or -1 for none.
         value: ``[P]``, what an item that holds the key gains.
     """
@@ -104,6 +104,7 @@ class Catalogue:
     def _gains(self, users: Encoding) -> Entries:
         """What each row gives to each key plus one."""
         shape, held = (len(users.dense), len(self._column)), (users.key >= 0).nonzero()[0]
+        held = held.take(users.row.take(held).argsort(kind="stable"))
         row, key, value = (x.take(held) for x in (users.row, users.key, users.value))
         return Entries(row, key + 1, value[None], shape).summed()
 

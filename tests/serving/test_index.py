@@ -31,8 +31,8 @@ def test_the_nearest_items_hold_the_largest_products(monkeypatch, largest_table)
     rng, size = np.random.default_rng(0), 3000
     vectors = rng.normal(size=(size, 9)).astype(np.float32)
     keys = np.stack([rng.integers(-1, 3, size), rng.integers(3, 400, size)], axis=1)
-    row, key = np.arange(4).repeat(8), np.tile([0, 1, 1, -1, 7, 7, 50, 399], 4)
-    value = rng.normal(0, 4, 32).astype(np.float32)
+    row, key = np.tile(np.arange(4), 8), np.repeat([0, 1, 1, -1, 7, 7, 50, 399], 4)
+    value = rng.normal(3, 6, 32).astype(np.float32)
     users = Encoding(rng.normal(size=(4, 9)).astype(np.float32), np.zeros(4), row, key, value)
     expected = users.dense @ vectors.T
     for own, held, gain in zip(row[key >= 0], key[key >= 0], value[key >= 0], strict=True):
@@ -52,7 +52,7 @@ def plain(indexed):
 
 def test_lists_by_the_index_are_nearly_those_without(indexed, plain):
     both = plain.recommend().merge(lists := indexed[1], on=["user", "item"])
-    assert len(both) >= 0.95 * len(lists)
+    assert len(both) >= 0.99 * len(lists)
     assert list(both["score_x"]) == pytest.approx(list(both["score_y"]), abs=1e-4)
 
 
@@ -74,7 +74,7 @@ def test_evaluation_gives_the_same_first_ranks_and_ties_the_rest(indexed, plain,
     assert own.full[first].tolist() == pytest.approx(whole.full[first].tolist(), abs=1)
     assert own.full[late].unique().tolist() == [len(split.data.items)]
     assert own.sampled[first].tolist() == pytest.approx(whole.sampled[first].tolist(), abs=1)
-    assert (own.lists[:, 0] == whole.lists[:, 0]).float().mean() >= 0.9
+    assert own.lists[:, 0].tolist() == whole.lists[:, 0].tolist()
 
 
 def test_an_export_brings_its_index(fit, split, same, tmp_path, monkeypatch):
