@@ -102,8 +102,8 @@ class Entries:
         return np.where(grid > 0, -grid & 0xFFFFFFFF, -1)
 
     def best(self, merit: np.ndarray, count: int) -> np.ndarray:
-        """The places of `best_items`, once the entries are `summed`."""
-        items = self.best_items(merit, count)
+        """The places of `best_items`, in the order of the items, once the entries are `summed`."""
+        items = np.sort(self.best_items(merit, count))
         return np.where(items < 0, -1, self.places(items))
 
 

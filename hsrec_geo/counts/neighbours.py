@@ -60,8 +60,9 @@ class Neighbours:
     def _fill(self, items: np.ndarray) -> None:
         assert self.find is not None
         found, best = self.find(items)
-        row, column = (best >= 0).nonzero()
-        item, place = np.full((len(items), self.item.shape[1]), -1), best[row, column]
+        # A row is the same whatever it was worked out with, as two threads may both write it.
+        real, item = best >= 0, np.full((len(items), self.item.shape[1]), -1)
+        row, column, place = real.nonzero()[0], real.cumsum(1)[real] - 1, best[real]
         item[row, column] = found.item[place]
         self.item[items] = item
         self.value[:, items[row], column] = found.value[:, place]
