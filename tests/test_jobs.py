@@ -165,8 +165,9 @@ def test_on_random_targets_no_term_is_worth_anything(split):
     data = Dataset.from_frames(pd.DataFrame(rows + np.array([0, 0, START]), columns=COLUMNS)).split(
         split
     )
-    test = Recommender(**TINY, filter_seen=False).fit(data).evaluate(data)["test"]["full"]
-    assert test["hr@10"] == pytest.approx(10 / 200, abs=0.03)
+    test = Recommender(**TINY, filter_seen=False).fit(data).evaluate(data)["test"]
+    error = (0.05 * 0.95 / test["users"]) ** 0.5
+    assert test["full"]["hr@10"] == pytest.approx(10 / 200, abs=3 * error)
 
 
 def test_titles_in_the_log_join_a_new_item_to_old_ones():
@@ -197,3 +198,14 @@ def test_retrieval_gives_the_best_of_the_exact_scores_and_full_lists(shop, short
     pd.testing.assert_frame_equal(shop.recommend(["u1", "u2"], 5), exact, atol=1e-4)
     ranked = shop.rank(shop.data.items.ids(), "u1")
     pd.testing.assert_frame_equal(shop.recommend("u1", 84)[["score"]], ranked[["score"]], atol=1e-4)
+
+
+def test_a_dozen_customers_get_what_they_buy_most():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"u{user}", item, START + week * 7 * DAY + user * HOUR)
+        for user in range(12)
+        for week in range(4)
+        for item in (f"staple{user}", *(f"other{n}" for n in rng.integers(900, size=4)))
+    ]
+    assert best(fit(rows), [f"u{n}" for n in range(12)]) == [f"staple{n}" for n in range(12)]

@@ -31,6 +31,7 @@ class Statistics:
             their order is that of the time before. It is a half if the order is arbitrary.
         period: The days from the first event to the last, or 0 without times.
         half_life: The days at which decayed counts best foretell the latest events, or 0.
+        basket_size: Events a step.
     """
 
     events: int
@@ -40,6 +41,7 @@ class Statistics:
     tie_agreement: float
     period: float = 0.0
     half_life: float = 0.0
+    basket_size: float = 1.0
 
     @property
     def density(self) -> float:
@@ -62,6 +64,7 @@ class Statistics:
             target, item = events.target, events.item
             chosen[item] = True
             sums.update(events=len(row), users=int(block.length.count_nonzero()))
+            sums.update(steps=len(events.step.unique_consecutive()))
             sums.update(_repeats((row * size + item)[target], events.step[target]))
             sums.update(_ties(item, events.step, size))
             if (dated := target & block.timed[row] & (events.time > NO_DATE // 2)).any():
@@ -77,6 +80,7 @@ class Statistics:
             tie_agreement=(sums["agreeing"] + 10) / (sums["ties"] + 20),
             period=period,
             half_life=half_life,
+            basket_size=sums["events"] / sums["steps"],
         )
 
 

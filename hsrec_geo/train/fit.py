@@ -102,14 +102,14 @@ def _fit(
         try:
             if isinstance(model, Baseline):
                 model.config = choose_settings(model, config, narrowed, start)
-            model = _finish(spec, model, outcome, narrowed, split, warm=start is not None)
+            model = finish(spec, model, outcome, narrowed, split, warm=start is not None)
         except KeyboardInterrupt:
             outcome.interrupted = True
         outcome.finish_seconds = time.perf_counter() - started
     return model, outcome
 
 
-def _finish(
+def finish(
     spec: ModelSpec, model: Model, outcome: Outcome, split: Split, whole: Split, warm: bool
 ) -> Model:
     """Fits the gates on the held-back events, and then learns those too."""

@@ -11,7 +11,7 @@ from torch import Tensor
 from hsrec_geo.evaluation import Cases
 from hsrec_geo.loader import Query
 from hsrec_geo.models import HSRec
-from hsrec_geo.models.hsrec.gated import SCALE, SHORTLIST, GatedTerms
+from hsrec_geo.models.hsrec.gated import SHORTLIST, GatedTerms
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.train.replays import replays
 from hsrec_geo.transforms import Split
@@ -19,7 +19,7 @@ from hsrec_geo.transforms import Split
 WIDTH, RANDOM = 96, 8
 """The items of an example, and how many of those are drawn from the whole catalogue."""
 
-_BATCH, _STEPS, _RATE = 128, 600, 0.01
+_BATCH, _STEPS, _RATE, _PRIOR_USERS = 128, 600, 0.01, 20
 
 
 @dataclass(frozen=True)
@@ -124,14 +124,17 @@ def _learned(
 
 
 def _descend(gated: GatedTerms, examples: Examples, decay: float) -> None:
-    """A softmax over each request's candidates. The decay pulls towards gates that are constant."""
-    gates, count = gated.gates, len(examples.weight)
+    """A softmax over each request's candidates.
+
+    The fewer users there are, the harder the gates are pulled to be constant, and to their prior.
+    """
+    gates, count, users = gated.gates, len(examples.weight), len(examples.user.unique())
     gated.reset_parameters()
-    gates.output.bias[0] = SCALE / 2
+    gates.output.bias.copy_(prior := gated.prior(users))
     gates.requires_grad_(True)
     sample = examples[torch.randperm(count)[:1024]]
     mean, usual = sample.values.float().mean((0, 1)), sample.context.mean(0)
-    decay *= min(max(2_000 / len(examples.user.unique()), 0.2), 4.0)
+    decay *= min(max(2_000 / users, 0.2), 25.0)
     groups = [
         {"params": [x for x in gates.parameters() if x.dim() == dim], "weight_decay": strength}
         for dim, strength in ((1, 0.0), (2, decay))
@@ -144,7 +147,8 @@ def _descend(gated: GatedTerms, examples: Examples, decay: float) -> None:
         values = batch.values.float()
         scores = (gates(values - mean, batch.context - usual) * values).sum(2) + batch.offset
         optimizer.zero_grad()
-        (-(scores.log_softmax(1) * batch.chosen).sum(1).mean()).backward()
+        loss = -(scores.log_softmax(1) * batch.chosen).sum(1).mean()
+        (loss + _PRIOR_USERS / users * (gates.output.bias - prior).square().sum()).backward()
         optimizer.step()
         schedule.step()
     gates.requires_grad_(False)

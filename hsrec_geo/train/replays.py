@@ -17,7 +17,7 @@ from hsrec_geo.transforms import Split
 
 MOST_REQUESTS = 16_000
 HORIZON = 0.1
-_CART_SHARE, _STRANGER_SHARE, _UNTIMED_SHARE = 0.25, 0.3, 0.05
+_CART_SHARE, _STRANGER_SHARE, _UNTIMED_SHARE = 0.35, 0.5, 0.05
 
 
 def replays(split: Split, config: Config, rng: np.random.Generator) -> Iterator[tuple[Cases, bool]]:
@@ -111,8 +111,6 @@ def _cases(
     cart = torch.from_numpy(rng.geometric(0.3, len(first))).minimum(stop - first - 1) * chance(
         _CART_SHARE
     )
-    if time is not None:
-        cart *= time == events.time[first] - 1
     stranger, untimed = (cart > 0) & chance(_STRANGER_SHARE), chance(_UNTIMED_SHARE)
     start = torch.where(stranger, first, history.start)
     history = replace(history, start=start, end=first + cart, timed=history.timed & ~untimed)

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -19,10 +19,12 @@ class CountTerm:
     Attributes:
         width: How many values an item has. They are 0 where nothing speaks for it.
         context_width: How many numbers describe the request itself, for the gates to read.
+        prior: The gates of some values, by place, before any data. The others are 0.
     """
 
     width: int
     context_width = 0
+    prior: ClassVar[dict[int, float]] = {}
 
     def __init__(self, request: Request) -> None:
         self.request = request

@@ -1,6 +1,7 @@
 """The term `repeat`: how often and how lately the user chose an item, over their whole history."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class RepeatTerm(CountTerm):
     """Counts the baskets with an item, and sets the time since the last against the usual gap."""
 
     width, context_width = 13, 4
+    prior: ClassVar = {0: 1.0, 2: 1.0, 4: 1.0}  # How often, in what share of baskets, how lately.
 
     @cached_property
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """The term `trend`: how much everyone has chosen an item lately, and how new it is."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ class TrendTerm(CountTerm):
     """
 
     width = 15
+    prior: ClassVar = {6: 0.3, 7: 0.3, 8: 0.3}  # Three of the shares.
 
     @cached_property
     def now(self) -> np.ndarray:

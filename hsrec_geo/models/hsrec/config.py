@@ -39,7 +39,8 @@ class HSRecPaperConfig(SASRecConfig):
             go on with one. Auto: yes, unless single events are held out.
         people: Whether paths through other people add to the score.
         reach: How many events on either side of one such a path may join it with. Each item keeps
-            four times as many neighbours. Auto: a third of the mean history, from 12 to 40.
+            four times as many neighbours. Auto: a third of the mean history, or its number of
+            baskets if that is less, from 12 to 40.
         words: Whether paths through the words of titles and descriptions do.
         repeat: Whether a user's own counts, over their whole history, do.
         trend: Whether an item's recent counts do.
@@ -95,7 +96,7 @@ class HSRecPaperConfig(SASRecConfig):
     def rules(self, data: Statistics) -> dict[str, Any]:
         return super().rules(data) | {
             "own_dropout": round(0.01 + 0.09 * data.sparsity, 2),
-            "reach": min(max(REACH, round(data.mean_length / 3)), 40),
+            "reach": min(max(REACH, round(data.mean_length / max(3, data.basket_size))), 40),
         }
 
     @property

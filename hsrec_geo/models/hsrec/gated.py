@@ -48,6 +48,15 @@ class GatedTerms(torch.nn.Module):
         self.gates.reset_parameters()
         self.gates.output.bias[0] = SCALE
 
+    def prior(self, users: int) -> Tensor:
+        """``[F]``, gates that rank like a cheap baseline, and trust weights as `users` grow."""
+        prior = torch.zeros_like(self.gates.output.bias)
+        prior[0] = SCALE / 2 * users / (users + 400)
+        for name, columns in self.columns.items():
+            for place, gate in COUNT_TERMS[name].prior.items():
+                prior[columns.start + place] = gate
+        return prior
+
     def read(self, request: Request) -> Reading:
         """Lets each term read a request."""
         return Reading(request, self.names, self.clock)
