@@ -9,20 +9,31 @@ import pytest
 
 from hsrec_geo import Recommender, transforms, tune
 
-FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_1, FORMAT_2 = (Path(__file__).parent / f"format-{number}" for number in (1, 2))
+USERS = {"users": ["1", "2", "3"]}
 
 
-@pytest.mark.parametrize("name", ["hsrec", "hsrec-paper"])
-def test_a_model_of_format_1_gives_the_same_recommendations(name):
-    expected = pd.read_csv(FORMAT_1 / f"{name}.csv", dtype={"user": str})
-    found = Recommender.load(FORMAT_1 / name, device="cpu").recommend(["1", "2", "3"], k=3)
+@pytest.mark.parametrize(
+    ("folder", "asked"),
+    [
+        (FORMAT_1 / "hsrec", USERS),
+        (FORMAT_1 / "hsrec-paper", USERS),
+        (FORMAT_2 / "hsrec", USERS),
+        (FORMAT_2 / "no-histories", {"histories": {"1": ["f1", "f2"], "2": ["f3"]}}),
+    ],
+)
+def test_a_stored_model_gives_the_same_recommendations(folder, asked):
+    expected = pd.read_csv(folder.with_suffix(".csv"), dtype={"user": str})
+    found = Recommender.load(folder, device="cpu").recommend(**asked, k=3)
     pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False, atol=1e-4)
 
 
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    saved = Recommender.load(FORMAT_1 / "hsrec")
-    checkpoint = shutil.copy(FORMAT_1 / "checkpoint.safetensors", tmp_path)
-    model = Recommender("hsrec", **saved.settings | {"epochs": 4, "device": "cpu"})
+@pytest.mark.parametrize("stored", [FORMAT_1, FORMAT_2])
+def test_a_stored_checkpoint_resumes(stored, tmp_path):
+    saved = Recommender.load(stored / "hsrec")
+    checkpoint = shutil.copy(stored / "checkpoint.safetensors", tmp_path)
+    more = len(saved.outcome.epochs) + 1
+    model = Recommender("hsrec", **saved.settings | {"epochs": more, "device": "cpu"})
     *earlier, latest = model.fit(saved.data, checkpoint=checkpoint, resume=True).outcome.epochs
     assert earlier == saved.outcome.epochs
     assert latest.loss < earlier[0].loss
