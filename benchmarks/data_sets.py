@@ -12,18 +12,26 @@ DATA_SETS = {
     "ml-1m": ("ml-1m/interactions.tsv.gz", "ml-1m-imdb/kg.tsv"),
     "beauty": ("amazon-beauty/interactions.tsv", "amazon-beauty/kg.tsv"),
 }
+# These are measured for accuracy alone.
+SPORTS = "amazon-sports/interactions.tsv.gz", "amazon-sports/kg.tsv.gz"
+DIGINETICA = "diginetica/train.tsv.gz", "diginetica/test.tsv.gz"
+TITLES = {"beauty": "amazon-beauty/items.tsv"}
 
 
 def load(name: str, root: Path | None) -> Dataset:
-    """The 5-core of those items of a data set that have facts.
+    """The 5-core of those items of a data set that have facts, or Diginetica as it is split.
 
     It comes from the files of `DATA_SETS`, or else from the original files, which are downloaded
     if there is no `root`.
     """
-    if not (root and name in DATA_SETS and all((root / file).exists() for file in DATA_SETS[name])):
+    if root and name == "diginetica":
+        train, test = (root / file for file in DIGINETICA)
+        return Dataset.from_splits(train, test=test, user_column="session_id")
+    files = [root / file for file in (DATA_SETS | {"sports": SPORTS}).get(name, ()) if root]
+    if not (root and files and all(file.exists() for file in files)):
         return Dataset.load(name, root=root)
-    events, facts = DATA_SETS[name]
-    return Dataset.from_files(root / events, kg=root / facts, require_facts=True, min_count=5)
+    titles = root / TITLES[name] if name in TITLES else None
+    return Dataset.from_files(*files, titles, require_facts=True, min_count=5)
 
 
 def options(description: str | None, pieces: Collection[str] = ()) -> argparse.ArgumentParser:

@@ -14,6 +14,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from benchmarks.accuracy.plan import NO_COUNTS
 from benchmarks.data_sets import load
 from benchmarks.records import Result, record_missing
 from hsrec_geo import Recommender
@@ -33,7 +34,7 @@ RATES, ROUND, PATIENCE = (0.001, 0.003, 0.01), 200, 3
 def joint(data: Corpus, scorer: str, valid: Tensor, test: Tensor, device: str) -> Result:
     """Trains the recommender, with this scorer's loss or with `none`."""
     events = split(data, "last-event")
-    model = Recommender("hsrec", completion=scorer, device=device).fit(events)
+    model = Recommender("hsrec", completion=scorer, device=device, **NO_COUNTS).fit(events)
     result = model.evaluate(events)
     if scorer != "none":
         result["facts"] = evaluate_completion(model.model.completion, test, valid)

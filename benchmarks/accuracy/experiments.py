@@ -11,23 +11,28 @@ Stop it whenever you like: it goes on from the last finished epoch. Several copi
 import argparse
 import fcntl
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from benchmarks.accuracy.cold import by_popularity, hide_items, measure_cold
-from benchmarks.accuracy.plan import VARIANTS, Experiment, plan
+from benchmarks.accuracy.plan import PUBLIC, VARIANTS, Experiment, plan
 from benchmarks.data_sets import load
 from benchmarks.records import record, stored, unfinished
 from benchmarks.training import fit
 from hsrec_geo import Dataset
 from hsrec_geo.evaluation import Cases, evaluate
-from hsrec_geo.models import Entropy, configure
+from hsrec_geo.models import Domain, Entropy, Model, ModelSpec, build, configure
 from hsrec_geo.nn import attention_entropy
 from hsrec_geo.ranking import Ranker
+from hsrec_geo.store import Outcome
+from hsrec_geo.train.fit import finish
 from hsrec_geo.transforms import Split, shuffle_facts
+
+FURTHER = ("refit", "clock")
+"""Settings that change the protocol, and leave the weights of the best epoch as they are."""
 
 
 def run(experiment: Experiment, root: Path | None, checkpoint: Path, device: str) -> dict[str, Any]:
@@ -57,16 +62,32 @@ def run(experiment: Experiment, root: Path | None, checkpoint: Path, device: str
         "best_epoch": outcome.best_epoch,
         "train_seconds": outcome.train_seconds,
         "ndcg_by_epoch": [epoch.ndcg for epoch in outcome.epochs],
-        "valid": evaluate(ranker, split, split.valid),
+        "valid": validation(model, outcome, split),
         "test": evaluate(ranker, split, split.test),
     }
+    if experiment == Experiment(experiment.data, "hsrec"):
+        result |= {setting: with_setting(model, split, setting) for setting in FURTHER}
     if is_cold:
         result["cold"] = measure_cold(Ranker(model.cpu()), split, cold)
     elif isinstance(model, Entropy):
         result["attention_entropy"] = mean_attention_entropy(model, split)
-    elif experiment.variant in ("hsrec", "sasrec-recipe"):
+    elif experiment.variant in ("hsrec", "sasrec-recipe") and experiment.data == "beauty":
         result["by_popularity"] = by_popularity(Ranker(model.cpu()), split)
     return result
+
+
+def validation(model: Model, outcome: Outcome, split: Split) -> dict[str, Any]:
+    """The validation figures, from before any refit on those events."""
+    return outcome.validation or evaluate(Ranker(model), split, split.valid)
+
+
+def with_setting(model: Model, split: Split, setting: str) -> dict[str, Any]:
+    """The test figures of the same weights, finished anew with one of `FURTHER` turned on."""
+    spec, config = ModelSpec.of("hsrec"), replace(model.config, **{setting: True})
+    other = build(spec, config, Domain.of(split.data, split.train)).to(model.device)
+    other.load_state_dict(model.state_dict())
+    other = finish(spec, other.eval(), Outcome(), split, split, warm=False)
+    return evaluate(Ranker(other), split, split.test)
 
 
 @torch.no_grad()
@@ -95,12 +116,12 @@ def run_missing(experiments: list[Experiment], root: Path | None, device: str) -
                 checkpoint.unlink(missing_ok=True)
 
 
-def try_settings(data: Dataset, name: str, assignments: list[str]) -> None:
+def try_settings(data: Dataset, protocol: str, name: str, assignments: list[str]) -> None:
     """Prints the validation figures of one variant with some settings changed."""
-    variant, split = VARIANTS[name], data.split("last-event")
+    variant, split = VARIANTS[name], data.split(protocol)
     settings = variant.settings | dict(text.split("=", 1) for text in assignments)
     model, outcome = fit(variant.model, configure(variant.model, **settings), split, progress=True)
-    result = evaluate(Ranker(model), split, split.valid)
+    result = validation(model, outcome, split)
     for ranking in ("sampled", "full"):
         figures = result[ranking]
         print(f"{ranking}: {figures['hr@10']:.4f} / {figures['ndcg@10']:.4f}")
@@ -127,9 +148,10 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     if arguments.trial:
         data, name, *assignments = arguments.trial
-        try_settings(load(data, arguments.data), name, [f"device={arguments.device}", *assignments])
+        assignments = [f"device={arguments.device}", *assignments]
+        try_settings(load(data, arguments.data), PUBLIC[data][0], name, assignments)
     else:
-        chosen = [run for run in plan() if any(text in run.name for text in arguments.only)]
+        chosen = [run for text in arguments.only for run in plan() if text in run.name]
         run_missing(chosen, arguments.data, arguments.device)
 
 

@@ -10,6 +10,7 @@ Each model is fitted on what came before one cut, with no setting, and asked onc
 
 import argparse
 import copy
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -20,32 +21,49 @@ import pandas as pd
 import torch
 from scipy.sparse import csr_array
 
+from benchmarks.accuracy.plan import BASELINES
 from benchmarks.accuracy.tasks import TASKS, Task, measure
-from benchmarks.records import record_missing
+from benchmarks.records import record_missing, unfinished
+from benchmarks.released import hsrec, released
 from hsrec_geo import Recommender
 from hsrec_geo.models import Domain, build
 from hsrec_geo.models.hsrec.gated import COUNT_TERMS
-from hsrec_geo.train.fit import fit_weights
+from hsrec_geo.train.checkpoint import Checkpoint
 from hsrec_geo.train.gates import fit_gates
 from hsrec_geo.transforms.splits import latest
 
-BASELINES = ("trending", "frequency", "itemknn", "ease", "transitions", "tifuknn", "sknn")
 CART = 3
-NO_COUNTS = dict.fromkeys(COUNT_TERMS, False)
+SMALL_USERS, SMALL_SAMPLES = 80, 4
 
 
 def timed(task: Task, name: str, **settings: Any) -> tuple[Recommender, dict[str, Any]]:
     """A fitted model, and its metrics."""
-    started = time.process_time()
-    model = Recommender(name, **settings).fit(task.data)
+    data, started = task.data, time.process_time()
+    model = Recommender(name, **settings).fit(data)
     seconds = time.process_time() - started
-    return model, measure(model.recommend(list(task.truth)), task.truth) | {"seconds": seconds}
+    return model, task.measure(model) | {"seconds": seconds}
 
 
 def default(task: Task) -> dict[str, Any]:
-    """`hsrec`, and how well it completes carts where there are baskets."""
-    model, result = timed(task, "hsrec")
-    return result | {"epochs": len(model.outcome.epochs), "carts": carts(model, task)}
+    """`hsrec`, and how well it completes carts. `controls` reads the files that it leaves."""
+    started = time.process_time()
+    model = Recommender().fit(task.data, checkpoint=unfinished(f"{task.name}.safetensors"))
+    cost = {"seconds": time.process_time() - started, "epochs": len(model.outcome.epochs)}
+    model.save(unfinished(task.name))
+    return task.measure(model) | cost | {"carts": carts(model, task)}
+
+
+def release(task: Task) -> dict[str, Any]:
+    """The first release's `hsrec train`. Its seconds include its start and its reading."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        code, model, lists = released(folder / "code"), folder / "model", folder / "lists.csv"
+        task.events.to_csv(folder / "events.csv", index=False)
+        tables = [f"--{role}={file.resolve()}" for role, file in task.tables.items()]
+        seconds = hsrec(code, "train", folder / "events.csv", *tables, "--out", model)
+        hsrec(code, "recommend", model, "--all", "--out", lists)
+        found = pd.read_csv(lists, dtype={"user": str, "item": str})
+    return measure(found[found["user"].isin(task.truth)], task.truth) | {"seconds": seconds}
 
 
 def baselines(task: Task) -> dict[str, Any]:
@@ -53,32 +71,44 @@ def baselines(task: Task) -> dict[str, Any]:
     return {"models": {name: timed(task, name)[1] for name in BASELINES}}
 
 
+def small(task: Task) -> dict[str, Any]:
+    """Every model on several samples of few users, each as the whole of a log."""
+    samples = [task.sample(SMALL_USERS, seed) for seed in range(SMALL_SAMPLES)]
+    names = ("hsrec", *BASELINES)
+    return {"models": {name: [timed(own, name)[1] for own in samples] for name in names}}
+
+
 def controls(task: Task) -> dict[str, Any]:
-    """One set of weights, with gates that are fitted anew without each term."""
-    whole, _ = timed(task, "hsrec", **NO_COUNTS)
-    final, data = whole.trained.snapshot(), task.data
-    split = latest(data, torch.ones_like(data.interactions.target))
-    first, _ = fit_weights(final.spec, final.model.config, split, None, None, False)
+    """The weights of `default`, with gates that are fitted anew without each term."""
+    if not unfinished(task.name).exists():
+        default(task)
+    whole, data = Recommender.load(unfinished(task.name)), task.data
+    final, split = whole.trained.snapshot(), latest(data, torch.ones_like(data.interactions.target))
+    best = Checkpoint(unfinished(f"{task.name}.safetensors"), resume=True).state["best"]
 
-    def variant(without: str | None) -> dict[str, float]:
-        config = replace(first.config, **{name: name != without for name in COUNT_TERMS})
+    def variant(*without: str) -> dict[str, float]:
+        config = replace(final.model.config, **{name: name not in without for name in COUNT_TERMS})
         models = [build("hsrec", config, Domain.of(data, mask)) for mask in (split.train, None)]
-        for model, source in zip(models, (first, final.model), strict=True):
-            model.load_state_dict(source.state_dict(), strict=False)
-            for weight in model.parameters() if without == "sequence" else ():
+        for model, weights in zip(models, (best, final.model.state_dict()), strict=True):
+            model.load_state_dict({k: x for k, x in weights.items() if "gated." not in k}, False)
+            for weight in model.eval().parameters() if "sequence" in without else ():
                 weight.data.zero_()
-            model.centre()
-        models[1].gated.gates = fit_gates(models[0], split).gates
-        served = copy.copy(whole)._accept(replace(final, model=models[1]))
-        return measure(served.recommend(list(task.truth)), task.truth)
+            if model.gated:
+                model.centre()
+        if models[0].gated:
+            models[1].gated.gates = fit_gates(models[0], split).gates
+        return task.measure(copy.copy(whole)._accept(replace(final, model=models[1])))
 
-    found = {name or "nothing": variant(name) for name in (None, "sequence", *COUNT_TERMS)}
-    return {"without": found | {"counts": measure(whole.recommend(list(task.truth)), task.truth)}}
+    terms = [name for name in COUNT_TERMS if name != "words" or task.tables]
+    found = {name: variant(name) for name in ("sequence", *terms)}
+    return {"without": found | {"counts": variant(*COUNT_TERMS)}}
 
 
 def retrained(task: Task) -> dict[str, Any]:
     """The controls that change the weights, where the data has what they take away."""
-    changes = {"baskets": {"baskets": False}}
+    changes = {}
+    if len(task.past) > 2 * task.past.groupby(["user", "time"]).ngroups:
+        changes["baskets"] = {"baskets": False}
     if len(task.data.facts):
         changes["facts"] = {"candidate_paths": False}
     return {"without": {name: timed(task, "hsrec", **own)[1] for name, own in changes.items()}}
@@ -109,7 +139,9 @@ def carts(model: Recommender, task: Task) -> dict[str, Any]:
     }
 
 
-PIECES = {piece.__name__: piece for piece in (default, baselines, controls, retrained)}
+PIECES = {
+    piece.__name__: piece for piece in (default, release, baselines, small, controls, retrained)
+}
 
 
 def main() -> None:

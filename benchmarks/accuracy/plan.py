@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from hsrec_geo.counts.terms.reading import COUNT_TERMS
 from hsrec_geo.models import MODELS, HSRecConfig, SASRecConfig
 from hsrec_geo.nn.gnn import GNNS
 
@@ -24,26 +25,33 @@ class Variant:
 # SASRec with every one of hsrec's defaults that does not concern the graph.
 _RECIPE = {entry.name: getattr(HSRecConfig(), entry.name) for entry in fields(SASRecConfig)}
 
-VARIANTS = {
-    "popular": Variant("popular"),
-    "sasrec": Variant("sasrec"),
-    "hsrec-paper": Variant("hsrec-paper"),
-    "hsrec": Variant("hsrec"),
+BASELINES = ("trending", "frequency", "itemknn", "ease", "transitions", "tifuknn", "sknn")
+NO_COUNTS = dict.fromkeys(COUNT_TERMS, False)
+
+
+def learned(facts: str = "real", features: str | None = None, **settings: Any) -> Variant:
+    """`hsrec` without the terms that read counts, which would hide a change in the weights."""
+    return Variant("hsrec", NO_COUNTS | settings, facts, features)
+
+
+CONTROLS = {
+    "no-counts": learned(),
     "sasrec-recipe": Variant("sasrec", _RECIPE),
-    "shuffled-graph": Variant("hsrec", facts="shuffled"),
-    "no-graph": Variant("hsrec", facts="none"),
-    "no-item-encoder": Variant("hsrec", {"item_encoder": False}),
-    "no-candidate-paths": Variant("hsrec", {"candidate_paths": False}),
-    "no-time-gaps": Variant("hsrec", {"time_gaps": False}),
-    "no-softmax": Variant("hsrec", {"loss": "bce"}),
-    "no-lookahead": Variant("hsrec", {"lookahead": 0}),
-    "plain-tables": Variant("hsrec", {"table_pace": 1, "table_decay": 0}),
-    "concat-fusion": Variant("hsrec", {"fusion": "concat"}),
-    "user-embedding": Variant("hsrec", {"user_embedding": True}),
-    "no-entity-attention": Variant("hsrec", {"entity_attention": False}),
-    "no-interaction-attention": Variant("hsrec", {"interaction_attention": False}),
+    "shuffled-facts": learned("shuffled"),
+    "no-graph": learned("none"),
+    "no-item-encoder": learned(item_encoder=False),
+    "no-candidate-paths": learned(candidate_paths=False),
+    "no-time-gaps": learned(time_gaps=False),
+    "no-softmax": learned(loss="bce"),
+    "no-lookahead": learned(lookahead=0),
+    "plain-tables": learned(table_pace=1, table_decay=0),
+    "concat-fusion": learned(fusion="concat"),
+    "user-embedding": learned(user_embedding=True),
+    "no-entity-attention": learned(entity_attention=False),
+    "no-interaction-attention": learned(interaction_attention=False),
 }
-CONTROLS = list(VARIANTS)[list(VARIANTS).index("sasrec-recipe") :]
+VARIANTS = {name: Variant(name) for name in ("popular", "hsrec", *BASELINES)} | CONTROLS
+VARIANTS["shuffled-graph"] = Variant("hsrec", facts="shuffled")
 # These take away what only sparse data gets much of.
 SPARSE_ONLY = ("no-lookahead", "plain-tables")
 
@@ -86,11 +94,11 @@ ENTROPY_WEIGHTS = {
 }
 VARIANTS |= ENTROPY | ENTROPY_WEIGHTS
 
-ENCODERS = {name: Variant("hsrec", {"encoder": name}) for name in GNNS}
+ENCODERS = {name: learned(encoder=name) for name in GNNS}
 VARIANTS |= ENCODERS | {
-    "large-batch": Variant("hsrec", {"batch_events": 10_240}),
-    "sparse-updates": Variant("hsrec", {"sparse_rows": 4096}),
-    "titles": Variant("hsrec", features="amazon-beauty/titles.parquet"),
+    "large-batch": learned(batch_events=10_240),
+    "sparse-updates": learned(sparse_rows=4096),
+    "titles": learned(features="amazon-beauty/titles.parquet"),
 }
 
 
@@ -120,17 +128,38 @@ def paper_runs(books: str = "beauty") -> list[Experiment]:
     return runs + [Experiment("ml-1m", name) for name in models]
 
 
+# The public benchmarks: the split, and how many seeds.
+PUBLIC = {
+    "beauty": ("last-event", 3),
+    "sports": ("last-event", 3),
+    "ml-1m": ("last-event", 1),
+    "ml-100k": ("last-event", 3),
+    "diginetica": ("sessions", 1),
+}
+AMAZON, OTHER_SPLITS = ("beauty", "sports"), ("last-step", "global-time")
+# Those that suit logs without repeats.
+CHEAP = ("itemknn", "ease", "transitions", "sknn")
+
+
+def public_runs() -> list[Experiment]:
+    """The default model on each public benchmark, and what it is set against."""
+    runs = []
+    for data, (split, seeds) in PUBLIC.items():
+        others = ("sasrec-recipe", *CHEAP, *(() if data == "diginetica" else ("shuffled-graph",)))
+        runs += [Experiment(data, "hsrec", split, seed) for seed in range(seeds)]
+        runs += [Experiment(data, name, split) for name in others]
+    compared = ("hsrec", "sasrec-recipe", *CHEAP)
+    return runs + [Experiment(d, n, s) for d in AMAZON for s in OTHER_SPLITS for n in compared]
+
+
 def plan() -> list[Experiment]:
     """Every run behind the tables in the docs."""
-    small, pair, seeds = ("beauty", "ml-100k"), ("hsrec", "sasrec-recipe"), range(3)
+    small, pair, seeds = ("beauty", "ml-100k"), ("no-counts", "sasrec-recipe"), range(3)
     runs = [Experiment(data, name, seed=s) for s in seeds for data in small for name in pair]
-    runs += [Experiment("beauty", name, "cold") for name in ("hsrec", "titles")]
+    runs += [Experiment("beauty", name, "cold") for name in ("no-counts", "titles")]
     runs += [Experiment("beauty", "titles", seed=s) for s in seeds]
     runs += [Experiment(data, name) for data in small for name in ENCODERS]
-    runs += [
-        Experiment("beauty", name, how) for how in ("last-step", "global-time") for name in pair
-    ]
-    runs += [Experiment("beauty", name) for name in (*CONTROLS[1:], "sparse-updates")]
-    runs += [Experiment("ml-100k", name) for name in CONTROLS[1:] if name not in SPARSE_ONLY]
-    runs += [Experiment("ml-1m", name) for name in ("sasrec-recipe", "large-batch")]
-    return list(dict.fromkeys(paper_runs() + runs))
+    runs += [Experiment("beauty", name) for name in (*CONTROLS, "sparse-updates")]
+    runs += [Experiment("ml-100k", name) for name in CONTROLS if name not in SPARSE_ONLY]
+    runs += [Experiment("ml-1m", name) for name in ("no-counts", "large-batch")]
+    return list(dict.fromkeys(public_runs() + paper_runs() + runs))

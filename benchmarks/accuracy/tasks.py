@@ -1,12 +1,13 @@
 """Real logs, each cut once: what came before the cut, and each known user's next basket."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from hsrec_geo import Dataset
+from hsrec_geo import Dataset, Recommender
 
 DISCOUNT = 1 / np.log2(np.arange(2, 12))
 
@@ -26,9 +27,10 @@ TABLES = {"amazon-beauty": {"kg": "amazon-beauty/kg.tsv", "items": "amazon-beaut
 class Task:
     """The data that a model gets, and the items that each user chose next."""
 
-    data: Dataset
+    name: str
     past: pd.DataFrame
     truth: dict[str, set[str]]
+    tables: dict[str, Path]
 
     @classmethod
     def of(cls, name: str, root: Path, earlier: bool = False) -> "Task":
@@ -38,9 +40,27 @@ class Task:
         for _ in range(1 + earlier):
             past, following = _cut(past, share)
         tables = {role: root / table for role, table in TABLES.get(name, {}).items()}
-        events = past if share else past.rename(columns={"time": "order_id"})
-        truth = following.groupby("user")["item"].agg(set).to_dict()
-        return cls(Dataset.from_frames(events, **tables), past, truth)
+        return cls(name, past, following.groupby("user")["item"].agg(set).to_dict(), tables)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """`past`, with an order's number named as such."""
+        return self.past if TASKS[self.name][1] else self.past.rename(columns={"time": "order_id"})
+
+    @cached_property
+    def data(self) -> Dataset:
+        """All that a model gets."""
+        return Dataset.from_frames(self.events, **self.tables)
+
+    def measure(self, model: Recommender) -> dict[str, float]:
+        """The metrics of a model's lists."""
+        return measure(model.recommend(list(self.truth)), self.truth)
+
+    def sample(self, users: int, seed: int) -> "Task":
+        """The same job for a business that has only so many of these users."""
+        kept = np.random.default_rng(seed).choice(list(self.truth), users, replace=False).tolist()
+        past = self.past[self.past["user"].isin(kept)]
+        return replace(self, past=past, truth={user: self.truth[user] for user in kept})
 
 
 def measure(lists: pd.DataFrame, truth: dict[str, set[str]]) -> dict[str, float]:

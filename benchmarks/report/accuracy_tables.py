@@ -1,18 +1,11 @@
-"""The tables of the default model's accuracy."""
+"""The tables of the default model's accuracy on the public benchmarks."""
 
-from benchmarks.accuracy.plan import CONTROLS
+from benchmarks.accuracy.plan import AMAZON, CHEAP, CONTROLS, OTHER_SPLITS, PUBLIC
 from benchmarks.records import Result, read
-from benchmarks.report.cells import MISSING, NAMES, RANKINGS, Row, figure, mean, pair, runs, tested
+from benchmarks.report.cells import MISSING, NAMES, RANKINGS, Row, figure, mean, pair, runs
+from benchmarks.report.published import BEST
 
-# Published figures, under protocols that differ slightly from ours.
-ELSEWHERE = {
-    ("ml-100k", "sampled"): ".7432 / .4681 (HSRec paper)",
-    ("ml-100k", "full"): MISSING,
-    ("ml-1m", "sampled"): ".8367 / .6173 (HSRec paper)",
-    ("ml-1m", "full"): ".3294 / .1893 (HSTU-large)",
-    ("beauty", "sampled"): ".5506 / .3732 (S3-Rec)",
-    ("beauty", "full"): ".0928 / .0523 (eSASRec)",
-}
+TITLES = NAMES | {"sports": "Sports", "diginetica": "Diginetica", "online-retail": "Online Retail"}
 
 
 def _ndcg(found: list[Result], ranking: str) -> str:
@@ -22,62 +15,93 @@ def _ndcg(found: list[Result], ranking: str) -> str:
     return " ± ".join(figure(mean(found, ranking, key)) for key in ("ndcg@10", "ndcg@10_se"))
 
 
+def _figures(data: str, results: list[Result], ranking: str = "full") -> str:
+    """The means of the two metrics that are usual for a data set."""
+    metrics = ("hr@20", "mrr@20") if data == "diginetica" else ("hr@10", "ndcg@10")
+    return pair(*(result[ranking] for result in results), metrics=metrics)
+
+
+def _tested(data: str, variant: str, split: str, ranking: str = "full") -> str:
+    return _figures(data, [run["test"] for run in runs(data, variant, split)], ranking)
+
+
+def _beside_its_rivals(data: str, split: str, ranking: str = "full") -> Row:
+    """The cheap baseline is the best on these test events, which favours it."""
+    cheap = [name for name in CHEAP if runs(data, name, split)]
+    best = max(cheap, key=lambda n: mean(runs(data, n, split), ranking, "ndcg@10"), default=None)
+    return {
+        "`hsrec`": _tested(data, "hsrec", split, ranking),
+        "Best cheap baseline": f"{_tested(data, best, split, ranking)} (`{best}`)"
+        if best
+        else MISSING,
+        "SASRec, trained alike": _tested(data, "sasrec-recipe", split, ranking),
+    }
+
+
 def headline() -> list[Row]:
-    """The default model beside its control and the best published figure."""
+    """The default model beside its rivals and the best published figure that we know."""
     return [
-        {
-            "Data": NAMES[data],
-            "Ranked against": RANKINGS[ranking].lower(),
-            "`hsrec`": tested(runs(data, "hsrec"), ranking),
-            "SASRec, trained alike": tested(runs(data, "sasrec-recipe"), ranking),
-            "Best published": best,
-        }
-        for (data, ranking), best in ELSEWHERE.items()
+        {"Data": TITLES[data] + ", 100 negatives" * (ranking == "sampled")}
+        | _beside_its_rivals(data, PUBLIC[data][0], ranking)
+        | {"Published": best or MISSING}
+        for (data, ranking), best in BEST.items()
     ]
 
 
+def further() -> list[Row]:
+    """The default model's seeds and noise, its control, and the two other protocols."""
+    rows = []
+    for data, (split, _) in PUBLIC.items():
+        found = runs(data, "hsrec", split)
+        own = {
+            title: _figures(data, [run[key] for run in found if key in run])
+            for title, key in (("Refitted", "refit"), ("Given the time", "clock"))
+        }
+        seeds = ", ".join(figure(run["test"]["full"]["ndcg@10"]) for run in found)
+        rows.append(
+            {
+                "Data": TITLES[data],
+                "NDCG@10 by seed": seeds or MISSING,
+                "Standard error": figure(mean(found, "full", "ndcg@10_se")) if found else MISSING,
+                "Shuffled graph": _tested(data, "shuffled-graph", split),
+            }
+            | own
+        )
+    return rows
+
+
 def controls() -> list[Row]:
-    """The default model with one thing changed at a time."""
+    """The learned part of the default model, with one thing changed at a time."""
     return [
         {"Variant": f"`{name}`"}
         | {
-            f"{NAMES[data]}, {title.lower()}": _ndcg(runs(data, name), ranking)
+            f"{TITLES[data]}, {title.lower()}": _ndcg(runs(data, name), ranking)
             for data in ("beauty", "ml-100k")
             for ranking, title in RANKINGS.items()
         }
-        for name in ("hsrec", *CONTROLS)
+        for name in CONTROLS
     ]
 
 
 def splits() -> list[Row]:
-    """The graph's gain on Beauty under each split."""
-    rows = []
-    for protocol in ("last-event", "last-step", "global-time"):
-        ours, theirs = (runs("beauty", name, protocol) for name in ("hsrec", "sasrec-recipe"))
-        for ranking, title in RANKINGS.items() if ours and theirs else ():
-            gain = mean(ours, ranking, "ndcg@10") / mean(theirs, ranking, "ndcg@10") - 1
-            rows.append(
-                {
-                    "Split": f"`{protocol}`",
-                    "Ranked against": title.lower(),
-                    "`hsrec`": _ndcg(ours, ranking),
-                    "`sasrec-recipe`": _ndcg(theirs, ranking),
-                    "Gain": f"{gain:+.0%}",
-                }
-            )
-    return rows
+    """The Amazon sets under the splits that hold out whole days."""
+    return [
+        {"Data": TITLES[data], "Split": f"`{split}`"} | _beside_its_rivals(data, split)
+        for data in AMAZON
+        for split in OTHER_SPLITS
+    ]
 
 
 def cold() -> list[Row]:
     """Beauty's test events whose item had no training event."""
-    (run,) = runs("beauty", "hsrec", "cold")
+    (run,) = runs("beauty", "no-counts", "cold")
     found = run["cold"]
     among = f"Among the {found['items']:,} cold items"
     figures = {
-        f"{among}: `hsrec`": pair(found["among_cold"]),
+        f"{among}: `no-counts`": pair(found["among_cold"]),
         f"{among}: count of shared entities": pair(found["shared_entities"]),
         f"{among}: chance (HR@10)": figure(10 / found["items"]),
-        "In the whole catalogue: `hsrec`": pair(found["catalogue"]),
+        "In the whole catalogue: `no-counts`": pair(found["catalogue"]),
         "Share of top-10 lists with a cold item": figure(found["lists_with_a_cold_item"]),
     }
     return [{f"{found['users']:,} test events": k, "Figure": v} for k, v in figures.items()]
@@ -101,15 +125,21 @@ def popularity() -> list[Row]:
 
 
 def faithfulness() -> list[Row]:
-    """How far a score falls when an event is taken out of the history."""
-    (result,) = read("faithfulness-beauty")
-    fall = result["mean_fall"]
-    events = {"named": "The one named first", "latest": "The latest", "random": "A random one"}
-    return [
-        {
-            f"Event removed ({result['users_measured']:,} users)": title,
-            "Mean fall in score": f"{fall[key]:.2f}",
-            "Times random": f"{fall[key] / fall['random']:.1f}",
-        }
-        for key, title in events.items()
-    ]
+    """How far a score falls when what a reason names is taken away."""
+    rows = []
+    for result in read("faithfulness-*"):
+        for term, found in {"all": result, **result["terms"]}.items():
+            fall = found["mean_fall"]
+            rows.append(
+                {
+                    "Data": TITLES[result["data"]],
+                    "Term": term if term == "all" else f"`{term}`",
+                    "Users": f"{found['users_measured']:,}",
+                    "Claimed": f"{found['mean_claimed']:.2f}",
+                    "Fall: the named": f"{fall['named']:.2f}",
+                    "The latest": f"{fall['latest']:.2f}",
+                    "A random one": f"{fall['random']:.2f}",
+                    "Named beats random": f"{found['named_beats_random']:.0%}",
+                }
+            )
+    return rows

@@ -27,11 +27,11 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:.{digits}f}".removeprefix("0")
 
 
-def pair(*summaries: Result) -> str:
-    """The mean HR@10 / NDCG@10 of some summaries."""
+def pair(*summaries: Result, metrics: tuple[str, str] = ("hr@10", "ndcg@10")) -> str:
+    """The means of two metrics over some summaries."""
     if not summaries:
         return MISSING
-    means = (statistics.fmean(s[metric] for s in summaries) for metric in ("hr@10", "ndcg@10"))
+    means = (statistics.fmean(s[metric] for s in summaries) for metric in metrics)
     return " / ".join(map(figure, means))
 
 

@@ -9,8 +9,8 @@ from benchmarks.report.cells import MISSING, NAMES, Row, both_rankings, figure, 
 def encoders() -> list[Row]:
     """Whole-catalogue NDCG@10 with seed 0, and the seconds of an epoch."""
     rows = []
-    for name in ("hsrec", *ENCODERS):
-        row = {"Encoder": "the default" if name == "hsrec" else f"`{name}`"}
+    for name in ("no-counts", *ENCODERS):
+        row = {"Encoder": "the default" if name == "no-counts" else f"`{name}`"}
         for data in ("beauty", "ml-100k"):
             first, timed = runs(data, name)[:1], read(f"epochs-encoders-{data}")
             figures = (figure(mean(first, "full", "ndcg@10", part)) for part in ("valid", "test"))
@@ -24,7 +24,7 @@ def encoders() -> list[Row]:
 def titles() -> list[Row]:
     """Beauty without and with embeddings of its titles."""
     rows = []
-    for name, title in {"hsrec": "Facts", "titles": "Facts and titles"}.items():
+    for name, title in {"no-counts": "Facts", "titles": "Facts and titles"}.items():
         cold = [run["cold"] for run in runs("beauty", name, "cold")]
         rows.append(
             {"Items are described by": title}

@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.report import (
     accuracy_tables,
     graph_tables,
+    job_tables,
     paper_tables,
     peer_tables,
     plots,
@@ -22,7 +23,15 @@ from benchmarks.report.cells import MISSING, Row
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-TABLES = accuracy_tables, paper_tables, graph_tables, speed_tables, peer_tables, serving_tables
+TABLES = (
+    accuracy_tables,
+    job_tables,
+    paper_tables,
+    graph_tables,
+    speed_tables,
+    peer_tables,
+    serving_tables,
+)
 MAKERS = {
     name: maker
     for module in TABLES

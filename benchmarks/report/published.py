@@ -1,4 +1,14 @@
-"""The figures of the HSRec paper (Yang and Dong, doi 10.3233/JIFS-211953)."""
+"""Others' figures. All but `BEST` are those of the HSRec paper (doi 10.3233/JIFS-211953)."""
+
+# docs/results.md gives the sources, and how their protocols differ from ours.
+BEST = {
+    ("beauty", "full"): ".1178 / .0695 (TED-Trio)",
+    ("sports", "full"): ".0725 / .0414 (TED-Trio)",
+    ("ml-1m", "full"): ".3369 / .2007 (ICSRec)",
+    ("ml-100k", "full"): None,
+    ("ml-100k", "sampled"): ".7432 / .4681 (HSRec)",
+    ("diginetica", "full"): ".5593 / .1965 (RESTC)",
+}
 
 METRICS = ("hr@5", "ndcg@5", "hr@10", "ndcg@10")
 

@@ -1,7 +1,5 @@
 """The tables of time and memory."""
 
-import statistics
-
 from benchmarks.records import read
 from benchmarks.report.cells import NAMES, Row, both_rankings, runs
 
@@ -21,28 +19,18 @@ def epochs() -> list[Row]:
     ]
 
 
-def training() -> list[Row]:
-    """How long the default model's accuracy runs trained."""
-    rows = []
-    for data, name in NAMES.items():
-        found = runs(data, "hsrec")
-        count = statistics.fmean(len(run["ndcg_by_epoch"]) for run in found)
-        seconds = statistics.fmean(run["train_seconds"] for run in found)
-        rows.append({"Data": name, "Epochs": f"{count:.0f}", "Minutes": f"{seconds / 60:.1f}"})
-    return rows
-
-
-def whole_runs() -> list[Row]:
-    """`hsrec evaluate` from start to exit."""
+def release() -> list[Row]:
+    """An epoch beside the first release's, and on two threads."""
     return [
         {
             "Data": NAMES[result["data"]],
-            "Threads": str(result["machine"]["threads"]),
-            "Epochs": str(result["epochs"]),
-            "Minutes": f"{result['seconds'] / 60:.1f}",
-            "Peak memory": f"{result['peak_mb']:,} MB",
+            "Seconds": f"{result['one']:.2f}",
+            "First release": f"{result['release']:.2f}",
+            "Times as fast": f"{result['release'] / result['one']:.2f}",
+            "Two threads": f"{result['two']:.2f}",
+            "Times as fast as one": f"{result['one'] / result['two']:.2f}",
         }
-        for result in read("whole-run-*")
+        for result in read("release/*")
     ]
 
 
@@ -89,9 +77,9 @@ def shortcuts() -> list[Row]:
     return [
         {"Data": NAMES[data], "Settings": title} | both_rankings(runs(data, name)[:1])
         for data, name, title in (
-            ("ml-1m", "hsrec", "the defaults"),
+            ("ml-1m", "no-counts", "the defaults"),
             ("ml-1m", "large-batch", "`batch_events=10240`"),
-            ("beauty", "hsrec", "the defaults"),
+            ("beauty", "no-counts", "the defaults"),
             ("beauty", "sparse-updates", "`sparse_rows=4096`"),
         )
     ]

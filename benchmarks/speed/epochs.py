@@ -85,7 +85,7 @@ def main() -> None:
 
     torch.set_num_threads(1)
     split = load(arguments.name, arguments.data).split("last-event")
-    timed = {"hsrec": VARIANTS["hsrec"]} | ENCODERS if arguments.encoders else TIMED
+    timed = {"no-counts": VARIANTS["no-counts"]} | ENCODERS if arguments.encoders else TIMED
     rounds = [
         {name: time_with_sampler(variant, split) for name, variant in timed.items()}
         for _ in range(arguments.epochs + 1)

@@ -10,19 +10,15 @@ It also times `hsrec recommend --user`, on both models and on an export.
 """
 
 import asyncio
-import io
-import os
 import socket
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 import numpy as np
@@ -31,35 +27,14 @@ from urllib3 import Retry, request
 
 from benchmarks.data_sets import DATA_SETS, load, options
 from benchmarks.records import Result, record
+from benchmarks.released import ROOT, hsrec, released, within
 
-ROOT, RELEASE = Path(__file__).parents[2], "cbba092"
 LOADS = [(1, 0), (32, 0), (256, 0), (32, 10)]
 """The number of clients, and of events among a hundred requests."""
 WARM_UP_SECONDS, TIMEOUT_SECONDS = 1, 10
 STARTS = 5
 
 Plan = Iterator[tuple[str, str, dict[str, str]]]
-
-
-def released(folder: Path) -> Path:
-    """Unpacks the first release."""
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder
-
-
-def within(code: Path) -> dict[str, Any]:
-    """How to start a process on a checkout: on one thread, and with bytecode, as if installed."""
-    own = {"PYTHONPATH": str(code), "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
-    return {"cwd": code, "env": os.environ | own, "stdout": subprocess.DEVNULL}
-
-
-def hsrec(code: Path, *arguments: object) -> float:
-    """Runs a command of a checkout, and gives its processor time from start to exit."""
-    command, before = [sys.executable, "-m", "hsrec_geo.cli", *map(str, arguments)], os.times()
-    subprocess.run(command, check=True, **within(code))
-    return sum(os.times()[2:4]) - sum(before[2:4])
 
 
 @contextmanager

@@ -24,11 +24,11 @@ from torch.utils.benchmark import Timer
 from benchmarks import records, training
 from benchmarks.accuracy.plan import Experiment
 from benchmarks.accuracy.tasks import Task
-from benchmarks.data_sets import DATA_SETS, load
+from benchmarks.data_sets import DATA_SETS, TITLES, load
 from benchmarks.peers.external import job, watches
 from benchmarks.report import pages
 from benchmarks.speed.timing import median_ms
-from hsrec_geo import Dataset, Recommender, cli
+from hsrec_geo import Recommender, cli
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.models import Config, SASRec, configure
 
@@ -42,7 +42,7 @@ def small_task(*_, **__):
     events = synthetic(users=40, items=36, mean_length=12)[0]
     last = events.groupby("user").tail(1)
     past = events.drop(last.index)
-    return Task(Dataset.from_frames(past), past, last.groupby("user")["item"].agg(set).to_dict())
+    return Task("amazon-beauty", past, last.groupby("user")["item"].agg(set).to_dict(), {})
 
 
 def trains_popular(code, command, *arguments):
@@ -51,6 +51,14 @@ def trains_popular(code, command, *arguments):
         assert cli.main([command, *map(str, arguments), "--model=popular"]) == 0
     return 1.0
 
+
+def runs_here(code, *arguments, threads=1, stdout=None):
+    with redirect_stdout(stdout or io.StringIO()):
+        assert cli.main(list(map(str, arguments))) == 0
+    return 1.0
+
+
+AS_RELEASED = {"released": lambda folder: folder, "hsrec": runs_here}
 
 # Each script's arguments, and the constants that make it small.
 SCRIPTS = {
@@ -64,6 +72,10 @@ SCRIPTS = {
         {},
     ),
     "accuracy.faithfulness": ("--model {data}/model --users 8", {}),
+    "accuracy.jobs": (
+        "--data {data} --task amazon-beauty",
+        {"SMALL_USERS": 2, "SMALL_SAMPLES": 1, **AS_RELEASED},
+    ),
     "accuracy.papers": (
         "--data {data}",
         {"paper_runs": lambda books: [Experiment(books, "popular")], "pages.main": lambda: None},
@@ -91,6 +103,7 @@ SCRIPTS = {
         },
     ),
     "speed.loading": ("--events 3000", {"apart": lambda call, *given: call(*given)}),
+    "speed.release": (ONE, {"TURNS": 1, **AS_RELEASED}),
     "speed.scale": ("--events 600 --share 0.5", {"apart": lambda call, *given: call(*given)}),
     "speed.server": (
         f"{ONE} --seconds 0.05",
@@ -102,7 +115,6 @@ SCRIPTS = {
         },
     ),
     "speed.throughput": (ONE, {"SIDE": 32}),
-    "speed.whole_run": (f"{ONE} --epochs 1", {}),
     "speed.wide": ("--events 200", {"SHAPES": {"hub": 8}, "WARM_UP": ()}),
 }
 
@@ -148,10 +160,12 @@ def run_hsrec(command):
 def data(tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
     events, facts, items = synthetic(users=40, items=36, mean_length=12)
+    events.columns = ["user_id", "item_id", "timestamp"]
     for name in ("ml-100k", "beauty"):
         for file, table in zip(DATA_SETS[name], (events, facts), strict=True):
             (root / file).parent.mkdir(exist_ok=True)
             table.to_csv(root / file, sep="\t", index=False)
+    items.iloc[:, :2].to_csv(root / TITLES["beauty"], sep="\t", index=False)
     vectors = list(np.random.default_rng(0).random((len(items), 4)))
     items.assign(vector=vectors).to_parquet(root / "amazon-beauty/titles.parquet")
     Recommender(epochs=1, device="cpu").fit(load("beauty", root)).save(root / "model")
@@ -182,7 +196,7 @@ def test_a_script_records_what_the_report_shows(name, data, results, monkeypatch
     for constant, value in constants.items():
         monkeypatch.setattr(f"benchmarks.{name}.{constant}", value)
     processes = SimpleNamespace(run=run_peer, check_output=run_hsrec)
-    for module in ("peers.comparison", "speed.whole_run", "speed.wide"):
+    for module in ("peers.comparison", "speed.wide"):
         monkeypatch.setattr(f"benchmarks.{module}.subprocess", processes)
     monkeypatch.setattr("benchmarks.peers.same_sasrec.apart", lambda call, *given: call(*given))
     monkeypatch.setattr("benchmarks.speed.server.serving", serving)

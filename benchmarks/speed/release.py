@@ -1,0 +1,47 @@
+"""An epoch of the default model, beside the first release's, and on two threads.
+
+    python -m benchmarks.speed.release --data DIR [--name beauty ml-100k]
+
+The three take turns at `hsrec evaluate`, a few epochs each. Times are medians of the turns, and
+leave out validation. The machine must be quiet.
+"""
+
+import json
+import statistics
+import tempfile
+from pathlib import Path
+
+from benchmarks.data_sets import DATA_SETS, options
+from benchmarks.records import Result, record
+from benchmarks.released import ROOT, hsrec, released
+
+TURNS, EPOCHS = 3, 2
+
+
+def measure(name: str, root: Path, folder: Path) -> Result:
+    """The seconds of an epoch, for each side."""
+    sides = {"release": (released(folder / "code"), 1), "one": (ROOT, 1), "two": (ROOT, 2)}
+    events, facts = (root.resolve() / file for file in DATA_SETS[name])
+    command = ["evaluate", events, "--kg", facts, "--require-facts", "--min-count=5", "--json"]
+    command += ["--split=last-event", f"--set=epochs={EPOCHS}"]
+
+    def epoch(code: Path, threads: int) -> float:
+        with (folder / "report.json").open("w") as file:
+            hsrec(code, *command, threads=threads, stdout=file)
+        report = json.loads((folder / "report.json").read_text())
+        return report["train_seconds"] / report["epochs"]
+
+    turns = [{side: epoch(*how) for side, how in sides.items()} for _ in range(TURNS)]
+    return {"data": name} | {side: statistics.median(x[side] for x in turns) for side in sides}
+
+
+def main() -> None:
+    """Measures and records."""
+    arguments = options(__doc__).parse_args()
+    for name in arguments.name:
+        with tempfile.TemporaryDirectory() as folder:
+            record(f"release/{name}", measure(name, arguments.data, Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
