@@ -33,11 +33,16 @@ BRIEF = {"epochs": 1, "device": "cpu"}
 
 def ours(model: Recommender | Exported, users: list[str], repeats: int) -> Result:
     """Times calls of the public interface, from ids to tables: first, and then once more."""
+
+    def everyone(_: int) -> None:
+        model.trained.scorer.clear()  # An export would have kept what it read of a thousand users.
+        model.recommend()
+
     model.warm_up()
     return {
         "one_user_ms": median_ms(model.recommend, users),
         "one_user_again_ms": median_ms(model.recommend, users),
-        "all_users_ms": median_ms(lambda _: model.recommend(), range(repeats)),
+        "all_users_ms": median_ms(everyone, range(repeats)),
     }
 
 

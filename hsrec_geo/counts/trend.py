@@ -7,6 +7,8 @@ import numpy as np
 SPANS = (2**8, 2**11, 2**14)
 LEADERS = 24
 
+_BOUNDS = np.array([-1, 2**31 - 1], np.int32)
+
 
 def decay(age: np.ndarray, half_lives: np.ndarray) -> np.ndarray:
     """``[H, *]``, what is left of an event at each `age`."""
@@ -34,10 +36,13 @@ def running_counts(
 
 def leaders(latest: np.ndarray) -> np.ndarray:
     """The commonest items in each of the `SPANS` at the end of some, padded with -1."""
-    best = np.full((len(SPANS), LEADERS), -1)
+    best, latest = np.full((len(SPANS), LEADERS), -1), latest[-SPANS[-1] :].astype(np.int32)
     for own, span in zip(best, SPANS, strict=True):
-        items, events = np.unique(latest[-span:], return_counts=True)
-        own[: len(items)] = items[np.argsort(-events, kind="stable")[:LEADERS]]
+        items = np.sort(np.concatenate([latest[-span:], _BOUNDS]))
+        ends = (items[1:] != items[:-1]).nonzero()[0]
+        # One number orders by the count, and then by the item.
+        keys = np.sort((ends[:-1] - ends[1:]) << 32 | items[ends[1:]])[:LEADERS]
+        own[: len(keys)] = keys & 0xFFFFFFFF
     return best.ravel()
 
 

@@ -13,7 +13,7 @@ from hsrec_geo.counts.people import REACH
 from hsrec_geo.counts.request import Request
 from hsrec_geo.counts.tallies import LogTallies, Summary
 from hsrec_geo.counts.terms.people import PeopleTerm
-from hsrec_geo.counts.trend import best_half_life
+from hsrec_geo.counts.trend import best_half_life, leaders
 from hsrec_geo.counts.words import Words
 
 ITEMS, LIVES = 20, np.array([np.inf, 50.0, 2.0])
@@ -165,3 +165,11 @@ def test_path_terms_sum_their_paths_under_each_weight(rows):
     assert found == pytest.approx(np.log1p(10 * expected[..., asked]), abs=1e-5)
     for offered, merit in zip(term.candidates(), expected.sum(0), strict=True):
         assert set(offered) - {-1} == set(np.flatnonzero(merit))
+
+
+@pytest.mark.parametrize("size", [0, 5, 20_000])
+def test_the_leaders_are_the_commonest_items_of_each_span(size):
+    items = np.random.default_rng(0).integers(300, size=size)
+    for found, span in zip(leaders(items).reshape(3, -1), (256, 2048, 16_384), strict=True):
+        commonest = [item for item, _ in Counter(sorted(items[-span:])).most_common(24)]
+        assert found.tolist() == commonest + [-1] * (24 - len(commonest))
