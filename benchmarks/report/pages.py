@@ -16,6 +16,7 @@ from benchmarks.report import (
     paper_tables,
     peer_tables,
     plots,
+    scale_tables,
     serving_tables,
     speed_tables,
 )
@@ -31,6 +32,7 @@ TABLES = (
     speed_tables,
     peer_tables,
     serving_tables,
+    scale_tables,
 )
 MAKERS = {
     name: maker

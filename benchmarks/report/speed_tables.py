@@ -85,26 +85,6 @@ def shortcuts() -> list[Row]:
     ]
 
 
-def scale() -> list[Row]:
-    """Each stage on generated data of two sizes."""
-    return [
-        {
-            "Events / items / facts": " / ".join(
-                f"{result[k]:,}" for k in ("events", "items", "facts")
-            ),
-            "Load": f"{result['stages']['load']['seconds']:.1f} s",
-            "Set up": f"{result['setup_seconds']:.1f} s",
-            "A step": f"{result['step_seconds'] * 1000:.0f} ms",
-            "An epoch": f"{result['epoch_seconds']:.0f} s"
-            + (f" (from {result['share']:.0%})" if result["share"] < 1 else ""),
-            "Validate": f"{result['validation_seconds']:.1f} s",
-            "Recommend": f"{result['stages']['recommend']['seconds']:.1f} s",
-            "Peak memory": f"{result['stages']['recommend']['peak_mb']:,} MB",
-        }
-        for result in read("scale/*")
-    ]
-
-
 def throughput() -> list[Row]:
     """The share of the matrix ceiling that an epoch reaches, and its time by kind of operation."""
     columns = {

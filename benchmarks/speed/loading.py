@@ -2,7 +2,8 @@
 
     python -m benchmarks.speed.loading [--events 10000000]
 
-Each load runs in a fresh process on one thread. Its peak memory includes the imports.
+Each load runs in a fresh process on one thread, and its time is the processor's. Its
+peak memory includes the imports.
 """
 
 import argparse
@@ -42,9 +43,9 @@ def load(folder: Path, form: str) -> dict[str, Any]:
     torch.set_num_threads(1)
     pa.set_cpu_count(1)
     path = folder / f"{form}.csv"
-    start = time.perf_counter()
+    start = time.process_time()
     data = Dataset.from_files(path, kg=folder / "facts.csv", items=folder / "items.csv")
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     return {
         "events": len(data.interactions),
         "users": len(data.users),

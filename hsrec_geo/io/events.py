@@ -27,7 +27,7 @@ from hsrec_geo.io.table import RawTable
 from hsrec_geo.io.times import read_times
 
 _IDS = "user", "session", "order"
-_PACKED = "item", "type", *_IDS, "time"
+_PACKED = "item", "type", "user", "session", "time"  # Order ids are too many to gain by it.
 
 
 @dataclass(frozen=True)

@@ -46,11 +46,14 @@ def data_rows(table: RawTable) -> RawTable:
 
 def _where_all(table: RawTable, test: Callable[[pa.Array, str], pa.Array]) -> np.ndarray:
     """Marks the rows in which every cell passes. Only the first column is read whole."""
-    passed = table
-    for name in table.columns:
-        if len(passed):
-            passed = passed.filter(flags(test(passed.text(name), name)))
-    return np.isin(table.rows, passed.rows)
+    marks = []
+    for piece in table.pieces():
+        passed = piece
+        for name in table.columns:
+            if len(passed):
+                passed = passed.filter(flags(test(passed.text(name), name)))
+        marks.append(np.isin(piece.rows, passed.rows))
+    return np.concatenate(marks)
 
 
 def find_start(rows: list[list[str]], header: frozenset[str]) -> tuple[int, bool]:

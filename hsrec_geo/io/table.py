@@ -1,5 +1,6 @@
 """A table of any origin, whose errors point at their row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NoReturn
@@ -135,6 +136,13 @@ class RawTable:
         cells = cells[keep] if isinstance(cells, pd.DataFrame) else _filtered(cells, keep)
         part = None if self.part is None else self.part[keep]
         return replace(self, cells=cells, rows=self.rows[keep], part=part)
+
+    def pieces(self) -> Iterator["RawTable"]:
+        """Yields at least one run of rows, none so long that a copy of a column would matter."""
+        for first in range(0, len(self) or 1, _MANY_ROWS):
+            own = slice(first, first + _MANY_ROWS)
+            part = None if self.part is None else self.part[own]
+            yield replace(self, cells=self.cells[own], rows=self.rows[own], part=part)
 
     def packed(self, name: str, coded: bool) -> "RawTable":
         """The same table with a column in one piece, or `coded` by a dictionary, to save memory."""

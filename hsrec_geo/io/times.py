@@ -123,7 +123,8 @@ def _parse(cells: pa.Array, column: str, schema: Schema) -> list[Reading]:
         # A spreadsheet's fraction of a day is exact only to about a second.
         tick = _SECOND if UNITS[unit] == DAY else 1
         time += np.rint(fraction * (UNITS[unit] // tick)).astype(np.int64) * tick
-    time[~present | (np.abs(whole) >= (2**63 - 1) // UNITS[unit])] = NO_TIME
+    limit = (2**63 - 1) // UNITS[unit]
+    time[~present | (whole >= limit) | (whole <= -limit)] = NO_TIME
     return [(time, unit)]
 
 

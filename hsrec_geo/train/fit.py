@@ -209,7 +209,7 @@ def _deal(split: Split, domain: Domain, model: Model, device: torch.device) -> l
 def _set_aside(split: Split) -> None:
     """Epochs read only the shards, so a large log waits on the disk."""
     if len(split.train) > shards.BLOCK_EVENTS:
-        map_events(split.data.graph)
+        map_events(split.data.graph, split.train, split.valid, split.test)
 
 
 def _train(

@@ -17,6 +17,7 @@ import torch
 import torch.distributed as dist
 
 from hsrec_geo.errors import InputError
+from hsrec_geo.train.messages import receive, send
 
 if TYPE_CHECKING:
     from lightning_fabric import Fabric
@@ -71,7 +72,7 @@ def hand_out(messages: Iterable[Any]) -> None:
     """Sends one to each of the other processes, which must all be waiting."""
     dist.monitored_barrier(_channel(), _ANSWER)
     for rank, message in zip(range(1, dist.get_world_size()), messages, strict=False):
-        dist.send_object_list([message], rank, _channel())
+        send(message, rank, _channel())
 
 
 def work_together(work: Work[T], device: torch.device) -> T:
@@ -119,15 +120,15 @@ def _channel() -> Any:
 
 def _follow() -> Any:
     while True:
-        box: list[Any] = [None]
         dist.monitored_barrier(_channel())
-        dist.recv_object_list(box, 0, _channel())
-        if not isinstance(box[0], _End):
-            box.pop()()
-        elif box[0].error:
-            raise box[0].error
+        message = receive(0, _channel())
+        if not isinstance(message, _End):
+            message()
+        elif message.error:
+            raise message.error
         else:
-            return box[0].result
+            return message.result
+        del message  # Its shard must not stay while the next one comes.
 
 
 def _dismiss(end: _End) -> None:

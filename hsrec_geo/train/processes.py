@@ -1,6 +1,7 @@
 """Running one piece of work in each of one or several processes, through Fabric."""
 
 import _thread
+import logging
 import multiprocessing
 import os
 import pickle
@@ -108,6 +109,7 @@ def _worker(
     answer: Path,
 ) -> None:
     _interrupt_once(stopped)
+    logging.disable(logging.INFO)  # Fabric would print a banner, even with --quiet.
     place = group | {"RANK": rank, "LOCAL_RANK": rank, "GROUP_RANK": 0}
     os.environ.update({name: str(value) for name, value in place.items()})
     torch.set_num_threads(threads)

@@ -52,7 +52,7 @@ def train_anew(
     if isinstance(data, Split):
         return _train(spec, settings, config, data, **run)
     config = _for_use(config, **run)
-    everything = torch.ones_like(data.interactions.target)
+    everything = torch.tensor(True).expand(len(data.interactions))  # a view, which takes no memory
     split = latest(data, everything, config.seed) if config.refit else for_use(data, config.seed)
     return _train(spec, settings, config, split, **run)
 

@@ -102,9 +102,9 @@ SCRIPTS = {
             "torch.cuda.max_memory_allocated": lambda: 0,
         },
     ),
+    "speed.large": ("--events 3000 --whole", {"apart": lambda call, *given: call(*given)}),
     "speed.loading": ("--events 3000", {"apart": lambda call, *given: call(*given)}),
     "speed.release": (ONE, {"TURNS": 1, **AS_RELEASED}),
-    "speed.scale": ("--events 600 --share 0.5", {"apart": lambda call, *given: call(*given)}),
     "speed.server": (
         f"{ONE} --seconds 0.05",
         {
@@ -116,6 +116,7 @@ SCRIPTS = {
     ),
     "speed.throughput": (ONE, {"SIDE": 32}),
     "speed.wide": ("--events 200", {"SHAPES": {"hub": 8}, "WARM_UP": ()}),
+    "speed.workers": ("--data {data}", {"EVENTS": (200, 400), "ITEMS": 50}),
 }
 
 
@@ -154,6 +155,17 @@ def run_hsrec(command):
     with redirect_stdout(io.StringIO()) as output:
         assert cli.main(list(map(str, command[3:]))) == 0
     return output.getvalue()
+
+
+def run_workers(arguments, workers):
+    """Each worker is stood in for by one whole run, in which every table counts as large."""
+    sys.argv = [*arguments[1:], "--set=sparse_rows=9"]
+    with redirect_stdout(io.StringIO()) as output:
+        if arguments[0] == "-c":
+            exec(arguments[1])
+        else:
+            assert cli.main(sys.argv[1:]) == 0
+    return [output.getvalue()] * workers
 
 
 @pytest.fixture(scope="module")
@@ -198,7 +210,9 @@ def test_a_script_records_what_the_report_shows(name, data, results, monkeypatch
     processes = SimpleNamespace(run=run_peer, check_output=run_hsrec)
     for module in ("peers.comparison", "speed.wide"):
         monkeypatch.setattr(f"benchmarks.{module}.subprocess", processes)
-    monkeypatch.setattr("benchmarks.peers.same_sasrec.apart", lambda call, *given: call(*given))
+    for module in ("peers.same_sasrec", "speed.logs"):
+        monkeypatch.setattr(f"benchmarks.{module}.apart", lambda call, *given: call(*given))
+    monkeypatch.setattr("benchmarks.speed.workers.run_python", run_workers)
     monkeypatch.setattr("benchmarks.speed.server.serving", serving)
     monkeypatch.setattr(sys, "argv", [name, *arguments.format(data=data).split()])
     import_module(f"benchmarks.{name}").main()
