@@ -106,7 +106,7 @@ def _examples(
         index = torch.from_numpy(items.clip(0)).to(rows.device)
         scores = None if learned is None else learned(index).nan_to_num(neginf=0)
         values, context = model.gated.inputs(reading, index, scores, model.popularity)
-        chosen = torch.from_numpy(hit / np.sqrt(wanted[number])).float()
+        chosen = torch.from_numpy(hit / np.sqrt(wanted[number].clip(1))).float()
         columns = values.half().cpu(), context.cpu(), chosen, torch.from_numpy(offset).float()
         yield Examples(*columns, torch.ones(len(rows)), query.history.user.cpu())[chosen.any(1)]
 

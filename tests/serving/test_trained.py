@@ -57,3 +57,10 @@ def test_a_model_saved_without_histories_serves_those_it_is_given(shared, events
     assert len(pd.read_parquet(loaded.export(tmp_path)[1])) == 0
     with pytest.raises(InputError, match="holds no histories"):
         loaded.recommend()
+
+
+def test_a_cart_that_leaves_only_views_to_predict_does_not_spoil_the_gates(fit, events):
+    kinds = ["view", "buy"] * len(events)
+    baskets = events.assign(time=events["time"] // 500_000 * 500_000, type=kinds[: len(events)])
+    model = fit(on=Dataset.from_frames(baskets, target="buy"), epochs=1)
+    assert len(model.recommend("5")) == 10
