@@ -8,6 +8,7 @@ whatever the catalogue. Each user is asked for once, on one thread.
 
 import argparse
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -34,14 +35,13 @@ def trained(items: int, folder: Path) -> Recommender:
 def measure(model: Recommender) -> Result:
     """Times and checks a model as it serves, and then without its index."""
     scorer, ids = model.trained.scorer, model.data.users.ids()
-    users = np.random.default_rng(0).permutation(ids)[:TIMED].tolist()
+    users = iter(np.random.default_rng(0).permutation(ids).tolist())
     result = {"items": len(model.data.items), "events": len(model.data.events), "ways": []}
-    reference = exact(model, users[:CHECKED])
+    reference = exact(model, checked := list(islice(users, CHECKED)))
     for indexed in sorted({scorer.indexed, False}, reverse=True):
         scorer.catalogue.indexed = indexed
-        scorer.clear()
-        times = median_ms(model.recommend, users)
-        share = kept(model.recommend(users[:CHECKED]), reference)
+        times = median_ms(model.recommend, list(islice(users, TIMED)))
+        share = kept(model.recommend(checked), reference)
         result["ways"].append({"indexed": indexed, "one_user_ms": times, "kept": share})
     return result
 

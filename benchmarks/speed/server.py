@@ -28,6 +28,7 @@ from urllib3 import Retry, request
 from benchmarks.data_sets import DATA_SETS, load, options
 from benchmarks.records import Result, record
 from benchmarks.released import ROOT, hsrec, released, within
+from hsrec_geo.store.journal import JOURNAL
 
 LOADS = [(1, 0), (32, 0), (256, 0), (32, 10)]
 """The number of clients, and of events among a hundred requests."""
@@ -116,6 +117,7 @@ def main() -> None:
     """Measures and records each data set."""
     parser = options(__doc__)
     parser.add_argument("--seconds", type=float, default=5, help="how long each load lasts")
+    parser.add_argument("--models", type=Path, help="keeps the trained models for the next run")
     arguments = parser.parse_args()
 
     for name in arguments.name:
@@ -125,11 +127,13 @@ def main() -> None:
         reading = [events, "--kg", facts, "--require-facts", "--min-count=5", "-q"]
         result: Result = {"data": name, "seconds": arguments.seconds}
         with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(temporary)
+            folder = (arguments.models or Path(temporary)).resolve() / name
             codes = {"example": released(folder / "code"), "model": ROOT}
-            for side, code in codes.items():
-                hsrec(code, "train", *reading, "--set=epochs=1", "--out", folder / side)
-            hsrec(ROOT, "export", folder / "model", "--out", folder / "export")
+            if not (folder / "export").exists():
+                for side, code in codes.items():
+                    hsrec(code, "train", *reading, "--set=epochs=1", "--out", folder / side)
+                hsrec(ROOT, "export", folder / "model", "--out", folder / "export")
+            (folder / "model" / JOURNAL).unlink(missing_ok=True)
             result["command_seconds"] = starts(codes | {"export": ROOT}, folder, ids[0])
             for key, (side, code) in zip(("example", "server"), codes.items(), strict=True):
                 with serving(code, folder / side) as (url, process):

@@ -90,7 +90,7 @@ SCRIPTS = {
     "peers.same_sasrec": (f"{ONE} --rectools python --only bce --seconds 0 --quality 1", {}),
     "peers.serving": (f"{ONE} --rectools python --users 2 --repeats 1", {}),
     "peers.twins": (f"{ONE} --recbole python --seconds 0", {}),
-    "speed.catalogue": ("--items 40", {"USERS": 30, "TIMED": 2}),
+    "speed.catalogue": ("--items 40", {"USERS": 30, "TIMED": 2, "CHECKED": 2}),
     "speed.epochs": (f"{ONE} --epochs 0", {}),
     "speed.gpu": (
         "",
