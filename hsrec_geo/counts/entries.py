@@ -109,4 +109,4 @@ class Entries:
 
 def cells(items: np.ndarray, width: int) -> np.ndarray:
     """Each of ``[R, N]`` items and its row as one number, where rows have `width` items."""
-    return items if len(items) == 1 else items + np.arange(0, len(items) * width, width)[:, None]
+    return items if len(items) == 1 else items + width * np.arange(len(items))[:, None]

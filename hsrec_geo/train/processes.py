@@ -109,7 +109,7 @@ def _worker(
     answer: Path,
 ) -> None:
     _interrupt_once(stopped)
-    logging.disable(logging.INFO)  # Fabric would print a banner, even with --quiet.
+    logging.disable(logging.INFO)  # Fabric would print a banner, even in a quiet run.
     place = group | {"RANK": rank, "LOCAL_RANK": rank, "GROUP_RANK": 0}
     os.environ.update({name: str(value) for name, value in place.items()})
     torch.set_num_threads(threads)

@@ -60,7 +60,7 @@ def test_every_reading_option_has_a_flag():
 
 
 def test_every_split_can_be_chosen():
-    assert set(SPLITS) == {"given", *transforms.SPLITS}
+    assert set(SPLITS) == {"given", "sessions", *transforms.SPLITS}
 
 
 def test_demo(hsrec, tmp_path):

@@ -34,6 +34,7 @@ def test_the_json_document(scored):
             "fallback": False,
             "rank": None,
             "excluded": None,
+            "rule": None,
             "tenth": None,
             "trails": {},
             "reasons": [

@@ -49,7 +49,7 @@ def test_an_item_that_was_not_retrieved_follows_the_served_list(
     shop, set_gates, shortlist, monkeypatch
 ):
     shortlist(1)
-    monkeypatch.setattr("hsrec_geo.counts.terms.reading.Reading.offers", lambda _: [])
+    monkeypatch.setattr("hsrec_geo.counts.terms.reading.Reading.offers", lambda *_: [])
     served = set_gates(shop, trend=-5).recommend("ann")["item"].tolist()
     exact = [item for item in shop.rank(EVERY, "ann")["item"] if item not in [*served, "p7"]]
     explanations = shop.explain("ann", served + exact).explanations

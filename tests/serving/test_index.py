@@ -66,15 +66,16 @@ def test_rules_hold_and_lists_are_full(indexed, split):
 
 
 def test_evaluation_gives_the_same_first_ranks_and_ties_the_rest(indexed, plain, split):
-    own, whole = (
-        rank_held_out(x.trained.ranker, split, split.test).ranks for x in (indexed[0], plain)
-    )
+    results = [rank_held_out(x.trained.ranker, split, split.test) for x in (indexed[0], plain)]
+    own, whole = (result.ranks for result in results)
     first, late = whole.full <= 10, whole.full > 300
     assert min(first.sum(), late.sum()) > 0
     assert own.full[first].tolist() == pytest.approx(whole.full[first].tolist(), abs=1)
     assert own.full[late].unique().tolist() == [len(split.data.items)]
     assert own.sampled[first].tolist() == pytest.approx(whole.sampled[first].tolist(), abs=1)
-    assert (own.lists[:, 0] == whole.lists[:, 0]).float().mean() >= 0.8  # Some items tie.
+    scores = plain.trained.ranker.scores(results[1].cases.query)  # Some items tie.
+    best = scores.gather(1, own.lists[:, :1])[:, 0]
+    assert best.tolist() == pytest.approx(scores.amax(1).tolist(), abs=1e-4)
 
 
 def test_an_export_brings_its_index(fit, split, same, tmp_path, monkeypatch):

@@ -195,12 +195,12 @@ def test_training_goes_on_from_an_earlier_model_and_leaves_it_alone(train, ring,
 
 def test_a_new_item_is_recommended_to_those_who_like_its_brand(train):
     rng = np.random.default_rng(0)
-    rows = [(user, f"i{user % 6}-{n}") for user in range(48) for n in rng.permutation(8)[:5]]
+    rows = [(user, f"i{user % 6}-{n}") for user in range(192) for n in rng.permutation(8)[:5]]
     facts = [(f"i{brand}-{n}", "brand", f"b{brand}") for brand in range(6) for n in range(9)]
     facts = pd.DataFrame(facts, columns=["head", "relation", "tail"])
     new = facts["head"].str.endswith("-8")
     data = Dataset.from_frames(pd.DataFrame(rows, columns=["user", "item"]), facts[~new])
-    model, _ = train("hsrec", data.split(), dim=16, epochs=5, batch_events=32, learning_rate=0.007)
+    model, _ = train("hsrec", data.split(), dim=16, epochs=3, batch_events=64, learning_rate=0.007)
 
     grown = data.extend(kg=facts[new], items=pd.DataFrame({"item": facts["head"][new]}))
     heir = build("hsrec", model.config, Domain.of(grown))
