@@ -6,6 +6,7 @@ TESTS  ?= tests
 BIN     := $(VENV)/bin
 READY   := $(VENV)/.ready
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+SPREAD  := --numprocesses auto --maxprocesses 4 --dist loadfile
 NATIVE  := torch-cluster torch-scatter
 
 # A compiled wheel fits only the torch and the Python that it was built with.
@@ -22,11 +23,11 @@ demo: $(READY)
 install: $(READY)
 
 test: $(READY)
-	$(BIN)/pytest $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest $(SPREAD) $(TESTS)
 
 # Run the tests in a second environment, with each dependency at its lower bound in setup.cfg.
 lowest: $(LOWEST)/.ready
-	$(LOWEST)/bin/pytest $(TESTS)
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest $(SPREAD) $(TESTS)
 
 # Build the source archive and the wheel, and use the wheel in a new environment.
 wheel: $(READY)

@@ -102,7 +102,7 @@ class Counts:
         added = place, other[pair[index]], self.values[:, pair[index]]
         both = [np.concatenate(parts, axis=-1) for parts in zip(found, added, strict=True)]
         order = both[0].argsort(kind="stable")
-        return tuple(part[..., order] for part in both)
+        return tuple(part.take(order, axis=-1) for part in both)
 
     @cached_property
     def _times(self) -> np.ndarray:
