@@ -75,7 +75,9 @@ def test_every_package_that_is_imported_is_declared():
     setup.read(ROOT / "setup.cfg")
     extras = setup["options.extras_require"]
     lines = setup["options"]["install_requires"] + "".join(extras.values())
-    declared = set(re.findall(r"^(\w+)>=", lines.replace("-cpu", "").replace("-", "_"), re.MULTILINE))
+    declared = set(
+        re.findall(r"^(\w+)>=", lines.replace("-cpu", "").replace("-", "_"), re.MULTILINE)
+    )
     assert imported - sys.stdlib_module_names - {"hsrec_geo"} <= declared
 
 
