@@ -35,7 +35,7 @@ def time_epoch(variant: Variant, split: Split) -> dict[str, Any]:
     """One epoch of a new model, without validation."""
     config = configure(variant.model, **variant.settings | {"epochs": 1, "device": "cpu"})
     model, outcome = fit(variant.model, config, replace(split, valid=torch.zeros_like(split.valid)))
-    return {"settings": asdict(model.config), "epoch_seconds": outcome.train_seconds}
+    return {"settings": asdict(model.config), "epoch_seconds": outcome.epochs[0].train_seconds}
 
 
 def median_epoch(epochs: list[dict[str, Any]]) -> dict[str, Any]:

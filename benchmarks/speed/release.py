@@ -11,6 +11,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from benchmarks.accuracy.plan import NO_COUNTS
 from benchmarks.data_sets import DATA_SETS, options
 from benchmarks.records import Result, record
 from benchmarks.released import ROOT, hsrec, released
@@ -24,10 +25,18 @@ def measure(name: str, root: Path, folder: Path) -> Result:
     events, facts = (root.resolve() / file for file in DATA_SETS[name])
     command = ["evaluate", events, "--kg", facts, "--require-facts", "--min-count=5", "--json"]
     command += ["--split=last-event", f"--set=epochs={EPOCHS}"]
+    # The terms that read counts take no part in an epoch, but `train_seconds` holds their gates.
+    without_gates = [f"--set={name}=false" for name in NO_COUNTS]
 
     def epoch(code: Path, threads: int) -> float:
         with (folder / "report.json").open("w") as file:
-            hsrec(code, *command, threads=threads, stdout=file)
+            hsrec(
+                code,
+                *command,
+                *(without_gates if code == ROOT else ()),
+                threads=threads,
+                stdout=file,
+            )
         report = json.loads((folder / "report.json").read_text())
         return report["train_seconds"] / report["epochs"]
 
