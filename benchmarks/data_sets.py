@@ -34,6 +34,12 @@ def load(name: str, root: Path | None) -> Dataset:
     return Dataset.from_files(*files, titles, require_facts=True, min_count=5)
 
 
+def file_arguments(name: str, root: Path) -> list[str]:
+    """What makes a command read the events and facts of `DATA_SETS`, and cut them as `load`."""
+    events, facts = (root.resolve() / file for file in DATA_SETS[name])
+    return [str(events), f"--kg={facts}", "--require-facts", "--min-count=5"]
+
+
 def options(description: str | None, pieces: Collection[str] = ()) -> argparse.ArgumentParser:
     """A command line that chooses among the data sets, and among the pieces if there are any."""
     parser = argparse.ArgumentParser(

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.accuracy.plan import NO_COUNTS
-from benchmarks.data_sets import DATA_SETS, options
+from benchmarks.data_sets import file_arguments, options
 from benchmarks.records import Result, record
 from benchmarks.released import ROOT, hsrec, released
 
@@ -21,22 +21,19 @@ TURNS, EPOCHS = 3, 2
 
 def measure(name: str, root: Path, folder: Path) -> Result:
     """The seconds of an epoch, for each side."""
-    sides = {"release": (released(folder / "code"), 1), "one": (ROOT, 1), "two": (ROOT, 2)}
-    events, facts = (root.resolve() / file for file in DATA_SETS[name])
-    command = ["evaluate", events, "--kg", facts, "--require-facts", "--min-count=5", "--json"]
+    command = ["evaluate", *file_arguments(name, root), "--json"]
     command += ["--split=last-event", f"--set=epochs={EPOCHS}"]
     # The terms that read counts take no part in an epoch, but `train_seconds` holds their gates.
-    without_gates = [f"--set={name}=false" for name in NO_COUNTS]
+    without_gates = [f"--set={term}=false" for term in NO_COUNTS]
+    sides = {
+        "release": (released(folder / "code"), 1, []),
+        "one": (ROOT, 1, without_gates),
+        "two": (ROOT, 2, without_gates),
+    }
 
-    def epoch(code: Path, threads: int) -> float:
+    def epoch(code: Path, threads: int, settings: list[str]) -> float:
         with (folder / "report.json").open("w") as file:
-            hsrec(
-                code,
-                *command,
-                *(without_gates if code == ROOT else ()),
-                threads=threads,
-                stdout=file,
-            )
+            hsrec(code, *command, *settings, threads=threads, stdout=file)
         report = json.loads((folder / "report.json").read_text())
         return report["train_seconds"] / report["epochs"]
 

@@ -25,7 +25,7 @@ import numpy as np
 import psutil
 from urllib3 import Retry, request
 
-from benchmarks.data_sets import DATA_SETS, load, options
+from benchmarks.data_sets import file_arguments, load, options
 from benchmarks.records import Result, record
 from benchmarks.released import ROOT, hsrec, released, within
 from hsrec_geo.store.journal import JOURNAL
@@ -123,8 +123,7 @@ def main() -> None:
     for name in arguments.name:
         data = load(name, arguments.data)
         ids = [data.users.ids().tolist(), data.items.ids().tolist()]
-        events, facts = (str(arguments.data.resolve() / file) for file in DATA_SETS[name])
-        reading = [events, "--kg", facts, "--require-facts", "--min-count=5", "-q"]
+        reading = [*file_arguments(name, arguments.data), "-q"]
         result: Result = {"data": name, "seconds": arguments.seconds}
         with tempfile.TemporaryDirectory() as temporary:
             folder = (arguments.models or Path(temporary)).resolve() / name

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.data_sets import DATA_SETS, options
+from benchmarks.data_sets import file_arguments, options
 from benchmarks.records import Result, record
 from benchmarks.speed.hosts import bytes_sent, run_python
 from benchmarks.speed.logs import Enough, generated_log, log_files, watching_steps
@@ -64,9 +64,8 @@ def memory(logs: Path | None) -> Result:
 
 def accuracy(root: Path, name: str) -> Result:
     """The report of one process, and that of two workers."""
-    events, facts = (root / file for file in DATA_SETS[name])
-    command = ["-m", "hsrec_geo.cli", "evaluate", str(events), f"--kg={facts}", "--json"]
-    command += ["--require-facts", "--min-count=5", "--split=last-event", "--set=device=cpu"]
+    command = ["-m", "hsrec_geo.cli", "evaluate", *file_arguments(name, root), "--json"]
+    command += ["--split=last-event", "--set=device=cpu"]
     reports = [json.loads(run_python(command, workers)[0]) for workers in (1, 2)]
     return {"data": name, "alone": reports[0], "two": reports[1]}
 
