@@ -1,5 +1,6 @@
 """The counts of a log, together with those of the events that were observed since."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from hsrec_geo.counts import people
-from hsrec_geo.counts.entries import spans, sums
+from hsrec_geo.counts.entries import Entries, Grid, cells, places, spans, sums
 from hsrec_geo.counts.log import END, Log
 from hsrec_geo.counts.tallies import LogTallies, Tallies
 from hsrec_geo.counts.trend import decay, leaders
@@ -22,7 +23,8 @@ class Counts:
         logged: The counts of the log.
         words: The catalogue's text.
         events: ``[2, D]``, the item and the time of each observed target event.
-        pairs: ``[3, P]``, the source, the neighbour and the time of each pair with such an event.
+        pairs: ``[3, P]``, the source, the neighbour and the time of each pair with such an event,
+            in the order of the sources.
         values: ``[3, P]``, what it adds to each channel of `people`.
     """
 
@@ -52,15 +54,16 @@ class Counts:
         place, other, value = place[once], other[once], value[:, once]
         own, theirs, when = histories.item[fresh[place]], histories.item[other], time[place]
         added = np.stack([histories.item[fresh], time])[:, histories.target[fresh]]
-        return replace(
-            self,
-            events=np.hstack([self.events, added]),
-            pairs=np.hstack([self.pairs, [own, theirs, when], [theirs, own, when]]),
-            values=np.hstack([self.values, value, value[[1, 0, 2]]]),
-        )
+        pairs = np.hstack([self.pairs, [own, theirs, when], [theirs, own, when]])
+        values = np.hstack([self.values, value, value[[1, 0, 2]]])
+        order = pairs[0].argsort(kind="stable")
+        pairs, values = pairs.take(order, axis=1), values.take(order, axis=1)
+        return replace(self, events=np.hstack([self.events, added]), pairs=pairs, values=values)
 
     def latest(self, until: np.ndarray) -> np.ndarray:
         """The time of the latest event up to each of `until`, or that time if there is none."""
+        if until.min(initial=END) >= self._newest > -END:
+            return np.full(until.shape, self._newest)
         latest: Any = -END
         for times in filter(len, (self.logged.times, self._times)):
             count = times.searchsorted(until, "right")
@@ -89,20 +92,34 @@ class Counts:
             observed[rows] = leaders(item)
         return np.hstack([logged, observed])
 
-    def neighbours(self, items: np.ndarray, until: int) -> tuple[np.ndarray, ...]:
-        """As `Neighbours` gives them, by what people did up to `until`."""
-        found = self.logged.people(until)(items)
-        if not self.pairs.size:
+    def neighbours(self, items: np.ndarray, until: int) -> Grid:
+        """Those of `items` ``[N]``, by what people did up to `until`.
+
+        Observed pairs add to the logged neighbours, and bring at most as many further ones.
+        """
+        found, (source, other, time) = self.logged.people(until)(items), self.pairs
+        if not len(source):
             return found
-        source, other, time = self.pairs
-        pair = np.flatnonzero(np.isin(source, items) & (time <= until))
-        pair = pair[source[pair].argsort(kind="stable")]
-        first, stop = source[pair].searchsorted(items), source[pair].searchsorted(items, "right")
-        place, index = spans(first, stop)
-        added = place, other[pair[index]], self.values[:, pair[index]]
-        both = [np.concatenate(parts, axis=-1) for parts in zip(found, added, strict=True)]
-        order = both[0].argsort(kind="stable")
-        return tuple(part.take(order, axis=-1) for part in both)
+        row, pair = spans(source.searchsorted(items), source.searchsorted(items, "right"))
+        row, pair = row[timely := time[pair] <= until], pair[timely]
+        if not len(pair):
+            return found
+        shape = len(items), self.logged.num_items + 1
+        added = Entries(row, other[pair], self.values.take(pair, 1), shape).summed()
+        held = cells(found.item.astype(np.int64), shape[1]).ravel()
+        place = places(held, added.cell, math.prod(shape))
+        new = place < 0
+        found.value.reshape(len(found.value), -1)[:, place[~new]] += added.value[:, ~new]
+        return Grid.beside(found, added.best(added.value.sum(0) * new, 4 * self.logged.reach))
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """What the terms have worked out from these counts, for later requests."""
+        return {}
+
+    @cached_property
+    def _newest(self) -> int:
+        return max(int(x[-1]) if len(x) else -END for x in (self.logged.times, self._times))
 
     @cached_property
     def _times(self) -> np.ndarray:
@@ -120,14 +137,15 @@ class Counts:
         items, now = np.arange(self.logged.num_items), self.latest(np.array([END]))
         counts, totals = self.decayed(items[None], now)
         sources = items if pairs else items[:0]
-        place, other, value = self.neighbours(sources, END)
-        table = people.tabulate(place, other, value, len(sources), 8 * self.logged.reach)
+        row, other, value = self.neighbours(sources, END).entries()
+        found = Entries(row, other, value, (len(sources), len(items)))
+        table = found.best(value.sum(0), 8 * self.logged.reach)
         return {
             "time": now,
             "counts": counts[:, 0],
             "totals": totals,
             "events": np.stack(self.logged.events(items, END)),
             "leaders": self.trending(now),
-            "neighbours": table[0],
-            "values": table[1],
+            "neighbours": table.item,
+            "values": table.value,
         }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def sums(group: np.ndarray, value: np.ndarray, size: int) -> np.ndarray:
 def places(among: np.ndarray, sought: np.ndarray, bound: int) -> np.ndarray:
     """For each of `sought`, the last place in `among` that holds it, or -1.
 
-    All numbers are below `bound`, with which the time does not grow: the table is never cleared.
+    All numbers are below `bound`, with which the time does not grow: a large table is not cleared.
     """
     if bound > _LARGEST_TABLE:
         keys = np.append(among, -1)
@@ -37,7 +37,7 @@ def places(among: np.ndarray, sought: np.ndarray, bound: int) -> np.ndarray:
         return np.where((keys.take(place) == sought) & (sought >= 0), place, -1)
     table = np.empty(bound, np.int32)
     if sought is not among:
-        table[sought] = -1
+        table[sought if bound > 4 * sought.size else slice(None)] = -1
     table[among] = np.arange(len(among), dtype=np.int32)
     return table.take(sought)
 
@@ -67,15 +67,18 @@ class Entries:
         """For each row's `items` ``[R, N]``, one of their entries, always the same, or -1."""
         return places(self.cell, cells(items, self.shape[1]), self.shape[0] * self.shape[1])
 
-    def groups(self) -> np.ndarray:
-        """``[N]``, the `places` of the entries themselves."""
-        return places(self.cell, self.cell, self.shape[0] * self.shape[1])
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """One entry for each row and item, and each entry's place among those."""
+        place = places(self.cell, self.cell, self.shape[0] * self.shape[1])
+        chosen = (place == np.arange(len(place))).nonzero()[0]
+        number = np.empty(len(place), np.int64)
+        number[chosen] = np.arange(len(chosen))
+        return chosen, number.take(place)
 
     def summed(self) -> Self:
         """One entry for each row and item."""
-        place = self.groups()
-        chosen = (place == np.arange(len(place))).nonzero()[0]
-        value = sums(place, self.value, len(place)).take(chosen, axis=1)
+        chosen, group = self.distinct()
+        value = sums(group, self.value, len(chosen))
         return type(self)(self.row[chosen], self.item[chosen], value, self.shape)
 
     def at(self, items: np.ndarray) -> np.ndarray:
@@ -84,27 +87,62 @@ class Entries:
         return padded.take(self.places(items), axis=1)
 
     def best_items(self, merit: np.ndarray, count: int) -> np.ndarray:
-        """``[R, K]``, the items of each row's `count` entries with the most `merit` above 0.
+        """``[R, K]``, the `best_of` each row's entries."""
+        if self.shape[0] == 1:
+            return best_of(self.item[None], merit[None], count)
+        length = np.bincount(self.row, minlength=self.shape[0])
+        filled = np.arange(length.max(initial=0)) < length[:, None]
+        items, merits = np.zeros(filled.shape, np.int64), np.zeros(filled.shape, np.float32)
+        items[filled], merits[filled] = self.item, merit
+        return best_of(items, merits, count)
 
-        They are in no order, among -1s. Ties go to the lower item, whatever the other rows hold.
-        """
-        entry = (merit > 0).nonzero()[0]
-        bits = merit.take(entry).astype(np.float32).view(np.int32).astype(np.int64)
-        keys = (bits << 32) - self.item.take(entry)
-        grid = keys[None]
-        if self.shape[0] != 1:
-            length = np.bincount(self.row.take(entry), minlength=self.shape[0])
-            grid = np.zeros((len(length), length.max(initial=0)), np.int64)
-            grid[np.arange(grid.shape[1]) < length[:, None]] = keys
-        if grid.shape[1] > count:
-            grid.partition(-count, axis=1)
-            grid = grid[:, -count:]
-        return np.where(grid > 0, -grid & 0xFFFFFFFF, -1)
+    def best(self, merit: np.ndarray, count: int) -> "Grid":
+        """The entries of `best_items`, once they are `summed`, in the order of the items."""
+        # Read without a sign, -1 sorts last.
+        items = np.sort(self.best_items(merit, count).astype(np.uint32)).view(np.int32)
+        return Grid(items, self.at(np.maximum(items, 0, dtype=np.int64)) * (items >= 0))
 
-    def best(self, merit: np.ndarray, count: int) -> np.ndarray:
-        """The places of `best_items`, in the order of the items, once the entries are `summed`."""
-        items = np.sort(self.best_items(merit, count))
-        return np.where(items < 0, -1, self.places(items))
+
+class Grid(NamedTuple):
+    """Rows of distinct items, with values.
+
+    Attributes:
+        item: ``[*, K]``, where -1 is none.
+        value: ``[F, *, K]``, which is 0 there.
+    """
+
+    item: np.ndarray
+    value: np.ndarray
+
+    @classmethod
+    def beside(cls, *parts: "Grid") -> Self:
+        """The columns of all parts."""
+        return cls(*(np.concatenate(own, axis=-1) for own in zip(*parts, strict=True)))
+
+    def widened(self, width: int) -> "Grid":
+        """The same, padded to `width` columns."""
+        more = width - self.item.shape[-1]
+        item, value = (np.zeros((*x.shape[:-1], more), x.dtype) for x in self)
+        return self.beside(self, Grid(item - 1, value)) if more else self
+
+    def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The row, the item and the values ``[F, N]`` of all that a matrix of items holds."""
+        real = self.item >= 0
+        return real.nonzero()[0], self.item[real].astype(np.int64), self.value[:, real]
+
+
+def best_of(items: np.ndarray, merit: np.ndarray, count: int) -> np.ndarray:
+    """``[R, K]``, those `count` of each row's `items` that have the most `merit` above 0.
+
+    They are in no order, among -1s. Ties go to the lower item, whatever the other rows hold.
+    """
+    keys = merit.astype(np.float32, copy=False).view(np.int32).astype(np.int64)
+    keys <<= 32
+    keys -= items
+    if keys.shape[1] > count:
+        keys.partition(-count, axis=1)
+        keys = keys[:, -count:]
+    return np.where(keys > 1, -keys & 0xFFFFFFFF, -1)
 
 
 def cells(items: np.ndarray, width: int) -> np.ndarray:

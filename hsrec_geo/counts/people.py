@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsrec_geo.counts.entries import Entries, spans, sums
+from hsrec_geo.counts.entries import Entries, Grid, spans
 from hsrec_geo.counts.log import Log
 from hsrec_geo.counts.neighbours import Neighbours
 
@@ -32,30 +32,14 @@ def pairs(
 def people(log: Log, until: int, reach: int) -> Neighbours:
     """The best `4 * reach` neighbours that the events up to `until` give each item."""
 
-    def find(items: np.ndarray) -> tuple[Entries, np.ndarray]:
+    def find(items: np.ndarray) -> Grid:
         end = log.ends(items, until)
         row, index = spans(np.maximum(log.ptr[items], end - OCCURRENCES), end)
         place, other, value = pairs(log, log.by_item[index], until, reach)
         found = Entries(row[place], log.item[other], value, (len(items), log.num_items)).summed()
         after, before, together = found.value
         merit = (after + 0.5 * before + 0.5 * together) / (counts[found.item] + 10) ** 0.3
-        return found, found.best(merit, 4 * reach)
+        return found.best(merit, 4 * reach)
 
     counts = log.ends(np.arange(log.num_items), until) - log.ptr[:-1]
     return Neighbours(find, log.num_items, 4 * reach, len(CHANNELS))
-
-
-def tabulate(
-    place: np.ndarray, other: np.ndarray, value: np.ndarray, rows: int, most: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The neighbours ``[R, K]`` and the values ``[3, R, K]`` of each row's `most` best pairs."""
-    pair, group = np.unique(place << 32 | other, return_inverse=True)
-    value = sums(group, value, len(pair))
-    order = np.lexsort((-value.sum(0), pair >> 32))
-    row, other = pair[order] >> 32, pair[order] & 0xFFFFFFFF
-    column = np.arange(len(row)) - np.searchsorted(row, row)
-    kept, width = column < most, min(column.max(initial=0) + 1, most)
-    items, values = np.full((rows, width), -1, np.int32), np.zeros((3, rows, width), np.float32)
-    items[row[kept], column[kept]] = other[kept]
-    values[:, row[kept], column[kept]] = value[:, order[kept]]
-    return items, values

@@ -62,11 +62,6 @@ class Request:
         return self.ptr[1:] - self.ptr[:-1]
 
     @cached_property
-    def last(self) -> np.ndarray:
-        """``[N]``, the last event of each event's history."""
-        return (self.ptr[1:] - 1)[self.row]
-
-    @cached_property
     def own(self) -> Entries:
         """The events, as entries without values."""
         return Entries(self.row, self.item, np.empty((0, len(self.row))), self.shape)
@@ -81,7 +76,7 @@ class Request:
     @cached_property
     def ago(self) -> np.ndarray:
         """``[N]``, how many baskets have followed each event."""
-        return (self.basket[self.last] - self.basket).astype(np.float32)
+        return (self.basket[(self.ptr[1:] - 1)[self.row]] - self.basket).astype(np.float32)
 
     @cached_property
     def last_time(self) -> np.ndarray:
@@ -106,8 +101,14 @@ class Request:
 
     @cached_property
     def recent(self) -> tuple[np.ndarray, np.ndarray]:
-        """The latest events and their weights ``[3, *]``: last basket, lately, and at all."""
-        event = (self.last - np.arange(len(self.row)) < RECENT).nonzero()[0]
-        ago, basket = self.ago[event], self.basket[event]
-        share = np.bincount(basket).astype(np.float32)[basket] ** -0.5
-        return event, _DECAYS**ago * share
+        """The latest items ``[R, E]``, and their weights ``[R, 3, E]``, which are 0 for padding.
+
+        The three are for the last basket, for what came lately, and for all.
+        """
+        event = self.ptr[1:, None] - np.arange(1, min(RECENT, self.length.max()) + 1)
+        real = event >= self.ptr[:-1, None]
+        basket = self.basket.take(event, mode="clip")
+        lines = np.bincount(basket.ravel(), real.ravel()).take(basket)
+        share = (real / np.sqrt(np.maximum(lines, 1))).astype(np.float32)
+        ago = np.abs(basket[:, :1] - basket).astype(np.float32)
+        return self.item.take(event, mode="clip"), _DECAYS ** ago[:, None] * share[:, None]

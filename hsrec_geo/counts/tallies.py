@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from hsrec_geo.counts import people
+from hsrec_geo.counts.entries import Grid
 from hsrec_geo.counts.log import Log
 from hsrec_geo.counts.neighbours import Neighbours
 from hsrec_geo.counts.people import REACH
@@ -153,7 +154,7 @@ class Summary(Tallies):
 
     @cached_property
     def _table(self) -> Neighbours:
-        return Neighbours.of(self.arrays["neighbours"], self.arrays["values"], self.num_items)
+        return Neighbours.of(Grid(self.arrays["neighbours"], self.arrays["values"]), self.num_items)
 
     def _of(self, name: str, items: np.ndarray) -> np.ndarray:
         table = self.arrays[name]

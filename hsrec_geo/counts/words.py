@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsrec_geo.counts.entries import Entries, spans
+from hsrec_geo.counts.entries import Entries, Grid, spans
 from hsrec_geo.counts.neighbours import Neighbours
 
 SIZE = 64
@@ -30,7 +30,7 @@ class Words:
 
     def __init__(self, titles: np.ndarray, texts: np.ndarray, known: int) -> None:
         self.sources, self.known, self.num_items = (titles, texts), known, len(titles)
-        size = SIZE * (1 + (known < len(titles))) if any(titles) or any(texts) else 1
+        size = SIZE * (1 + (known < len(titles))) if any(titles) or any(texts) else 0
         self.neighbours = Neighbours(self._find, self.num_items, size, 1)
 
     def shared(self, one: int, other: int) -> list[str]:
@@ -40,7 +40,7 @@ class Words:
         both, here, there = np.intersect1d(word[own], word[theirs], return_indices=True)
         return names.take(both[np.argsort(-weight[own][here] * weight[theirs][there])]).to_pylist()
 
-    def _find(self, items: np.ndarray) -> tuple[Entries, np.ndarray]:
+    def _find(self, items: np.ndarray) -> Grid:
         (ptr, word, weight), (word_ptr, holder, theirs), _ = self._index
         row, own = spans(ptr[items], ptr[items + 1])
         first, stop = word_ptr[word[own]], word_ptr[word[own] + 1]
@@ -49,10 +49,11 @@ class Words:
         found = Entries(
             row[place], holder[index], value[None], (len(items), self.num_items)
         ).summed()
-        groups = [found.item < self.known, found.item >= self.known][
-            : 1 + (self.known < self.num_items)
-        ]
-        return found, np.hstack([found.best(found.value[0] * group, SIZE) for group in groups])
+        old = found.best(found.value[0] * (found.item < self.known), SIZE)
+        if self.known == self.num_items:
+            return old
+        new = found.best(found.value[0] * (found.item >= self.known), SIZE)
+        return Grid.beside(old.widened(SIZE), new)
 
     @cached_property
     def _index(self) -> tuple[tuple[np.ndarray, ...], tuple[np.ndarray, ...], pa.Array]:

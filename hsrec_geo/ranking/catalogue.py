@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hsrec_geo.counts.candidates import distinct_items
-from hsrec_geo.counts.entries import Entries, spans
+from hsrec_geo.counts.entries import Entries
 from hsrec_geo.ranking.index import Index, wants_index
-
-_HUBS, _HUB_SHARE = 32, 0.02
-"""So many of the keys that at least this share of the items hold become dense columns."""
+from hsrec_geo.ranking.postings import Postings
 
 _MOST_HOLDERS = 64
 
@@ -70,12 +68,11 @@ class Catalogue:
 
     def products(self, users: Encoding) -> np.ndarray:
         """``[R, I]``, with every item."""
-        gains = self._gains(users)
-        scores = self._dense_users(users, gains) @ self._dense.T
-        if len(gains.row):
-            entry, item = self._holders(gains, len(self))
-            cell = (gains.row * len(self)).take(entry) + item
-            np.add.at(scores.reshape(-1), cell, gains.value[0].take(entry))
+        scores = self._dense_users(users) @ self._dense.T
+        if len(users.key):
+            entry, item = self._postings.holders(users.key)
+            cell = item if len(scores) == 1 else (users.row * len(self)).take(entry) + item
+            np.add.at(scores.reshape(-1), cell, users.value.take(entry))
         return scores
 
     def products_of(self, users: Encoding, items: np.ndarray) -> np.ndarray:
@@ -88,10 +85,10 @@ class Catalogue:
         They are `count` from the index, and as many that gain the most by the keys that it lacks.
         """
         gains = self._gains(users)
-        entry, item = self._holders(gains, _MOST_HOLDERS)
+        entry, item = self._postings.holders(gains.item - 1, _MOST_HOLDERS)
         shape = len(users.dense), len(self)
         held = Entries(gains.row.take(entry), item, gains.value.take(entry, axis=1), shape).summed()
-        found = self._index.search(self._dense_users(users, gains), count)
+        found = self._index.search(self._dense_users(users), count)
         items = distinct_items([found, held.best_items(held.value[0], count)])
         return items, self._products_of(users, gains, np.maximum(items, 0))
 
@@ -103,30 +100,23 @@ class Catalogue:
 
     def _gains(self, users: Encoding) -> Entries:
         """What each row gives to each key plus one."""
-        shape, held = (len(users.dense), len(self._column)), (users.key >= 0).nonzero()[0]
+        shape, held = (len(users.dense), self._postings.num_keys + 1), (users.key >= 0).nonzero()[0]
         held = held.take(users.row.take(held).argsort(kind="stable"))
         row, key, value = (x.take(held) for x in (users.row, users.key, users.value))
         return Entries(row, key + 1, value[None], shape).summed()
 
-    def _dense_users(self, users: Encoding, gains: Entries) -> np.ndarray:
+    def _dense_users(self, users: Encoding) -> np.ndarray:
         """``[R, C + 1 + H]``, to meet `_dense_items`."""
-        hubs = np.zeros((len(users.dense), len(self._hubs) + 1), np.float32)
-        hubs[gains.row, self._column.take(gains.item)] = gains.value[0]
+        if not (width := self._postings.hubs):
+            return users.dense
+        hubs = np.zeros((len(users.dense), width + 1), np.float32)
+        cell = users.row * (width + 1) + self._postings.column(users.key)
+        np.add.at(hubs.reshape(-1), cell, users.value)
         return np.concatenate([users.dense, hubs[:, :-1]], axis=1)
 
     def _dense_items(self, items: slice | np.ndarray) -> np.ndarray:
         """The vectors, and then a column for each hub."""
-        column = self._column[self.keys[items] + 1]
-        hubs = np.zeros((len(column), len(self._hubs) + 1), np.float32)
-        np.put_along_axis(hubs, column, 1, axis=1)
-        return np.hstack([self.vectors[items], hubs[:, :-1]])
-
-    def _holders(self, gains: Entries, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """The entry and the item for the first holders of each key that is no hub."""
-        ptr, holder = self._postings
-        start = ptr.take(gains.item)
-        entry, index = spans(start, np.minimum(ptr.take(gains.item + 1), start + most))
-        return entry, holder.take(index)
+        return np.hstack([self.vectors[items], self._postings.dense(self.keys[items])])
 
     @cached_property
     def _index(self) -> Index:
@@ -136,27 +126,8 @@ class Catalogue:
 
     @cached_property
     def _dense(self) -> np.ndarray:
-        return self._dense_items(slice(None)) if len(self._hubs) else self.vectors
+        return self._dense_items(slice(None)) if self._postings.hubs else self.vectors
 
     @cached_property
-    def _hubs(self) -> np.ndarray:
-        holders = np.bincount(self.keys[self.keys >= 0] + 1)
-        hubs = np.flatnonzero(holders >= max(2, _HUB_SHARE * len(self)))
-        return hubs[np.argsort(-holders[hubs], kind="stable")[:_HUBS]]
-
-    @cached_property
-    def _column(self) -> np.ndarray:
-        """Each key's place among the hubs, or -1. Keys count from 1 here, and 0 is the padding."""
-        column = np.full(self.keys.max(initial=-1) + 2, -1, np.int8)
-        column[self._hubs] = np.arange(len(self._hubs))
-        return column
-
-    @cached_property
-    def _postings(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where each key's holders begin, and the holders."""
-        order = np.argsort(-self.popularity, kind="stable")
-        keys = self.keys[order] + 1
-        listed = (keys > 0) & (self._column[keys] < 0)
-        pairs = np.sort(keys[listed].astype(np.int64) << 32 | listed.nonzero()[0])
-        ptr = np.bincount((pairs >> 32) + 1, minlength=len(self._column) + 1).cumsum()
-        return ptr, order[pairs & 0xFFFFFFFF]
+    def _postings(self) -> Postings:
+        return Postings(self.keys, np.argsort(-self.popularity, kind="stable"))

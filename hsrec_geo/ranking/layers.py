@@ -1,6 +1,5 @@
 """What a `Network` does, by a model's own modules. Tracing records these very functions."""
 
-import torch
 from torch import Tensor
 
 from hsrec_geo.loader import Batch
@@ -33,10 +32,10 @@ def gate(model: VectorModel, values: Tensor, context: Tensor) -> Tensor:
     return model.get_submodule("gated")(values.permute(1, 2, 0).contiguous(), context.T)
 
 
-def item_keys(model: VectorModel) -> Tensor:
-    """``[I, K]``, the sparse part of each item's vector."""
+def item_keys(model: VectorModel, items: Tensor) -> Tensor:
+    """``[N, K]``, the sparse part of the vectors of `items`."""
     terms = list(model.terms.values()) if isinstance(model, HSRec) else []
-    return terms[0].keys if terms else torch.empty(model.num_items, 0, dtype=torch.long)
+    return terms[0].keys_of(items) if terms else items.new_empty(len(items), 0)
 
 
 def _scores_as(model: Model, base: type[Model]) -> bool:

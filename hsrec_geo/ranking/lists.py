@@ -42,7 +42,9 @@ def best_lists(scores: Scores, rules: Rules, rows: int, k: int) -> Lists:
 
 def true_scores(scores: Scores, items: np.ndarray, rows: int) -> np.ndarray:
     """`Scores.of`, in bounded memory, for any number of items among which may be padding."""
-    items, size = np.maximum(items, 0), max(1, _MOST_SCORES // max(rows, 1))
+    # Padding repeats an item of its row, and so gives no term more to do.
+    items = np.where(items < 0, items.max(1, keepdims=True, initial=0), items)
+    size = max(1, _MOST_SCORES // max(rows, 1))
     parts = [scores.of(items[:, first : first + size]) for first in range(0, items.shape[1], size)]
     found = parts[0] if len(parts) == 1 else np.hstack([np.empty((rows, 0), np.float32), *parts])
     return check_finite(found)
@@ -66,7 +68,8 @@ def _retrieved(scores: Scores, rules: Rules, rows: int, count: int) -> np.ndarra
     parts = [scores.shortlist(rules, count), *scores.offers(rules.repeats)]
     if len(rules.boosted):
         parts.append(np.tile(rules.boosted[rules.boosts > 0], (rows, 1)))
-    return distinct_items(parts)
+    items = np.concatenate(parts, axis=1)
+    return distinct_items([np.where(rules.allows(items), items, -1)])
 
 
 def _further(

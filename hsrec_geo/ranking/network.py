@@ -10,7 +10,7 @@ import torch
 
 from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.loader import Query
-from hsrec_geo.models import MODELS, Model, VectorModel
+from hsrec_geo.models import MODELS, HSRec, Model, VectorModel
 from hsrec_geo.ranking import layers
 from hsrec_geo.ranking.catalogue import Catalogue, Encoding
 from hsrec_geo.ranking.eager import EagerScorer, traits_of
@@ -31,7 +31,8 @@ def scorer_of(model: Model) -> Scorer:
         return EagerScorer(model)
     if model.device.type != "cpu" or (model.reads_counts and not hasattr(model, "gated")):
         return EagerScorer(model)
-    parts = model.item_vectors(), layers.item_keys(model), model.popularity
+    items = model.every_item if isinstance(model, HSRec) else torch.arange(model.num_items)
+    parts = model.item_vectors(), layers.item_keys(model, items), model.popularity
     catalogue = Catalogue(*(part.detach().numpy() for part in parts))
     return VectorScorer(traits_of(model), catalogue, TorchNetwork(model))
 

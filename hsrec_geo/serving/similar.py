@@ -54,7 +54,7 @@ class _Cosines(Scores):
     def draft(self) -> np.ndarray:
         total = self.unit[self.items] @ self.unit.T
         if self.counts is not None and "words" in self.terms:
-            row, other, (cosine,) = self.counts.words.neighbours(self.items)
+            row, other, (cosine,) = self.counts.words.neighbours(self.items).entries()
             total[row, other] += cosine
         if self.counts is not None and "people" in self.terms:
             row, other, cosine = _met(self.counts, self.items)
@@ -64,9 +64,7 @@ class _Cosines(Scores):
 
 def _met(counts: Counts, items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How often each item and its neighbours were chosen near each other, against their events."""
-    row, other, value = counts.neighbours(items, END)
-    pair, group = np.unique(row << 32 | other, return_inverse=True)
-    row, other, met = pair >> 32, pair & 0xFFFFFFFF, np.bincount(group, value.sum(0), len(pair))
+    row, other, value = counts.neighbours(items, END).entries()
     own, theirs = (counts.logged.events(x, END)[0] for x in (items[row], other))
-    met = met * np.maximum(own / OCCURRENCES, 1)  # Only an item's latest events were read.
+    met = value.sum(0) * np.maximum(own / OCCURRENCES, 1)  # Only an item's latest events were read.
     return row, other, np.minimum(met / np.sqrt((own + _SHRINKAGE) * (theirs + _SHRINKAGE)), 1)

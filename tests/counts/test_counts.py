@@ -39,7 +39,7 @@ def rows(request):
 def pairs(counts, until):
     found = defaultdict(lambda: np.zeros(3))
     for source, other, value in zip(
-        *(x.T for x in counts.neighbours(np.arange(ITEMS), until)), strict=True
+        *(x.T for x in counts.neighbours(np.arange(ITEMS), until).entries()), strict=True
     ):
         found[source, other] += value
     return {pair: pytest.approx(value.tolist(), abs=1e-4) for pair, value in found.items()}
@@ -109,7 +109,7 @@ def test_a_huge_basket_takes_memory_in_step_with_its_lines():
     def peak(lines):
         log = log_of([(0, 0, item, True) for item in range(lines)], lines)
         tracemalloc.start()
-        found = LogTallies(log, LIVES).people(END)(np.arange(0, lines, 50))[0]
+        found = LogTallies(log, LIVES).people(END)(np.arange(0, lines, 50)).entries()[0]
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert np.bincount(found).max() == 2 * REACH
@@ -130,7 +130,7 @@ def test_words_are_the_cosine_by_idf_and_new_items_change_no_old_value():
     }
     grown = Words(np.array([*titles, "Red jam pot"]), texts, 7)
     for own in (words, grown):
-        _, other, value = own.neighbours(np.array([0]))
+        _, other, value = own.neighbours(np.array([0])).entries()
         found = dict(zip(other.tolist(), value[0].tolist(), strict=True))
         assert {item: found[item] for item in expected} == pytest.approx(expected)
     assert (7 in found, set(words.shared(0, 1))) == (True, {"red", "mug", "red mug"})
@@ -156,7 +156,7 @@ def test_path_terms_sum_their_paths_under_each_weight(rows):
     ):
         events = max(1, (counts.log.item == source).sum())
         weight = np.array([ago == 0, 0.6**ago, 0.95**ago]) / math.sqrt(lines * events)
-        _, others, values = counts.neighbours(np.array([source]), END)
+        _, others, values = counts.neighbours(np.array([source]), END).entries()
         for other, value in zip(others, values.T, strict=True):
             if cart[own] or other not in histories[own]:
                 expected[:, :, own, other] += np.outer(weight, value)

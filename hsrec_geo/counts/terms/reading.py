@@ -41,8 +41,8 @@ class Reading:
         self.terms = {name: COUNT_TERMS[name](request) for name in names}
 
     def offers(self, repeats: bool = True) -> list[np.ndarray]:
-        """The candidates ``[R, K]`` of each term, with or without those of `repeat`."""
-        return [x.candidates() for name, x in self.terms.items() if repeats or name != "repeat"]
+        """The candidates ``[R, K]`` of each term, which without `repeats` need be no own item."""
+        return [term.candidates() for term in self.terms.values() if repeats or not term.offers_own]
 
     def candidates(self, shortlist: np.ndarray) -> np.ndarray:
         """``[R, N]``, the `shortlist` and what the terms offer, each once, padded with -1."""

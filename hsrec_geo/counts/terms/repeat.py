@@ -18,15 +18,13 @@ _ZERO = np.zeros(1, np.int64)
 class RepeatTerm(CountTerm):
     """Counts the baskets with an item, and sets the time since the last against the usual gap."""
 
-    width, context_width = 13, 4
+    width, context_width, offers_own = 13, 4, True
     prior: ClassVar = {0: 1.0, 2: 1.0, 4: 1.0}  # How often, in what share of baskets, how lately.
 
     @cached_property
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """One event for each row and item, and each event's place among those."""
-        place = self.request.own.groups()
-        chosen = place == np.arange(len(place))
-        return chosen.nonzero()[0], (chosen.cumsum() - 1)[place]
+        return self.request.own.distinct()
 
     @cached_property
     def found(self) -> Entries:

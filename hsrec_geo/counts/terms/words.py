@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hsrec_geo.counts.terms.base import Paths, PathTerm
+from hsrec_geo.counts.terms.paths import Paths, PathTerm
 
 
 class WordsTerm(PathTerm):
@@ -14,6 +14,6 @@ class WordsTerm(PathTerm):
 
     @cached_property
     def paths(self) -> Paths:
-        event, weight = self.request.recent
-        place, item, cosine = self.request.counts.words.neighbours(self.request.item[event])
-        return Paths(place, item, np.concatenate([cosine, cosine * cosine * cosine]), weight)
+        items, weight = self.request.recent
+        end, cosine = self.request.counts.words.neighbours(items)
+        return Paths(end, np.concatenate([cosine, cosine * cosine * cosine]), weight)

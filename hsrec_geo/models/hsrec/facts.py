@@ -53,11 +53,15 @@ class FactsTerm(Term):
         )
 
     def add_to(self, scores: Tensor, state: State, items: Tensor) -> Tensor:
-        if state.profile is None:
-            return scores
+        return (
+            scores if state.profile is None else state.profile.add_to(scores, self.keys_of(items))
+        )
+
+    def keys_of(self, items: Tensor) -> Tensor:
+        """What candidates ``[*]`` look up in a profile, ``[*, K]``."""
         if self.keys is not None and items is self.catalogue:
-            return state.profile.add_to(scores, self.keys)
-        return state.profile.add_to(scores, self.paths.keys(items, self.links(items)))
+            return self.keys
+        return self.paths.keys(items, self.links(items))
 
     def parts(self, name: str, state: State, items: Tensor) -> dict[str, Tensor]:
         batch = state.inputs
