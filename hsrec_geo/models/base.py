@@ -14,7 +14,6 @@ from hsrec_geo.data import Corpus
 from hsrec_geo.loader import Batch, Query
 from hsrec_geo.models.config import Config, required
 from hsrec_geo.nn import PathProfile
-from hsrec_geo.nn.product import inner_products
 from hsrec_geo.sampler import FactGraph
 
 
@@ -220,7 +219,7 @@ class VectorModel(Model):
         users, vectors = self.user_vectors(state), self.item_vectors(items)
         if vectors.dim() > 2:
             return (users.unsqueeze(2) * vectors).sum(3)
-        return inner_products(users, vectors) if self.training else users @ vectors.T
+        return users @ vectors.T
 
     @torch.no_grad()
     def prepare(self) -> None:

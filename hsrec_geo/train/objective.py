@@ -4,7 +4,10 @@ import torch
 from torch import Tensor
 
 from hsrec_geo.loader import Lesson, NegativeSampler
-from hsrec_geo.models import Model, State
+from hsrec_geo.models import Model, State, VectorModel
+from hsrec_geo.nn.shapes import shapes_are_fixed
+from hsrec_geo.ranking.layers import is_inner_product
+from hsrec_geo.train import fused
 from hsrec_geo.train.losses import bce_loss, bpr_loss, softmax_loss
 
 LOSSES = {
@@ -28,7 +31,7 @@ class Objective(torch.nn.Module):
     def __init__(self, model: Model, negatives: NegativeSampler) -> None:
         super().__init__()
         self.model, self.negatives = model, negatives
-        self.count = model.config.negatives or 1
+        self.count, self.fusable = model.config.negatives or 1, is_inner_product(model)
 
     def forward(self, lesson: Lesson) -> Tensor:
         config = self.model.config
@@ -54,20 +57,21 @@ class Objective(torch.nn.Module):
         return scores[..., : -self.count], scores[..., -self.count :], ignore
 
     def _shared_negatives(self, state: State, lesson: Lesson, positives: Tensor) -> Logits:
-        model, target = self.model, lesson.target.unsqueeze(2)
-        items = self.negatives.items
-        if model.config.loss == "softmax" and len(items) <= 2 * self.count:
-            scores = model.score(state, items)
-        else:
+        model, target, items = self.model, lesson.target, self.negatives.items
+        log_weight = torch.zeros_like(items, dtype=state.query.dtype)
+        if model.config.loss != "softmax" or len(items) > 2 * self.count:
             items, log_weight = self.negatives.shared(self.count)
-            scores = model.score(state, items) + log_weight
+        first_seen = lesson.first_seen(items, model.num_items) if model.config.filter_seen else None
+        positive = model.score(state, positives)
 
-        if model.config.filter_seen:
-            # The target is first seen one position on, so this covers it too.
+        many = target.numel() * len(items) >= fused.FEWEST_SCORES
+        if self.fusable and items.is_cpu and not shapes_are_fixed() and many:
+            assert isinstance(model, VectorModel)
+            total = fused.log_denominator(model, state, items, log_weight, target, first_seen)
+            return positive, total.unsqueeze(2), total.new_zeros((), dtype=torch.bool)
+
+        ignore = items.int() == target.int().unsqueeze(2)
+        if first_seen is not None:
             ahead = torch.arange(1, target.size(1) + 1, dtype=torch.int32, device=items.device)
-            ignore = lesson.first_seen(items, model.num_items).unsqueeze(1) <= ahead.unsqueeze(1)
-            if lesson.batch.wait is not None:  # The target may lie further on.
-                ignore |= items.int() == target.int()
-        else:
-            ignore = items.int() == target.int()
-        return model.score(state, positives), scores, ignore
+            ignore |= first_seen.unsqueeze(1) <= ahead.unsqueeze(1)
+        return positive, model.score(state, items) + log_weight, ignore
