@@ -25,8 +25,10 @@ def sums(group: np.ndarray, value: np.ndarray, size: int) -> np.ndarray:
     return total
 
 
-def places(among: np.ndarray, sought: np.ndarray, bound: int) -> np.ndarray:
-    """For each of `sought`, the last place in `among` that holds it, or -1.
+def places(
+    among: np.ndarray, sought: np.ndarray, bound: int, labels: np.ndarray | None = None
+) -> np.ndarray:
+    """For each of `sought`, the last place in `among` that holds it, or that place's label, or -1.
 
     All numbers are below `bound`, with which the time does not grow: a large table is not cleared.
     """
@@ -34,11 +36,12 @@ def places(among: np.ndarray, sought: np.ndarray, bound: int) -> np.ndarray:
         keys = np.append(among, -1)
         order = keys.argsort(kind="stable")
         place = order.take(keys.take(order).searchsorted(sought, "right") - 1)
-        return np.where((keys.take(place) == sought) & (sought >= 0), place, -1)
+        found = (keys.take(place) == sought) & (sought >= 0)
+        return np.where(found, place if labels is None else labels.take(place, mode="clip"), -1)
     table = np.empty(bound, np.int32)
     if sought is not among:
-        table[sought if bound > 4 * sought.size else slice(None)] = -1
-    table[among] = np.arange(len(among), dtype=np.int32)
+        table[sought if bound > 16 * sought.size else slice(None)] = -1
+    table[among] = np.arange(len(among), dtype=np.int32) if labels is None else labels
     return table.take(sought)
 
 

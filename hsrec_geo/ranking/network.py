@@ -45,12 +45,13 @@ class TorchNetwork:
 
     def __init__(self, model: VectorModel) -> None:
         self.model, self._lock = model, threading.Lock()
+        self.built_in = type(model) in (own for own, _ in MODELS.values())
         self._traced: OnnxNetwork | None = None
 
     def traced(self) -> OnnxNetwork:
         """The same layers as graphs. Raises `UntraceableError` if they cannot be."""
         with self._lock:
-            if type(self.model) not in (built_in for built_in, _ in MODELS.values()):
+            if not self.built_in:
                 raise UntraceableError("only a built-in model can be traced")
             if not all(map(find_spec, ("onnx", "onnxruntime"))):
                 raise UntraceableError("that needs the extra onnx: pip install '.[onnx]'")

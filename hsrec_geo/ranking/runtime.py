@@ -47,6 +47,8 @@ class OnnxNetwork:
         width: The most events that its encoder reads.
     """
 
+    built_in = True
+
     def __init__(self, graphs: Graphs, width: int) -> None:
         self._sessions = {name: _session(graph) for name, graph in graphs.onnx.items()}
         _request, *read = (own.name for own in self._sessions["encoder"].get_inputs())

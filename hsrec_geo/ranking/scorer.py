@@ -1,6 +1,6 @@
 """A model as serving sees it: with or without torch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,8 +65,8 @@ class Scorer:
         """``[I, C + 1]``, the items' vectors with their biases, if the model has any."""
         raise NotImplementedError
 
-    def warm_up(self) -> None:
-        """Prepares for many single requests."""
+    def warm_up(self, everyone: Callable[[], ArrayQuery]) -> None:
+        """Prepares for many single requests, most of which will be those of `everyone`."""
 
     def clear(self) -> None:
         """Drops whatever it has kept of earlier requests."""

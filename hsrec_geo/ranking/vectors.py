@@ -1,5 +1,6 @@
 """The scores of a model whose learned part is an inner product, with torch or without."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from hsrec_geo.counts.query import ArrayQuery
 from hsrec_geo.counts.terms.reading import Reading
 from hsrec_geo.ranking.catalogue import Catalogue, Encoding
+from hsrec_geo.ranking.kept import MOST_EVENTS, KeptEncodings
 from hsrec_geo.ranking.rules import EXCLUDED, Rules
 from hsrec_geo.ranking.scorer import Scorer, Traits
 from hsrec_geo.ranking.scores import Scores, best_columns, check_finite, columns
@@ -19,7 +21,13 @@ _GATED = 2**12
 
 
 class Network(Protocol):
-    """The two things that such a model's layers do."""
+    """The two things that such a model's layers do.
+
+    Attributes:
+        built_in: Whether it is one of ours, which read no more than `encoder_inputs` holds.
+    """
+
+    built_in: bool
 
     def encode(self, query: ArrayQuery) -> Encoding:
         """Reads histories, none of which is empty."""
@@ -41,11 +49,18 @@ class VectorScorer(Scorer):
         traits: The model's.
         catalogue: Its items.
         network: Its layers.
+        kept: What those have read of some users, as by `read_ahead`.
     """
 
-    def __init__(self, traits: Traits, catalogue: Catalogue, network: Network) -> None:
+    def __init__(
+        self,
+        traits: Traits,
+        catalogue: Catalogue,
+        network: Network,
+        kept: KeptEncodings | None = None,
+    ) -> None:
         super().__init__(traits, catalogue.popularity)
-        self.catalogue, self.network = catalogue, network
+        self.catalogue, self.network, self.kept = catalogue, network, kept
 
     @property
     def indexed(self) -> bool:
@@ -57,19 +72,36 @@ class VectorScorer(Scorer):
     def vectors(self) -> np.ndarray:
         return self.catalogue.vectors
 
-    def warm_up(self) -> None:
+    def users(self, query: ArrayQuery) -> Encoding:
+        """The encoding of some requests, none of which is cold."""
+        if (kept := self.kept) is None:
+            return self.network.encode(query)
+        return kept.encode(query, self.network.encode, self.traits.max_length)
+
+    def read_ahead(self, everyone: ArrayQuery) -> KeptEncodings | None:
+        """The encodings of the users who were last active."""
+        width, time = self.traits.max_length, everyone.events.time
+        latest = np.argsort(-time[everyone.end - 1], kind="stable")
+        query = everyone[latest[np.minimum(everyone.length[latest], width).cumsum() <= MOST_EVENTS]]
+        if not (len(query) and self.network.built_in):
+            return None
+        return KeptEncodings.of((query[rows] for rows in self.chunks(query, 1)), self.users, width)
+
+    def warm_up(self, everyone: Callable[[], ArrayQuery]) -> None:
         self.network.warm_up()
         self.catalogue.warm_up()
+        self.kept = self.kept or self.read_ahead(everyone())
 
     def clear(self) -> None:
         super().clear()
         self.network.clear()
+        self.kept = None
 
 
 class _VectorScores(Scores):
     def __init__(self, scorer: VectorScorer, query: ArrayQuery) -> None:
         self.scorer, traits = scorer, scorer.traits
-        self.users, self.reading = scorer.network.encode(query), None
+        self.users, self.reading = scorer.users(query), None
         check_finite(self.users.dense)
         if traits.terms and query.counts is not None:  # Validation judges the weights alone.
             request = query.request(traits.clock, traits.counting.ordered)

@@ -1,6 +1,7 @@
 """Small DataFrames, for which pandas would take longer to guess types than we to score."""
 
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,27 @@ import pandas as pd
 import pyarrow as pa
 
 _TEXT: Any = pd.Series([""]).dtype
-_IN_ARROW = getattr(_TEXT, "storage", None) == "pyarrow"
+_BLOCKS = int(pd.__version__.partition(".")[0]) >= 3 and getattr(_TEXT, "storage", "") == "pyarrow"
 
 
 def table(columns: dict[str, np.ndarray]) -> pd.DataFrame:
-    """`pd.DataFrame(columns)`, where each column of objects holds text."""
-    typed = [_text(x) if _IN_ARROW and x.dtype == object else x for x in columns.values()]
-    frame = pd.DataFrame(dict(enumerate(typed)), pd.RangeIndex(len(typed[0])), copy=False)
-    frame.columns = _header(*columns).view()
-    return frame
+    """`pd.DataFrame(columns)`, where each column of objects holds text. It copies no number."""
+    if not _BLOCKS:
+        return pd.DataFrame(columns)
+    build, header = _layout(*columns)
+    blocks = [(_block(x), np.array([place])) for place, x in enumerate(columns.values())]
+    return build(blocks, pd.RangeIndex(blocks[0][0].shape[-1]), header.view())
 
 
-def _text(cells: np.ndarray) -> Any:
-    kind: Any = pd.arrays.ArrowStringArray
-    return kind(pa.array(cells, pa.large_string()), dtype=_TEXT)
+def _block(cells: np.ndarray) -> Any:
+    text: Any = pd.arrays.ArrowStringArray
+    return (
+        text(pa.array(cells, pa.large_string()), dtype=_TEXT)
+        if cells.dtype == object
+        else cells[None]
+    )
 
 
 @cache
-def _header(*names: str) -> pd.Index:
-    return pd.Index(names)
+def _layout(*names: str) -> tuple[Any, pd.Index]:
+    return import_module("pandas.api.internals").create_dataframe_from_blocks, pd.Index(names)

@@ -16,6 +16,7 @@ from hsrec_geo.serving.requests import History, ask, observe
 from hsrec_geo.serving.rules import GivenRules, Where
 from hsrec_geo.serving.served import Served
 from hsrec_geo.serving.similar import similar
+from hsrec_geo.serving.warming import warm_up
 from hsrec_geo.store.journal import Call, Journal
 
 S = TypeVar("S", bound=Served)
@@ -162,12 +163,12 @@ class BaseRecommender(Generic[S]):
         return similar(self.trained, items, k, rules)
 
     def warm_up(self) -> Self:
-        """Prepares for single requests now. Otherwise the 33rd takes a second or two for that.
+        """Prepares for single requests now. Otherwise the 33rd takes a few seconds for that.
 
         Returns:
             This recommender.
         """
-        self.trained.warm_up()
+        warm_up(self.trained)
         return self
 
     def observe(self, events: History, *, key: str | None = None) -> Self:

@@ -10,6 +10,7 @@ import safetensors.numpy
 from hsrec_geo.counts.counting import Counting
 from hsrec_geo.data.records import StoredRecords
 from hsrec_geo.ranking.catalogue import Catalogue
+from hsrec_geo.ranking.kept import KeptEncodings
 from hsrec_geo.ranking.runtime import Graphs, OnnxNetwork
 from hsrec_geo.ranking.scorer import Scorer, Traits
 from hsrec_geo.ranking.vectors import VectorScorer
@@ -28,7 +29,9 @@ class _Unpacked(Served):
     scorer: Scorer
 
 
-def pack(scorer: VectorScorer, graphs: Graphs, learned: Learned) -> dict[str, bytes]:
+def pack(
+    scorer: VectorScorer, graphs: Graphs, learned: Learned, kept: KeptEncodings | None
+) -> dict[str, bytes]:
     """The `Contents.export` of a model."""
     # The encoder reads the items' vectors too, which are stored once.
     tables = {name: x for name, x in graphs.tables.items() if name != "catalogue"}
@@ -37,6 +40,7 @@ def pack(scorer: VectorScorer, graphs: Graphs, learned: Learned) -> dict[str, by
         "tables": tables,
         "learned": {"time": learned.time, "ties": learned.ties},
         "summary": learned.summary,
+        "kept": vars(kept) if kept else {},
     }
     arrays = {
         f"{group}/{name}": np.ascontiguousarray(x)
@@ -57,7 +61,8 @@ def unpack(contents: Contents) -> Served:
     catalogue = Catalogue(**_group(arrays, "catalogue"))
     onnx = {name.removesuffix(_GRAPH): x for name, x in parts.items() if name.endswith(_GRAPH)}
     graphs = Graphs(onnx, _group(arrays, "tables") | {"catalogue": catalogue.vectors})
-    scorer = VectorScorer(traits, catalogue, OnnxNetwork(graphs, traits.max_length))
+    network, kept = OnnxNetwork(graphs, traits.max_length), _group(arrays, "kept")
+    scorer = VectorScorer(traits, catalogue, network, KeptEncodings(**kept) if kept else None)
     corpus = StoredRecords.from_tables(contents.meta["data"], contents.tables)
     learned = Learned(**_group(arrays, "learned"), summary=_group(arrays, "summary"))
     return _Unpacked(contents.meta["model"], corpus, HistoryStore(corpus, traits, learned), scorer)

@@ -16,6 +16,7 @@ from hsrec_geo.serving.lists import Ids, item_list
 from hsrec_geo.serving.requests import History, ask
 from hsrec_geo.serving.rules import GivenRules, allowing
 from hsrec_geo.serving.served import Served
+from hsrec_geo.serving.warming import warm_up
 
 logger = logging.getLogger(__name__)
 
@@ -58,8 +59,8 @@ def rank(
 def _tables(
     served: Served, query: ArrayQuery, k: int, rules: Rules, filter_seen: bool | None
 ) -> Iterator[pd.DataFrame]:
-    if len(query) == 1:
-        served.note_single_request()
+    if len(query) == 1 and served.warm_up_is_due():
+        warm_up(served)
     if marked := query.cold.any():
         cold = sample(query.ids[query.cold])
         logger.warning("No usable history, so popular items, for %s", cold)

@@ -60,11 +60,7 @@ def ask(
     if users is None and history is None and cart is None:
         if not store.has_events:
             raise InputError("this model holds no histories: give it some with histories=")
-        corpus = store.materialised()
-        everyone = _query(
-            served, corpus.users.ids(), np.arange(len(corpus.users)), corpus.events, time
-        )
-        return everyone[~everyone.cold]
+        return everyone(served, time)
 
     ids = None if users is None else as_ids(users)
     if ids and not corpus.users.holds(ids):
@@ -84,6 +80,13 @@ def ask(
         events = merge_dated(events, new) if dated else observe_undated(events, new, once=True)
     basket = given[1] and _encoded(served, ids, given[1][0])
     return _query(served, np.array(ids, object), corpus.users.indices(ids), events, time, basket)
+
+
+def everyone(served: Served, time: int | None = None) -> ArrayQuery:
+    """A request for each user with a history."""
+    corpus = served.histories.materialised()
+    query = _query(served, corpus.users.ids(), np.arange(len(corpus.users)), corpus.events, time)
+    return query[~query.cold]
 
 
 def read_time(at: Any, corpus: Records) -> int:

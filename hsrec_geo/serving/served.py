@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hsrec_geo.counts.log import END
 from hsrec_geo.data import Records
 from hsrec_geo.errors import InputError
 from hsrec_geo.ranking.scorer import Scorer
@@ -15,9 +14,6 @@ from hsrec_geo.serving.attributes import Attributes
 from hsrec_geo.serving.histories import HistoryStore
 
 WARM_UP_AFTER = 32
-
-_PREPARED_ITEMS = 2**14
-"""The neighbours of all other items are worked out when a history first has them."""
 
 
 class Served:
@@ -41,20 +37,9 @@ class Served:
         @property
         def scorer(self) -> Scorer: ...
 
-    def warm_up(self) -> None:
-        """Takes a second or two, after which single requests are several times as fast."""
-        self.scorer.warm_up()
-        if terms := set(self.scorer.traits.terms) & {"people", "words"}:
-            counts = self.histories.counts
-            tables = {"people": counts.logged.people(END), "words": counts.words.neighbours}
-            popular = np.argsort(-self.scorer.popularity)[:_PREPARED_ITEMS]
-            for name in terms:
-                tables[name].prepare(popular)
-
-    def note_single_request(self) -> None:
-        """Warms up, once so many have come that more are likely."""
-        if next(self._single_requests) == WARM_UP_AFTER:
-            self.warm_up()
+    def warm_up_is_due(self) -> bool:
+        """Counts a single request. True, once, when so many have come that more are likely."""
+        return next(self._single_requests) == WARM_UP_AFTER
 
     @cached_property
     def _single_requests(self) -> Iterator[int]:

@@ -18,6 +18,7 @@ from hsrec_geo.ranking.tracing import UntraceableError
 from hsrec_geo.ranking.vectors import VectorScorer
 from hsrec_geo.serving.histories import HistoryStore, Learned
 from hsrec_geo.serving.packing import pack
+from hsrec_geo.serving.requests import everyone
 from hsrec_geo.serving.served import Served
 from hsrec_geo.store.snapshot import Snapshot, blank_model
 
@@ -75,7 +76,9 @@ class Trained(Snapshot, Served):
         scorer = self.scorer if on_cpu else Ranker(copy.deepcopy(self.model).cpu()).scorer
         if not (isinstance(scorer, VectorScorer) and isinstance(scorer.network, TorchNetwork)):
             raise UntraceableError(f"the scores of {self.name} are no inner products")
-        return pack(scorer, scorer.network.traced().graphs, _learned(saved))
+        graphs = scorer.network.traced().graphs
+        kept = scorer.read_ahead(everyone(self)) if len(saved.corpus.events) else None
+        return pack(scorer, graphs, _learned(saved), kept)
 
     def filtering(self, filter_seen: bool | None, filter_cart: bool = True) -> Ranker:
         """The ranker with its seen filter on, off, or as trained."""

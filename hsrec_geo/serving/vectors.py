@@ -16,7 +16,7 @@ from hsrec_geo.io.cells import sample
 from hsrec_geo.loader import Query
 from hsrec_geo.serving.output import parquet_begins, write_parquet
 from hsrec_geo.serving.recommend import BLOCK_USERS
-from hsrec_geo.serving.requests import ask
+from hsrec_geo.serving.requests import everyone
 from hsrec_geo.serving.trained import Trained
 from hsrec_geo.store.files import replacing
 from hsrec_geo.store.folder import ITEM_VECTORS, USER_VECTORS
@@ -61,9 +61,9 @@ def export(trained: Trained, folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def _user_blocks(trained: Trained) -> Iterator[pd.DataFrame]:
-    everyone = ask(trained, None if trained.histories.has_events else [])
-    for first in range(0, max(1, len(everyone)), BLOCK_USERS):
-        yield user_vectors(trained, everyone[first : first + BLOCK_USERS])
+    query = everyone(trained)
+    for first in range(0, max(1, len(query)), BLOCK_USERS):
+        yield user_vectors(trained, query[first : first + BLOCK_USERS])
 
 
 def _as_table(vectors: pd.DataFrame) -> pa.Table:

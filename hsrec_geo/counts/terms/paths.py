@@ -45,18 +45,11 @@ class PathTerm(CountTerm):
         (end, value, weight), (rows, size) = self.paths, items.shape
         if not end.size:
             return np.zeros((self.width, rows, size), np.float32)
-        # Paths go into a grid of events by items, which the weights sum. Column 0 takes the rest.
-        events, block = end.shape[1], max(1, _GRID // (end.shape[1] * size))
+        block = max(1, _GRID // (end.shape[1] * size))
         total = np.empty((weight.shape[1], len(value), rows, size), np.float32)
         for first in range(0, rows, block):
             own = slice(first, first + block)
-            column, place = self._columns(items[own], end[own])
-            grid = np.zeros((len(value), len(column), events, size + 1), np.float32)
-            place += np.arange(0, grid[0].size, size + 1).reshape(-1, events, 1)
-            for cells_of, channel in zip(grid, value[:, own], strict=True):
-                cells_of.reshape(-1)[place] = channel
-            sums = (10 * weight[own] @ grid).transpose(2, 0, 1, 3).reshape(*total.shape[:2], -1)
-            total[:, :, own] = sums.take(cells(column, size + 1), axis=2)
+            total[:, :, own] = self._sums(items[own], Paths(end[own], value[:, own], weight[own]))
         if not self.repeats:
             total *= (self.request.own.places(items) < 0) | self.request.cart[:, None]
         return np.log1p(total, out=total).reshape(-1, rows, size)
@@ -91,11 +84,17 @@ class PathTerm(CountTerm):
         sources, group = np.unique(self.request.recent[0][0, event], return_inverse=True)
         return dict(zip(sources.tolist(), np.bincount(group, parts).tolist(), strict=True))
 
-    def _columns(self, items: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For `items` ``[R, N]`` and for paths, a column from 1 that holds their item, or 0."""
-        (rows, size), width = items.shape, self.request.shape[1] + 1
-        sought = cells(np.hstack([items, end.reshape(rows, -1)]), width)
-        found = places(sought[:, :size].ravel(), sought, rows * width) + np.int64(1)
-        if rows > 1:
-            found = np.maximum(found - size * np.arange(rows)[:, None], 0)
-        return found[:, :size], found[:, size:].reshape(end.shape)
+    def _sums(self, items: np.ndarray, paths: Paths) -> np.ndarray:
+        """``[W, C, R, N]``. Paths go into a grid of events by `items`, which the weights sum."""
+        (rows, size), events, width = items.shape, paths.end.shape[1], self.request.shape[1] + 1
+        among, columns = cells(items, width).ravel(), np.arange(rows * size) % size
+        sought = np.concatenate([items, paths.end.reshape(rows, -1)], axis=1)
+        found = places(among, cells(sought, width), rows * width, columns)
+        # A path to any other item has the column -1, which is a spare one.
+        grid = np.zeros((len(paths.value), rows, events, size + 1), np.float32)
+        start = np.arange(0, grid[0].size, size + 1).reshape(rows, events, 1)
+        cell = found[:, size:].reshape(paths.end.shape) + start
+        for own, channel in zip(grid, paths.value, strict=True):
+            own.reshape(-1)[cell] = channel
+        sums = (10 * paths.weight @ grid).transpose(2, 0, 1, 3)
+        return sums.reshape(*sums.shape[:2], -1).take(cells(found[:, :size], size + 1), axis=2)
