@@ -30,12 +30,15 @@ class PathTerm(CountTerm):
     """A term that sums each value of the paths to a candidate, under each weight of their events.
 
     Attributes:
-        offers: How many candidates it retrieves.
         repeats: Whether paths to the user's own items count. In a cart they always do.
     """
 
-    offers: int
     repeats = True
+
+    @property
+    def offers(self) -> int:
+        """How many candidates it retrieves."""
+        return 64
 
     @cached_property
     def paths(self) -> Paths:

@@ -16,7 +16,7 @@ class PeopleTerm(PathTerm):
     Unless it completes a cart, it says nothing of the user's own items: that is for `repeat`.
     """
 
-    width, offers, repeats = 9, 64, False
+    width, repeats = 9, False
 
     @cached_property
     def paths(self) -> Paths:

@@ -10,7 +10,12 @@ from hsrec_geo.counts.terms.paths import Paths, PathTerm
 class WordsTerm(PathTerm):
     """Sums the cosine of the words, and its cube, over the latest events under three weightings."""
 
-    width, offers = 6, 24
+    width = 6
+
+    @property
+    def offers(self) -> int:
+        """The larger a catalogue, the more items are equally alike, and only a score can choose."""
+        return min(max(24, self.request.shape[1] // 192), 1024)
 
     @cached_property
     def paths(self) -> Paths:
