@@ -20,11 +20,12 @@ import pandas as pd
 import torch
 
 from benchmarks.records import record_missing
-from hsrec_geo import Dataset, Recommender, cli
+from hsrec_geo import Dataset, Exported, Recommender, cli
 from hsrec_geo.datasets import synthetic
 
-SHAPES = {"long": 1000, "short": 4, "hub": 20, "relations": 20}
-"""Each one's events a user. `hub` has a fact on every item, and `relations` 300 relations."""
+SHAPES = {"long": 1000, "sessions": 2, "baskets": 1000, "hub": 20, "relations": 20}
+"""Each one's events a user. `baskets` puts those in two orders, `hub` has one fact and one word on
+every item, and `relations` has 300 of them."""
 
 WARM_UP = [("hub", 1000)]
 """Measured first and not recorded, so that no figure holds a lazy import."""
@@ -38,6 +39,8 @@ COMMANDS = [
     f"tune {TRAINING} --model sasrec --trials 1",
     f"train {TRAINING} --out model",
     "recommend model --all --out all.csv",
+    "recommend model --all --shard 0/4 --out part.csv",
+    "similar model --item f1",
     "explain model --user 1 --html page.html",
     "export model --out exported",
 ]
@@ -50,7 +53,11 @@ def generate(shape: str, count: int) -> tuple[pd.DataFrame, ...]:
     """Events, facts and items."""
     length = SHAPES[shape]
     events, facts, items = synthetic(count // length, max(count // 20, 4 * length), length)
+    if shape == "baskets":
+        basket = events.groupby("user").cumcount() * 2 // length
+        events["time"] = events.groupby(["user", basket])["time"].transform("min")
     if shape == "hub":
+        items["title"] = "Ours: " + items["title"]
         extra = pd.DataFrame({"head": items["item"], "relation": "shop", "tail": "shop:ours"})
     elif shape == "relations":
         head = items["item"].repeat(10).to_numpy()
@@ -70,11 +77,16 @@ def time_calls(
     timed("from_files", Dataset.from_files, "events.csv", "facts.csv", "items.csv")
     timed("from_graph", Dataset.from_graph, data.graph)
     timed("summary", data.summary)
-    split = timed("split", data.split)
+    split = timed("split", data.split, "global-time")
     model = timed("fit", Recommender(epochs=1, device="cpu").fit, split)
     timed("evaluate", model.evaluate, split)
     timed("recommend, all", model.recommend)
     timed("recommend, one", model.recommend, "1")
+    timed("warm_up", model.warm_up)
+    timed("recommend, warm", model.recommend, "2")
+    timed("recommend, cart", lambda: model.recommend("1", cart=["f1", "f2"]))
+    timed("recommend, at", lambda: model.recommend("1", at=int(events["time"].median())))
+    timed("recommend, max_per", lambda: model.recommend("1", max_per={"director": 1}))
     timed("rank", model.rank, ["f1", "f2"], "1")
     timed("explain", lambda: model.explain("1").to_html())
     timed("similar", model.similar, "f1")
@@ -84,6 +96,8 @@ def time_calls(
     timed("add_items", model.add_items, pd.DataFrame({"item": ["new"]}))
     timed("forget", model.forget, "2")
     timed("export", model.export, "vectors")
+    exported = timed("Exported.load", Exported.load, "vectors")
+    timed("Exported.recommend, all", exported.recommend)
     timed("save", model.save, "saved")
     timed("load", Recommender.load, "saved")
     timed("update", lambda: model.update(epochs=1))
@@ -117,7 +131,7 @@ def measure(shape: str, count: int) -> dict[str, Any]:
             table.to_csv(f"{name}.csv", index=False)
         time_calls(timed, *tables)
         for command in COMMANDS:
-            timed(f"hsrec {command.split()[0]}", run, command)
+            timed(f"hsrec {command.split()[0]}" + " --shard" * ("--shard" in command), run, command)
         apart = [sys.executable, "-m", "hsrec_geo.cli", "recommend", "model", "--user=1"]
         timed("hsrec recommend --user, from start to exit", subprocess.check_output, apart)
     return {"shape": shape, "events": count, "seconds": seconds}

@@ -137,15 +137,14 @@ class Counts:
         items, now = np.arange(self.logged.num_items), self.latest(np.array([END]))
         counts, totals = self.decayed(items[None], now)
         sources = items if pairs else items[:0]
-        row, other, value = self.neighbours(sources, END).entries()
-        found = Entries(row, other, value, (len(sources), len(items)))
-        table = found.best(value.sum(0), 8 * self.logged.reach)
+        table = self.neighbours(sources, END)
+        best = (-table.value.sum(0)).argsort(kind="stable")[:, : 8 * self.logged.reach]
         return {
             "time": now,
             "counts": counts[:, 0],
             "totals": totals,
             "events": np.stack(self.logged.events(items, END)),
             "leaders": self.trending(now),
-            "neighbours": table.item,
-            "values": table.value,
+            "neighbours": np.take_along_axis(table.item, best, 1),
+            "values": np.take_along_axis(table.value, best[None], 2),
         }

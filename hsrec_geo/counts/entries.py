@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-_LARGEST_TABLE = 2**23 - 2**10
+LARGEST_TABLE = 2**23 - 2**10
 """Beyond 32 MB, the system would hand out fresh pages each time, which takes longer than a sort."""
 
 
@@ -32,7 +32,7 @@ def places(
 
     All numbers are below `bound`, with which the time does not grow: a large table is not cleared.
     """
-    if bound > _LARGEST_TABLE:
+    if bound > LARGEST_TABLE:
         keys = np.append(among, -1)
         order = keys.argsort(kind="stable")
         place = order.take(keys.take(order).searchsorted(sought, "right") - 1)

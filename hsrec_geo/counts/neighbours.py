@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from hsrec_geo.counts.entries import Grid
+from hsrec_geo.counts.entries import LARGEST_TABLE, Grid
 
-_CELLS = 2**25
-"""Most rows times items that are worked out at once."""
+_MOST_ROWS = 64
+"""So many are worked out at once. The pairs of more would not stay in the cache."""
 
 
 class Neighbours:
@@ -28,7 +28,7 @@ class Neighbours:
         size: int,
         channels: int,
     ) -> None:
-        self.find, self.block = find, int(np.clip(_CELLS // num_items, 1, 256))
+        self.find, self.block = find, int(np.clip(LARGEST_TABLE // num_items, 1, _MOST_ROWS))
         # The system gives memory only to the rows that are written.
         self.known = np.zeros(num_items, bool)
         self.item = np.empty((num_items, size), np.int32)

@@ -1,6 +1,6 @@
 """Scoring candidates, or the catalogue, for queries."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from hsrec_geo.models.config import required
 from hsrec_geo.ranking.network import scorer_of
 from hsrec_geo.ranking.rules import EXCLUDED, Rules
 from hsrec_geo.ranking.scorer import Scorer, unseen
+from hsrec_geo.ranking.vectors import VectorScorer
 
 
 class Ranker:
@@ -86,11 +87,15 @@ class Ranker:
         items[best.row, best.rank - 1], scores[best.row, best.rank - 1] = best.item, best.score
         return torch.from_numpy(items), torch.from_numpy(scores)
 
-    def shortlist(self, query: Query) -> np.ndarray:
-        """``[R, K]``, the candidates that the learned terms give in serving, padded with -1."""
-        arrays = query.numpy()
+    def shortlist(self, query: Query) -> tuple[np.ndarray, Callable[[Tensor], Tensor]]:
+        """The learned candidates ``[R, K]`` of an indexed model, and its `centred` scores."""
+        arrays = replace(query.numpy(), counts=None)
+        assert isinstance(self.scorer, VectorScorer)
+        scores = self.scorer.encode(arrays)
         rules = unseen(Rules(self.model.num_items), arrays, self.filter_seen)
-        return self.scorer.read(arrays).shortlist(rules, SHORTLIST)
+        return scores.shortlist(rules, SHORTLIST), lambda x: torch.from_numpy(
+            scores.centred(x.numpy())
+        )
 
     def exclude_seen(self, scores: Tensor, items: Tensor | None, query: Query) -> Tensor:
         """Excludes what is in a cart and, with the filter on, what a user has had."""

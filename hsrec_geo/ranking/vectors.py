@@ -66,7 +66,7 @@ class VectorScorer(Scorer):
     def indexed(self) -> bool:
         return self.catalogue.indexed
 
-    def encode(self, query: ArrayQuery) -> Scores:
+    def encode(self, query: ArrayQuery) -> "_VectorScores":
         return _VectorScores(self, query)
 
     def vectors(self) -> np.ndarray:
@@ -125,20 +125,25 @@ class _VectorScores(Scores):
             return np.hstack([found, rules.own.grid(len(items))]) if len(rules.own) else found
         return super().shortlist(rules, count)
 
+    def centred(self, items: np.ndarray) -> np.ndarray:
+        """The learned scores of each row's `items` ``[R, N]``, less that of the mean item."""
+        return self._learned(items) - self.users.mean[:, None]
+
     def of(self, items: np.ndarray) -> np.ndarray:
-        catalogue, mean = self.scorer.catalogue, self.users.mean
-        items = items if len(items) == len(mean) else items.repeat(len(mean), axis=0)
-        if "drafted" in vars(self) or 16 * items.shape[1] > len(catalogue):
-            learned = super().of(items)
-        else:
-            learned = catalogue.products_of(self.users, items)
+        rows, gate = len(self.users.mean), self.scorer.network.gate
+        items = items if len(items) == rows else items.repeat(rows, axis=0)
         if self.reading is None:
-            return learned
-        centred, gate = learned - mean[:, None], self.scorer.network.gate
-        values, context = self.reading.inputs(items, centred, catalogue.popularity)
+            return self._learned(items)
+        values, context = self.reading.inputs(items, self.centred(items), self.scorer.popularity)
         size = max(1, _GATED // items.shape[1])
         blocks = [slice(first, first + size) for first in range(0, len(items), size)]
         return np.concatenate([gate(values[:, rows], context[:, rows]) for rows in blocks])
 
     def offers(self, repeats: bool) -> list[np.ndarray]:
         return [] if self.reading is None else self.reading.offers(repeats)
+
+    def _learned(self, items: np.ndarray) -> np.ndarray:
+        catalogue = self.scorer.catalogue
+        if "drafted" in vars(self) or 16 * items.shape[1] > len(catalogue):
+            return super().of(items)
+        return catalogue.products_of(self.users, items)

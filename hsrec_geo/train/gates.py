@@ -115,9 +115,9 @@ def _learned(
     ranker: Ranker, model: HSRec, query: Query
 ) -> tuple[np.ndarray, Callable[[Tensor], Tensor]]:
     """The shortlist ``[R, K]``, and what gives the centred scores of any items ``[R, N]``."""
-    state = model.encode(query.batch(model.config.max_length))
     if ranker.scorer.indexed:
-        return ranker.shortlist(query), lambda items: model.centred(state, items[:, None])[:, 0]
+        return ranker.shortlist(query)
+    state = model.encode(query.batch(model.config.max_length))
     draft = ranker.exclude_seen(model.centred(state)[:, 0], None, query)
     shortlist = draft.topk(min(SHORTLIST, model.num_items)).indices.cpu().numpy()
     return shortlist, lambda items: draft.gather(1, items)

@@ -27,7 +27,7 @@ def indexed(fit, split):
 
 @pytest.mark.parametrize("largest_table", [0, 10**6])
 def test_the_nearest_items_hold_the_largest_products(monkeypatch, largest_table):
-    monkeypatch.setattr(entries, "_LARGEST_TABLE", largest_table)
+    monkeypatch.setattr(entries, "LARGEST_TABLE", largest_table)
     rng, size = np.random.default_rng(0), 3000
     vectors = rng.normal(size=(size, 9)).astype(np.float32)
     keys = np.stack([rng.integers(-1, 3, size), rng.integers(3, 400, size)], axis=1)
