@@ -164,6 +164,8 @@ def export(arguments: Namespace) -> None:
 
 def _trained(arguments: Namespace, checkpoint: Path) -> Recommender:
     run = {"checkpoint": checkpoint, "resume": arguments.resume, "progress": not arguments.quiet}
+    if arguments.sharded:
+        return _untrained(arguments).fit(source.shards(arguments), **run)
     if arguments.start is None:
         return _untrained(arguments).fit(source.dataset(arguments), **run)
     model = Recommender.load(arguments.start, model=arguments.model)

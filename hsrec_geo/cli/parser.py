@@ -130,6 +130,12 @@ def _train(parser: ArgumentParser) -> None:
         help="go on training this model, on the events that it holds and on DATA",
     )
     parser.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
+    parser.add_argument(
+        "--sharded",
+        action="store_true",
+        help="under torchrun, let each process read only its own files of DATA, which must be"
+        " divided by user. The model then holds no histories",
+    )
 
 
 def _recommend(parser: ArgumentParser) -> None:

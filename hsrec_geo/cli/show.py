@@ -163,10 +163,12 @@ def search(data: dict[str, Any], result: Search) -> None:
 def training(result: dict[str, Any]) -> None:
     """Prints what was trained, and what to do next."""
     folder = shlex.quote(result["out"])
-    print(_counts(result["data"]), _effort(result), f"Saved to {folder}", sep="\n")
+    data, whom = result["data"], "--user ID" if result["data"]["events"] else "--history FILE"
+    held = _counts(data) if data["events"] else "{items:,} items, {triples:,} facts".format(**data)
+    print(held, _effort(result), f"Saved to {folder}", sep="\n")
     if result["interrupted"]:
         print("To go on training, run the same command with --resume")
-    print(f"Next: hsrec recommend {folder} --user ID, or hsrec explain {folder} --user ID")
+    print(f"Next: hsrec recommend {folder} {whom}, or hsrec explain {folder} {whom}")
 
 
 def demo(data: dict[str, Any], results: Sequence[dict[str, Any]], report: Report) -> None:

@@ -2,14 +2,17 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from hsrec_geo.cli.inputs import is_name
 from hsrec_geo.cli.options import HELD_OUT, LOADING, READING, TABLES, flag
+from hsrec_geo.data import Corpus
 from hsrec_geo.dataset import Dataset
 from hsrec_geo.datasets import is_published
 from hsrec_geo.errors import InputError
-from hsrec_geo.filenames import user_path
+from hsrec_geo.filenames import table_files, user_path
+from hsrec_geo.train.sharded import read_shards
 
 
 def dataset(arguments: Namespace) -> Dataset:
@@ -24,6 +27,16 @@ def dataset(arguments: Namespace) -> Dataset:
     if _given(arguments, HELD_OUT):
         return Dataset.from_splits(_events(data), arguments.valid, arguments.test, **options)
     return Dataset.from_files(_events(data), **options)
+
+
+def shards(arguments: Namespace) -> Corpus:
+    """Reads DATA as `--sharded` says."""
+    if _is_data_set(arguments.data) or arguments.start is not None:
+        raise InputError("--sharded takes the files of a log, and goes with no --from")
+    _refuse(arguments, [*HELD_OUT, *LOADING, "min_count", "require_facts"], "read in shards")
+    files = [file for part in arguments.data for file in table_files(user_path(part))]
+    read = partial(Dataset.from_files, **_given(arguments, TABLES | READING))
+    return read_shards(list(dict.fromkeys(files)), read)
 
 
 def additions(arguments: Namespace) -> dict[str, Any]:

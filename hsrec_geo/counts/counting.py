@@ -60,10 +60,14 @@ class Counting:
         size, words = len(corpus.items), Words(corpus.titles, corpus.texts, known_items)
         if summary:
             return Counts.of(Summary(summary, self.half_lives, size, self.reach), words)
-        log = self.log(events, size)
-        if not corpus.timed and not self.period:
+        return Counts.of(self.tallies(events, size, corpus.timed), words)
+
+    def tallies(self, events: EventArrays, num_items: int, timed: bool) -> LogTallies:
+        """Those of some events, whose times are real if they are `timed`."""
+        log = self.log(events, num_items)
+        if not timed and not self.period:
             first = log.step[np.searchsorted(log.user, log.user)]
             last = log.step[np.searchsorted(log.user, log.user, side="right") - 1]
             share = (log.step - first + 1) / (last - first + 2)
             log = replace(log, time=(DAY * share).astype(np.int64))
-        return Counts.of(LogTallies(log, self.half_lives, self.reach), words)
+        return LogTallies(log, self.half_lives, self.reach)

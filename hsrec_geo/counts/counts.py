@@ -11,7 +11,7 @@ from hsrec_geo.counts import people
 from hsrec_geo.counts.entries import Entries, Grid, cells, places, spans, sums
 from hsrec_geo.counts.log import END, Log
 from hsrec_geo.counts.tallies import LogTallies, Tallies
-from hsrec_geo.counts.trend import decay, leaders
+from hsrec_geo.counts.trend import LEADERS, SPANS, decay, leaders
 from hsrec_geo.counts.words import Words
 
 
@@ -87,7 +87,7 @@ class Counts:
         logged = self.logged.trending(now)
         if not self.events.size:
             return logged
-        observed = np.full_like(logged, -1)
+        observed = np.full((len(now), len(SPANS) * LEADERS), -1)
         for rows, item, _ in self._observed(now):
             observed[rows] = leaders(item)
         return np.hstack([logged, observed])

@@ -61,6 +61,15 @@ class Entries:
     value: np.ndarray
     shape: tuple[int, int]
 
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        """The entries of several, all of one shape."""
+        row, item, value = map(
+            np.hstack, zip(*((x.row, x.item, x.value) for x in parts), strict=True)
+        )
+        order = row.argsort(kind="stable")
+        return cls(row[order], item[order], value[:, order], parts[0].shape)
+
     @cached_property
     def cell(self) -> np.ndarray:
         """``[N]``, each entry's row and item as one number."""

@@ -1,13 +1,13 @@
 """The counts of logged events: from the events themselves, or from a summary that names no one."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
 
 from hsrec_geo.counts import people
-from hsrec_geo.counts.entries import Grid
+from hsrec_geo.counts.entries import Entries, Grid
 from hsrec_geo.counts.log import Log
 from hsrec_geo.counts.neighbours import Neighbours
 from hsrec_geo.counts.people import REACH
@@ -87,8 +87,14 @@ class LogTallies(Tallies):
             kept = {
                 key: tables[key] for key in (len(self.log), *list(tables)[-1:]) if key in tables
             }
-            self._people = tables = kept | {count: people.people(self.log, until, self.reach)}
+            events = self.log.ends(np.arange(self.num_items), until) - self.log.ptr[:-1]
+            table = people.table(partial(self.nearby, until=until), events, self.reach)
+            self._people = tables = kept | {count: table}
         return tables[count]
+
+    def nearby(self, items: np.ndarray, until: int, logs: int = 1) -> Entries:
+        """What `people` chooses from, or this log's part of that, if it is one of several."""
+        return people.nearby(self.log, items, until, self.reach, -(-people.OCCURRENCES // logs))
 
     @cached_property
     def _by_item(self) -> tuple[np.ndarray, np.ndarray]:

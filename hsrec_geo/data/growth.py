@@ -75,6 +75,14 @@ def grow(
     return corpus.rebuild(schema=schema, report=corpus.report + report)
 
 
+def with_items(corpus: C, ids: pa.Array, titles: np.ndarray | None = None) -> C:
+    """Adds those of some items that the catalogue lacks, as a log of them would."""
+    held, new = len(corpus.items), corpus.items.indices(ids) < 0
+    title = None if titles is None else pa.array(titles[new], pa.string())
+    table = ItemTable(ids.filter(new), corpus.schema, np.zeros(new.sum(), bool), title)
+    return _add_facts(_add_items(corpus, None, table), NO_TRIPLES, None, held, DropReport())
+
+
 def _catalogue(
     rows: RawTable | None, triples: pa.Table, links: pa.Table | None, schema: Schema
 ) -> dict[str, pa.Array]:

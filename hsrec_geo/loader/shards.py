@@ -41,7 +41,7 @@ def deal(
     user_events: Tensor,
     processes: int = 1,
     from_first: bool = False,
-    whole: bool = False,
+    each: int | None = None,
 ) -> list[Shard]:
     """Deals the users out, longest history first, so that all blocks are alike.
 
@@ -52,13 +52,13 @@ def deal(
         user_events: ``[U]``, and each user.
         processes: The number of shards.
         from_first: As for `WindowLoader`.
-        whole: Whether each shard is one block, however large.
+        each: How many blocks a shard has. By default, enough for `BLOCK_EVENTS`.
     """
     predicted = (user_events - int(not from_first)).clamp(min=0)
     users, total = int(predicted.count_nonzero()), int(predicted.sum())
     if users < processes:
         raise InputError(f"only {users} users have events to predict: use at most as many devices")
-    each = 1 if whole else math.ceil(int(user_events.sum()) / processes / BLOCK_EVENTS)
+    each = each or math.ceil(int(user_events.sum()) / processes / BLOCK_EVENTS)
     count = processes * min(each, users // processes)
     order = user_events.argsort(descending=True, stable=True)
     blocks = [

@@ -65,10 +65,10 @@ class Checkpoint:
         for tensor in (domain.user_events.cumsum(0), *domain.facts.buffers(), *features):
             digest.update(tensor.cpu().contiguous().numpy().data)
         settings = {k: v for k, v in asdict(config).items() if k not in _FREE}
-        held, self.identity = (
-            self.identity,
-            {"model": name, "data set": digest.hexdigest()} | settings,
-        )
+        # Of a sharded log, only these counts say what the other processes hold.
+        counts = hashlib.sha256(domain.item_events.numpy().data).hexdigest()
+        own = {"model": name, "data set": digest.hexdigest(), "count of events": counts}
+        held, self.identity = self.identity, own | settings
         if changed := [
             key for key, value in self.identity.items() if held.get(key, value) != value
         ]:

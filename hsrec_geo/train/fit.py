@@ -7,27 +7,28 @@ import time
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from hsrec_geo.data.mapped import map_events
 from hsrec_geo.data.merging import DAY
 from hsrec_geo.errors import InputError
 from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.filenames import user_path
-from hsrec_geo.loader import Histories, Statistics, shards
+from hsrec_geo.loader import Statistics
 from hsrec_geo.loader.shards import Shard
-from hsrec_geo.models import MODELS, Baseline, Config, Domain, HSRec, Model, ModelSpec, Named, build
+from hsrec_geo.models import MODELS, Baseline, Config, HSRec, Model, ModelSpec, Named, build
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import Outcome
 from hsrec_geo.train.checkpoint import Checkpoint
 from hsrec_geo.train.device import choose_device, seeded, tf32_matmul
 from hsrec_geo.train.gates import fit_gates
 from hsrec_geo.train.grid import choose_settings
-from hsrec_geo.train.group import Work, is_main_process, on_first
-from hsrec_geo.train.processes import count_processes, launch
+from hsrec_geo.train.group import is_main_process, on_first
+from hsrec_geo.train.holdings import Holdings
+from hsrec_geo.train.processes import launch
+from hsrec_geo.train.sharded import holdings_of
 from hsrec_geo.train.trainer import Trainer
 from hsrec_geo.transforms import Split
 
@@ -76,7 +77,7 @@ def fit(
     if resume and checkpoint is None:
         raise InputError("resume needs the checkpoint to go on from")
     if not is_main_process():
-        _set_aside(split)
+        Holdings(split).set_aside()
     return on_first(partial(_fit, name, config, split, start, checkpoint, resume, progress))
 
 
@@ -152,18 +153,20 @@ def fit_weights(
         raise InputError("there is no event to learn from")
     if config.clock and not data.timed:
         raise InputError("setting clock needs events with times: leave it out")
-    statistics = Statistics.of(Histories.from_graph(data.graph, data.timed), split.train)
+    holdings = holdings_of(split)
+    statistics = holdings.statistics()
     validation = _validation(split, statistics)
     if split.in_order and not data.timed:  # The rows are the clock, a nanosecond each.
         statistics = replace(statistics, period=statistics.events / DAY)
     if split.every_prefix and config.refit is None:
         config = replace(config, refit=True)
     config = config.fitted(statistics, split.whole_steps, len(validation), split.by_clock)
-    domain = Domain.of(data, split.train)
+    domain = holdings.domain()
 
     with seeded(torch.device("cpu"), config.seed):
         model = build(spec, config, domain)
         generator = torch.get_rng_state()
+    holdings.check(model)
     if not list(model.parameters()):
         return model.to(device).eval(), Outcome()
     if domain.user_events.max() < 2 and not model.needs_ids:
@@ -176,8 +179,8 @@ def fit_weights(
     if file:
         file.identify(spec.name, config, split, domain)
     work = partial(_train, model, validation, generator, file, progress)
-    works: list[Work[Any]] = [partial(work, own) for own in _deal(split, domain, model, device)]
-    _set_aside(split)
+    works = holdings.works(work, domain, model, device)
+    holdings.set_aside()
     best, outcome = launch(works, device)
     model.load_state_dict(best, strict=False)
     return model.to(device).eval(), outcome
@@ -191,25 +194,6 @@ def _validation(split: Split, statistics: Statistics) -> Cases:
     history = cases.histories
     time = history.events.time[history.end] - 1 if split.by_clock else None
     return replace(cases, query=replace(cases.query, history=history.compact(), time=time))
-
-
-def _deal(split: Split, domain: Domain, model: Model, device: torch.device) -> list[Shard]:
-    """Each process's training events. A GPU replays its steps on one block."""
-    return shards.deal(
-        Histories.from_graph(split.data.graph, split.data.timed),
-        split.train,
-        domain.item_events,
-        domain.user_events,
-        count_processes(model.config.devices),
-        from_first=model.needs_ids,
-        whole=device.type == "cuda",
-    )
-
-
-def _set_aside(split: Split) -> None:
-    """Epochs read only the shards, so a large log waits on the disk."""
-    if len(split.train) > shards.BLOCK_EVENTS:
-        map_events(split.data.graph, split.train, split.valid, split.test)
 
 
 def _train(

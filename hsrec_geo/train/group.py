@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -75,6 +75,17 @@ def hand_out(messages: Iterable[Any]) -> None:
         send(message, rank, _channel())
 
 
+def ask_others(function: Callable[..., T], *arguments: Any) -> list[T]:
+    """Calls a function in each of the other processes, which must all be waiting."""
+    with noticing_losses():
+        hand_out(repeat(partial(_answer, function, *arguments)))
+        ends = [receive(rank, _channel()) for rank in range(1, dist.get_world_size())]
+    for rank, end in enumerate(ends, 1):
+        if end.error:
+            raise InputError(f"in process {rank}: {end.error}")
+    return [end.result for end in ends]
+
+
 def work_together(work: Work[T], device: torch.device) -> T:
     """Does this process's part. It has been started already, with `torchrun`'s variables."""
     from lightning_fabric import Fabric
@@ -129,6 +140,14 @@ def _follow() -> Any:
         else:
             return message.result
         del message  # Its shard must not stay while the next one comes.
+
+
+def _answer(function: Callable[..., Any], *arguments: Any) -> None:
+    try:
+        end = _End(function(*arguments))
+    except InputError as error:
+        end = _End(error=InputError(str(error)))
+    send(end, 0, _channel())
 
 
 def _dismiss(end: _End) -> None:

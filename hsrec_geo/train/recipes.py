@@ -18,6 +18,7 @@ from hsrec_geo.models import Config, ModelSpec, TrainingConfig
 from hsrec_geo.store import Snapshot
 from hsrec_geo.train.checkpoint import Checkpoint
 from hsrec_geo.train.fit import REFIT_EPOCHS, fit
+from hsrec_geo.train.sharded import FirstShard, without_events
 from hsrec_geo.transforms import Split, for_use, unseen
 from hsrec_geo.transforms.cutoff import TrainingCutoff
 from hsrec_geo.transforms.splits import latest, validation_unit
@@ -105,7 +106,8 @@ def _train(
     learned = (
         replace(split, train=split.before_test, valid=split.test) if outcome.refitted else split
     )
-    return Snapshot(spec, settings, model, corpus, TrainingCutoff.of(learned), outcome, {})
+    saved = Snapshot(spec, settings, model, corpus, TrainingCutoff.of(learned), outcome, {})
+    return without_events(saved) if isinstance(corpus, FirstShard) else saved
 
 
 def _for_use(config: Config, checkpoint: Any = None, resume: bool = False, **_: Any) -> Config:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,9 +11,10 @@ from torch import Tensor
 from hsrec_geo.counts import Counts
 from hsrec_geo.data import Interactions
 from hsrec_geo.evaluation import Cases
-from hsrec_geo.evaluation.cases import TABLES, split_counts, table_times
+from hsrec_geo.evaluation.cases import TABLES, table_times
 from hsrec_geo.loader import Histories, Query
 from hsrec_geo.models import Config
+from hsrec_geo.train.sharded import holdings_of
 from hsrec_geo.transforms import Split
 
 MOST_REQUESTS = 16_000
@@ -23,11 +25,12 @@ _CART_SHARE, _STRANGER_SHARE, _UNTIMED_SHARE = 0.35, 0.5, 0.05
 def replays(split: Split, config: Config, rng: np.random.Generator) -> Iterator[tuple[Cases, bool]]:
     """Yields requests for the held-back baskets, then for earlier ones. True marks the first."""
     events, known = split.data.interactions, split.before_test
+    counts_of = partial(holdings_of(split).counts, config=config)
     unit = events.step if split.whole_steps else torch.arange(len(events))
     opens = (unit.diff(prepend=unit[:1]) > 0) & (events.user.diff(prepend=events.user[:1]) == 0)
     opens &= torch.isin(unit, unit[events.target])
     if split.in_order:
-        held_back, counts = known & ~split.train, split_counts(split.data, known, config)
+        held_back, counts = known & ~split.train, counts_of(known)
         times = events.time[split.train]
         past = split.train & (events.time >= times.kthvalue(1 + len(times) * 4 // 10).values)
         groups = [(held_back, counts), (past, counts)]
@@ -37,7 +40,7 @@ def replays(split: Split, config: Config, rng: np.random.Generator) -> Iterator[
             _last_units(events, unit, split.train, rng),
         )
         masks = (held_back, split.train), (past, split.train & ~past)
-        groups = [(asked, split_counts(split.data, counted, config)) for asked, counted in masks]
+        groups = [(asked, counts_of(counted)) for asked, counted in masks]
     for (asked, counts), unlearned in zip(groups, (True, False), strict=True):
         first, time = _some((opens & asked).nonzero()[:, 0], rng), None
         if len(first) and (split.in_order or config.clock):
@@ -104,10 +107,13 @@ def _cases(
     def chance(share: float) -> Tensor:
         return torch.from_numpy(rng.random(len(first)) < share)
 
-    mixed = torch.from_numpy(rng.permutation(len(events)))
-    everyone = Histories.from_graph(data.graph, data.timed)
-    shuffled = everyone.events[mixed[unit[mixed].argsort(stable=True)]]
-    history = replace(everyone[events.user[first]], events=shuffled)
+    # Only the events of these users are copied, and `first` and `stop` move with them.
+    users, row = events.user[first].unique(return_inverse=True)
+    whole = Histories.from_graph(data.graph, data.timed)[users]
+    own, index = whole.compact(), whole.entries()[1]
+    mixed, moved = torch.from_numpy(rng.permutation(len(index))), (own.start - whole.start)[row]
+    shuffled = own.events[mixed[unit[index[mixed]].argsort(stable=True)]]
+    history, first, stop = replace(own[row], events=shuffled), first + moved, stop + moved
     cart = torch.from_numpy(rng.geometric(0.3, len(first))).minimum(stop - first - 1) * chance(
         _CART_SHARE
     )

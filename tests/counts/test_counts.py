@@ -9,10 +9,12 @@ import pytest
 
 from hsrec_geo.counts import Counts, Entries, Log
 from hsrec_geo.counts.log import END
+from hsrec_geo.counts.merged import MergedTallies
 from hsrec_geo.counts.people import REACH
 from hsrec_geo.counts.request import Request
 from hsrec_geo.counts.tallies import LogTallies, Summary
 from hsrec_geo.counts.terms.people import PeopleTerm
+from hsrec_geo.counts.terms.trend import TrendTerm
 from hsrec_geo.counts.trend import best_half_life, leaders
 from hsrec_geo.counts.words import Words
 
@@ -173,3 +175,54 @@ def test_the_leaders_are_the_commonest_items_of_each_span(size):
     for found, span in zip(leaders(items).reshape(3, -1), (256, 2048, 16_384), strict=True):
         commonest = [item for item, _ in Counter(sorted(items[-span:])).most_common(24)]
         assert found.tolist() == commonest + [-1] * (24 - len(commonest))
+
+
+@pytest.mark.parametrize("now", [31, END])
+def test_merged_counts_are_those_of_the_whole_log(rows, now):
+    own, *others = (counts_of([row for row in rows if row[0] % 3 == n]).logged for n in range(3))
+
+    def ask(method, *arguments):
+        return [getattr(other, method)(*arguments) for other in others]
+
+    ends, items = [other.times[-1] for other in others], np.arange(ITEMS)[None]
+    merged, whole = Counts.of(MergedTallies(own, ask, ends), NO_WORDS), counts_of(rows)
+    assert {k: x.expected for k, x in pairs(merged, now).items()} == pairs(whole, now)
+    assert merged.latest(np.array([END])) == max(row[1] for row in rows)
+    at, chosen = np.array([min(now, 70)]), whole.logged.events(items, now)[0] > 0
+    for found, expected in zip(merged.decayed(items, at), whole.decayed(items, at), strict=True):
+        assert found == pytest.approx(expected, abs=1e-3)
+    found, expected = (np.stack(x.logged.events(items, now)) * chosen for x in (merged, whole))
+    assert (found == expected).all()
+    assert set(merged.trending(np.array([70]))[0]) - {-1} == {row[2] for row in rows}
+
+
+def test_observed_pairs_bring_a_bounded_number_of_further_neighbours():
+    rows = [
+        (user, time, item, True) for user in range(99) for time, item in enumerate([0, user + 1])
+    ]
+    rows += [(100, 0, 0, True), (100, 1, 77, True), (101, 0, 100, True)]
+    log = log_of(rows, 101)
+    logged = Counts.of(LogTallies(log_of(rows[-1:], 101), LIVES), NO_WORDS)
+    fresh = np.arange(len(log) - 1)
+    live = logged.observing(log, fresh, log.time[fresh])
+    _, other, value = live.neighbours(np.array([0]), END).entries()
+    assert dict(zip(other, value[0], strict=True)) == dict.fromkeys(range(1, 4 * REACH), 1) | {
+        77: 2
+    }
+
+
+def test_trends_that_are_kept_are_those_of_the_time_asked(rows):
+    def fresh():
+        return Counts.of(LogTallies(log_of(rows), 2.0 ** np.arange(7)), NO_WORDS)
+
+    counts, items, yes = fresh(), np.arange(ITEMS)[None], np.ones(1, bool)
+
+    def values(counts, time, items):
+        zero, at = np.zeros(1, np.int64), np.array([time])
+        request = Request(zero, zero, zero, zero, yes, yes, ~yes, at, at, at, counts)
+        return TrendTerm(request).values(items)
+
+    for time in (50, 50, 20):
+        for some in np.split(items, 4, axis=1):
+            assert (values(counts, time, some) == values(fresh(), time, some)).all()
+        assert counts.memo["trend"].values is not None
