@@ -32,18 +32,13 @@ BRIEF = {"epochs": 1, "device": "cpu"}
 
 
 def ours(model: Recommender | Exported, users: list[str], repeats: int) -> Result:
-    """Times calls of the public interface, from ids to tables: first, and then once more."""
-
-    def everyone(_: int) -> None:
-        model.trained.scorer.clear()  # An export would have kept what it read of a thousand users.
-        model.recommend()
-
-    model.warm_up()
-    return {
-        "one_user_ms": median_ms(model.recommend, users),
-        "one_user_again_ms": median_ms(model.recommend, users),
-        "all_users_ms": median_ms(everyone, range(repeats)),
-    }
+    """Times calls of the public interface, from ids to tables."""
+    result = {"all_users_ms": median_ms(lambda _: model.recommend(), range(repeats))}
+    result["one_user_ms"] = median_ms(model.warm_up().recommend, users)
+    items = model.trained.corpus.items.ids()
+    drawn = np.random.default_rng(0).choice(items, len(users))
+    model.observe({user: [item] for user, item in zip(users, drawn, strict=True)})
+    return result | {"after_event_ms": median_ms(model.recommend, users)}
 
 
 def exported(model: Recommender) -> Exported:
@@ -61,10 +56,11 @@ def compare(name: str, root: Path, python: Path, count: int, repeats: int) -> Re
     sizes = {key: getattr(hsrec.model.config, key) for key in SIZES}
     job = {"users": users.tolist(), "sizes": {SIZES[key]: size for key, size in sizes.items()}}
     tables = {"events": event_table(data)}
+    export = exported(hsrec)
     return {
         "settings": asdict(hsrec.model.config),
         "hsrec": ours(hsrec, ids, repeats),
-        "exported": ours(exported(hsrec), ids, repeats),
+        "exported": ours(export, ids, repeats),
         "sasrec": ours(Recommender("sasrec", **BRIEF, **sizes).fit(data), ids, repeats),
         "rectools": ask(python, "rectools_serving", tables, repeats=repeats, **job),
     }

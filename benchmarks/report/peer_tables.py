@@ -132,7 +132,7 @@ def serving() -> list[Row]:
     calls = {
         "One user": ("one_user_ms", "one_user_from_all_events_ms"),
         "One user, prepared": ("one_user_ms", "one_user_ms"),
-        "The same user again": ("one_user_again_ms", "one_user_from_all_events_ms"),
+        "One user, after a new event": ("after_event_ms", "one_user_from_all_events_ms"),
         "All users": ("all_users_ms", "all_users_ms"),
     }
     sides = {"sasrec": "`sasrec`", "hsrec": "`hsrec`", "exported": "`hsrec`, exported"}

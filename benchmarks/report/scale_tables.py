@@ -10,6 +10,7 @@ STAGES = {
     "saved": "Validation, gates, refit, saving",
 }
 PROCESSES = {"alone": "One process", "first": "First of two", "second": "Second of two"}
+PROCESSES |= {f"sharded {name}": f"{PROCESSES[name]}, `--sharded`" for name in ("first", "second")}
 
 
 def large() -> list[Row]:
@@ -33,8 +34,11 @@ def large() -> list[Row]:
 
 def workers_memory() -> list[Row]:
     """What each process holds and sends."""
-    (result,) = read("workers/memory")
-    small, large = result["runs"]
+    (result,), (sharded,) = read("workers/memory"), read("workers/sharded-memory")
+    small, large = (
+        run | {f"sharded {name}": x for name, x in other.items()}
+        for run, other in zip(result["runs"], sharded["runs"], strict=True)
+    )
 
     def each(name: str, key: str) -> float:
         return (large[name][key] - small[name][key]) * 1e6 / (large["events"] - small["events"])
@@ -70,4 +74,17 @@ def workers_accuracy() -> list[Row]:
         | {title: cell(result[key]["test"][ranking]) for ranking, title in RANKINGS.items()}
         for result in read("workers/accuracy-*")
         for key, count in (("alone", "1"), ("two", "2"))
+    ]
+
+
+def workers_sharded() -> list[Row]:
+    """Beauty's job, trained by one process and by two that each read a half."""
+    names = {
+        "One process": "jobs/amazon-beauty-default",
+        "Two, `--sharded`": "workers/sharded-accuracy",
+    }
+    return [
+        {"Trained by": title, "NDCG@10": f"{figure(result['ndcg@10'])} ± {figure(result['se'])}"}
+        for title, name in names.items()
+        for result in read(name)
     ]

@@ -20,15 +20,17 @@ def epochs() -> list[Row]:
 
 
 def release() -> list[Row]:
-    """An epoch beside the first release's, and on two threads."""
+    """An epoch beside the first release's, and on two cores."""
     return [
         {
             "Data": NAMES[result["data"]],
             "Seconds": f"{result['one']:.2f}",
             "First release": f"{result['release']:.2f}",
             "Times as fast": f"{result['release'] / result['one']:.2f}",
-            "Two threads": f"{result['two']:.2f}",
-            "Times as fast as one": f"{result['one'] / result['two']:.2f}",
+        }
+        | {
+            title: f"{result[side]:.2f} ({result['one'] / result[side]:.2f} times one)"
+            for title, side in (("Two threads", "two"), ("`devices=2`", "processes"))
         }
         for result in read("release/*")
     ]

@@ -1,8 +1,8 @@
-"""An epoch of the default model, beside the first release's, and on two threads.
+"""An epoch of the default model, beside the first release's, and on two threads and two processes.
 
     python -m benchmarks.speed.release --data DIR [--name beauty ml-100k]
 
-The three take turns at `hsrec evaluate`, a few epochs each. Times are medians of the turns, and
+The four take turns at `hsrec evaluate`, a few epochs each. Times are medians of the turns, and
 leave out validation. The machine must be quiet.
 """
 
@@ -29,6 +29,7 @@ def measure(name: str, root: Path, folder: Path) -> Result:
         "release": (released(folder / "code"), 1, []),
         "one": (ROOT, 1, without_gates),
         "two": (ROOT, 2, without_gates),
+        "processes": (ROOT, 1, [*without_gates, "--set=devices=2"]),
     }
 
     def epoch(code: Path, threads: int, settings: list[str]) -> float:
