@@ -1,6 +1,6 @@
 """The time of every command and public call, on generated data of unusual shapes.
 
-    python -m benchmarks.speed.wide [--events 10000 100000]
+    python -m benchmarks.speed.wide [--events 5000 50000]
 
 One thread. Each call is timed once, with default `hsrec` trained for one epoch.
 """
@@ -52,7 +52,8 @@ Timed = Callable[..., Any]
 def generate(shape: str, count: int) -> tuple[pd.DataFrame, ...]:
     """Events, facts and items."""
     length = SHAPES[shape]
-    events, facts, items = synthetic(count // length, max(count // 20, 4 * length), length)
+    events, facts, items = synthetic(count // length, max(count // 20, 4 * length), max(length, 3))
+    events = events.groupby("user").head(2) if shape == "sessions" else events
     if shape == "baskets":
         basket = events.groupby("user").cumcount() * 2 // length
         events["time"] = events.groupby(["user", basket])["time"].transform("min")
@@ -140,7 +141,7 @@ def measure(shape: str, count: int) -> dict[str, Any]:
 def main() -> None:
     """Measures and records each piece that has no result."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--events", type=int, nargs="+", default=[5_000, 50_000])
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     for piece in WARM_UP:

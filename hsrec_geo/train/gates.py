@@ -83,9 +83,9 @@ def _examples(
         shortlist, learned = rng.integers(size, size=(len(rows), 0)), None
         if unlearned:
             shortlist, learned = _learned(ranker, model, query)
-        items = np.hstack(
-            [rng.integers(size, size=(len(rows), RANDOM)), reading.candidates(shortlist)]
-        )
+        repeats = not (ranker.filter_seen and reading.request.target.all())
+        items = rng.integers(size, size=(len(rows), RANDOM))
+        items = np.hstack([items, reading.candidates(shortlist, repeats)])
         items = np.pad(items, ((0, 0), (0, max(0, WIDTH - items.shape[1]))), constant_values=-1)
         index = torch.from_numpy(items.clip(0)).to(rows.device)
         allowed = ranker.exclude_seen(torch.zeros_like(index).float(), index, query).isfinite()
@@ -103,7 +103,9 @@ def _examples(
         stands_for = others.clip(1) / (usable & ~hit).sum(1, keepdims=True).clip(1)
         offset = np.where(usable, np.log(stands_for) * ~hit, -1e4)
 
-        index = torch.from_numpy(items.clip(0)).to(rows.device)
+        # What is not usable repeats an item that is, and so gives no term more to do.
+        items = np.where(usable, items, np.where(usable, items, 0).max(1, keepdims=True))
+        index = torch.from_numpy(items).to(rows.device)
         scores = None if learned is None else learned(index).nan_to_num(neginf=0)
         values, context = model.gated.inputs(reading, index, scores, model.popularity)
         chosen = torch.from_numpy(hit / np.sqrt(wanted[number].clip(1))).float()

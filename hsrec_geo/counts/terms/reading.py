@@ -44,9 +44,9 @@ class Reading:
         """The candidates ``[R, K]`` of each term, which without `repeats` need be no own item."""
         return [term.candidates() for term in self.terms.values() if repeats or not term.offers_own]
 
-    def candidates(self, shortlist: np.ndarray) -> np.ndarray:
+    def candidates(self, shortlist: np.ndarray, repeats: bool = True) -> np.ndarray:
         """``[R, N]``, the `shortlist` and what the terms offer, each once, padded with -1."""
-        return distinct_items([shortlist, *self.offers()])
+        return distinct_items([shortlist, *self.offers(repeats)])
 
     def inputs(
         self, items: np.ndarray, learned: np.ndarray | None, events: np.ndarray

@@ -227,8 +227,12 @@ class HSRec(GraphSASRec):
         if state.reading is None or self.num_items <= WHOLE_CATALOGUE:
             return draft
         shortlist = draft.topk(min(max(SHORTLIST, k), self.num_items), sorted=False).indices
-        items = torch.from_numpy(state.reading.candidates(shortlist.cpu().numpy())).to(draft.device)
-        items = torch.where(items < 0, items[:, -1:], items)
+        own = state.reading.request
+        repeats = bool(draft[own.row, own.item].isfinite().any())
+        found = state.reading.candidates(shortlist.cpu().numpy(), repeats)
+        items = torch.from_numpy(found).to(draft.device)
+        usable = (items >= 0) & draft.gather(1, items.clamp(min=0)).isfinite()
+        items = torch.where(usable, items, draft.argmax(1, keepdim=True))
         learned, gated = draft.gather(1, items), required(self.gated)
         inputs = gated.inputs(state.reading, items, learned.nan_to_num(neginf=0), self.popularity)
         scores, barred = gated(*inputs), learned.isinf()
