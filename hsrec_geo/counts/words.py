@@ -53,7 +53,7 @@ class Words:
         if self.known == self.num_items:
             return old
         new = found.best(found.value[0] * (found.item >= self.known), SIZE)
-        return Grid.beside(old.widened(SIZE), new)
+        return Grid.beside(old.widened(self.neighbours.item.shape[1] // 2), new)
 
     @cached_property
     def _index(self) -> tuple[tuple[np.ndarray, ...], tuple[np.ndarray, ...], pa.Array]:
