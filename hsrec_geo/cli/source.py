@@ -36,7 +36,7 @@ def shards(arguments: Namespace) -> Corpus:
     _refuse(arguments, [*HELD_OUT, *LOADING, "min_count", "require_facts"], "read in shards")
     files = [file for part in arguments.data for file in table_files(user_path(part))]
     read = partial(Dataset.from_files, **_given(arguments, TABLES | READING))
-    return read_shards(list(dict.fromkeys(files)), read)
+    return read_shards(list(dict.fromkeys(files)), read, arguments.guest_ids is None)
 
 
 def additions(arguments: Namespace) -> dict[str, Any]:

@@ -22,12 +22,10 @@ def table(columns: dict[str, np.ndarray]) -> pd.DataFrame:
 
 
 def _block(cells: np.ndarray) -> Any:
+    if cells.dtype != object:
+        return cells[None]
     text: Any = pd.arrays.ArrowStringArray
-    return (
-        text(pa.array(cells, pa.large_string()), dtype=_TEXT)
-        if cells.dtype == object
-        else cells[None]
-    )
+    return text(pa.array(cells, pa.large_string()), dtype=_TEXT)
 
 
 @cache

@@ -36,12 +36,16 @@ class FirstShard(Corpus):
     """The whole catalogue and its facts, with the events of the first process's users alone."""
 
 
-def read_shards(files: list[Path], read: Callable[[list[Path]], Corpus]) -> FirstShard:
+def read_shards(
+    files: list[Path], read: Callable[[list[Path]], Corpus], find_guests: bool
+) -> FirstShard:
     """Deals the files of a log out among `torchrun`'s processes, which read them as the first does.
 
     Args:
         files: The parts of the log. No user may be in two of them.
         read: Reads some of them, together with all other tables.
+        find_guests: Whether each process looks for guests' ids itself. Like any id, they are in
+            only one file.
 
     Raises:
         InputError: If there are too few processes or files, or two processes find the same user.
@@ -54,6 +58,7 @@ def read_shards(files: list[Path], read: Callable[[list[Path]], Corpus]) -> Firs
     data = read(dealt[0])
     # Unsettled, the first's choices of columns and formats are orders, and no preferences.
     schema = replace(data.schema, settled=False)
+    schema = replace(schema, guest_ids=None) if find_guests else schema
     blank = Corpus(schema=schema, event_types=data.event_types, timed=data.timed)
     others: list[Contents] = ask_others(keep, "read", with_items(blank, data.items.array), dealt)
     _check_apart(data, others)
@@ -114,7 +119,8 @@ class _Sharded(Holdings):
 
     def check(self, model: Model) -> None:
         by_user = model.needs_ids or getattr(model.config, "user_embedding", False)
-        if by_user or isinstance(model, Baseline) or getattr(model.config, "min_entropy", 0):
+        by_event = model.needs_events or getattr(model.config, "min_entropy", 0)
+        if by_user or by_event or isinstance(model, Baseline):
             raise InputError(
                 "this model needs all users in one process, so its log cannot be sharded:"
                 " use one such as hsrec or sasrec"
@@ -140,10 +146,8 @@ class _Sharded(Holdings):
 
 def _merged(counts: Counts, config: Config) -> Counts:
     assert isinstance(counts.logged, LogTallies)
-    ends = ask_others(keep, "count", config.counting)
-    return replace(
-        counts, logged=MergedTallies(counts.logged, partial(ask_others, keep, "counted"), ends)
-    )
+    ends, ask = ask_others(keep, "count", config.counting), partial(ask_others, keep, "counted")
+    return replace(counts, logged=MergedTallies(counts.logged, ask, ends))
 
 
 def _check_apart(data: Corpus, others: list[Contents]) -> None:

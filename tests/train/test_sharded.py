@@ -28,12 +28,13 @@ SETTINGS = "--set epochs=2 --set dim=8 --set device=cpu"
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
-    """Its folder, statuses and messages. Only the second process meets the item f7, and views."""
+    """Its folder, statuses and messages. Only the second process meets f7, views and guests."""
     folder = tmp_path_factory.mktemp("sharded")
     events, facts, _ = synthetic(90, 120, 12)
     part = events["user"].astype(int) % 3
     events = events[(part == 1) | (events["item"] != "f7")]
     events["type"] = np.where((part[events.index] == 1) & (events.index % 4 == 0), "look", "buy")
+    events["user"] = events["user"].replace("1", "guest")
     for name, by in {"users": part, "days": events["time"] > events["time"].median()}.items():
         (folder / name).mkdir()
         for number, own in events.groupby(by):
