@@ -119,7 +119,7 @@ class _Sharded(Holdings):
 
     def check(self, model: Model) -> None:
         by_user = model.needs_ids or getattr(model.config, "user_embedding", False)
-        by_event = model.needs_events or getattr(model.config, "min_entropy", 0)
+        by_event = model.needs_events or bool(getattr(model.config, "min_entropy", 0))
         if by_user or by_event or isinstance(model, Baseline):
             raise InputError(
                 "this model needs all users in one process, so its log cannot be sharded:"
