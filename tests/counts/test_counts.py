@@ -145,8 +145,13 @@ def test_the_half_life_follows_how_fast_items_age(lifetime, expected):
     assert best_half_life(item, time, np.array([10_000.0, 10.0])) == expected
 
 
-def test_path_terms_sum_their_paths_under_each_weight(rows):
-    counts, histories = counts_of(rows), [[3, 1, 1, 4], [], [2, 5]]
+@pytest.mark.parametrize(("catalogue", "table"), [(ITEMS, 10**6), (5_000, 10**6), (5_000, 0)])
+@pytest.mark.parametrize("grid", [1, 10**6])
+def test_path_terms_sum_their_paths_under_each_weight(rows, monkeypatch, catalogue, table, grid):
+    monkeypatch.setattr("hsrec_geo.counts.terms.paths._GRID", grid)
+    monkeypatch.setattr("hsrec_geo.counts.entries.LARGEST_TABLE", table)
+    counts = Counts.of(LogTallies(log_of(rows, catalogue), LIVES), NO_WORDS)
+    histories = [[3, 1, 1, 4], [], [2, 5]]
     row = np.repeat(np.arange(3), [4, 0, 2])
     step, end, yes = np.array([0, 1, 2, 2, 3, 4]), np.full(3, END), np.ones(6, bool)
     cart, item = np.array([False, False, True]), np.array([3, 1, 1, 4, 2, 5])
