@@ -46,7 +46,8 @@ class TrainingConfig(Settings):
         batch_events: Events predicted in a step. Auto: a 40th of all, between 256 and 2,560.
         epochs: An upper bound.
         patience: Training stops after this many epochs without a better validation NDCG@10.
-            Auto: 3 before a refit. Otherwise 4, or 8 where under 4,000 users validate.
+            Auto: 3 before a refit. Otherwise 4, or 8 where the sparsity is 0 or under 4,000 users
+            validate.
         average: The weights that are kept are a moving average over about this share of the steps
             so far. 0 keeps the last ones.
         shuffle_ties: Whether the events of one step change order each epoch. Auto: yes, unless
@@ -121,9 +122,11 @@ class Config(TrainingConfig):
             validation_users: How many users' validation events say when to stop.
             by_clock: Whether those all come after the training events.
         """
+        # On dense data the figure creeps up for many epochs, by less than its noise in four.
+        steady = validation_users >= 4000 and data.sparsity > 0
         rules = self.rules(data) | {
             "shuffle_ties": whole_steps or data.tie_agreement < 0.6,
-            "patience": 3 if by_clock or self.refit else 4 if validation_users >= 4000 else 8,
+            "patience": 3 if by_clock or self.refit else 4 if steady else 8,
             "clock": by_clock,
             "refit": by_clock,
             "baskets": whole_steps,

@@ -93,3 +93,11 @@ def test_a_figure_from_few_users_gets_more_patience():
         configure("hsrec").fitted(DATA, validation_users=users).patience for users in (2000, 4096)
     ]
     assert waits[0] > waits[1]
+
+
+def test_dense_data_gets_more_patience():
+    sparse, dense = (
+        configure("hsrec").fitted(replace(DATA, events=events), validation_users=4096).patience
+        for events in (20_000, 200_000)
+    )
+    assert dense > sparse
