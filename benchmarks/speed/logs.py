@@ -26,6 +26,8 @@ class Enough(BaseException):
 @contextmanager
 def generated_log(events: int, items: int, kept_in: Path | None = None) -> Iterator[Path]:
     """The folder of a log. It is temporary, or else lies in `kept_in` and is written only once."""
+    if kept_in:
+        kept_in.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=kept_in) as name:
         folder = (kept_in or Path(name)) / f"{events}-{items}"
         if not folder.exists():

@@ -55,8 +55,9 @@ def generate(shape: str, count: int) -> tuple[pd.DataFrame, ...]:
     events, facts, items = synthetic(count // length, max(count // 20, 4 * length), max(length, 3))
     events = events.groupby("user").head(2) if shape == "sessions" else events
     if shape == "baskets":
-        basket = events.groupby("user").cumcount() * 2 // length
-        events["time"] = events.groupby(["user", basket])["time"].transform("min")
+        own = events.groupby("user")
+        basket = own.cumcount() * 2 // own["item"].transform("size")
+        events["time"] = events["time"].min() + 86_400 * (basket * own.ngroups + own.ngroup())
     if shape == "hub":
         items["title"] = "Ours: " + items["title"]
         extra = pd.DataFrame({"head": items["item"], "relation": "shop", "tail": "shop:ours"})

@@ -29,7 +29,9 @@ from benchmarks.speed.memory import peak_mb, resident_mb
 from hsrec_geo import Recommender, cli
 from hsrec_geo.train.trainer import Trainer
 
-EVENTS, ITEMS, STEPS = (8_000_000, 32_000_000), 1_000_000, 20
+EVENTS, ITEMS, STEPS = (16_000_000, 32_000_000), 1_000_000, 20
+"""Half of either log is some whole blocks, so that each process treats both alike."""
+
 PROBE = "from benchmarks.speed.workers import probe; probe()"
 
 
