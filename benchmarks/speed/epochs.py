@@ -22,7 +22,7 @@ from torch.nn.modules.module import register_module_forward_hook, register_modul
 from benchmarks.accuracy.plan import ENCODERS, VARIANTS, Variant
 from benchmarks.data_sets import DATA_SETS, load
 from benchmarks.records import record
-from benchmarks.training import fit
+from benchmarks.training import fit_weights
 from hsrec_geo.models import configure
 from hsrec_geo.sampler import PathSampler
 from hsrec_geo.transforms import Split
@@ -34,7 +34,8 @@ TIMED["sasrec-softmax"] = Variant("sasrec", {"loss": "softmax"})
 def time_epoch(variant: Variant, split: Split) -> dict[str, Any]:
     """One epoch of a new model, without validation."""
     config = configure(variant.model, **variant.settings | {"epochs": 1, "device": "cpu"})
-    model, outcome = fit(variant.model, config, replace(split, valid=torch.zeros_like(split.valid)))
+    blind = replace(split, valid=torch.zeros_like(split.valid))
+    model, outcome = fit_weights(variant.model, config, blind)
     return {"settings": asdict(model.config), "epoch_seconds": outcome.epochs[0].train_seconds}
 
 
