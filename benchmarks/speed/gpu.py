@@ -14,7 +14,7 @@ import torch
 from torch.utils.benchmark import Timer
 
 from benchmarks.records import record
-from benchmarks.training import fit
+from benchmarks.training import fit_weights
 from hsrec_geo import Dataset
 from hsrec_geo.datasets import synthetic
 from hsrec_geo.loader import Histories
@@ -28,8 +28,9 @@ RUNS: list[tuple[str, dict[str, Any]]] = [
     ("hsrec", {"compile": True}),
     ("hsrec", {"compile": True, "batch_events": 10_240}),
     ("hsrec", {}),
-    ("hsrec", {"cuda_graphs": False, "epochs": 2}),
+    ("hsrec", {"cuda_graphs": False, "epochs": 1}),
     ("hsrec", {"batch_events": 10_240}),
+    ("hsrec", {"sparse_rows": 1000}),
     ("sasrec", {}),
 ]
 
@@ -37,7 +38,8 @@ RUNS: list[tuple[str, dict[str, Any]]] = [
 def time_epochs(split: Split, name: str, changes: dict[str, Any]) -> dict[str, Any]:
     """Seconds an epoch, and the most device memory that training took."""
     torch.cuda.reset_peak_memory_stats()
-    _, outcome = fit(name, configure(name, **{"device": DEVICE, "epochs": 5} | changes), split)
+    config = configure(name, **{"device": DEVICE, "epochs": 5} | changes)
+    _, outcome = fit_weights(name, config, split)
     epochs = outcome.epochs[2:] or outcome.epochs[-1:]
     return {
         "model": name,

@@ -29,9 +29,11 @@ def lookup(table: Tensor, index: Tensor) -> Tensor:
     """`table[index]`, with a backward pass that is several times faster on the CPU."""
     if torch.jit.is_tracing():  # One operation, where the last line has three.
         return table[index]
-    if has_sparse_gradient(table) and table.dim() == 2:
+    # CUDA waits for the host when a sum of sparse gradients has more entries than their table.
+    sparse = has_sparse_gradient(table) and (table.is_cpu or 16 * index.numel() < table.numel())
+    if sparse and table.dim() == 2:
         return F.embedding(index, table, sparse=True)
-    if has_sparse_gradient(table):
+    if sparse:
         return table.gather(0, index.flatten(), sparse_grad=True).view_as(index)
     return table.index_select(0, index.flatten()).view(*index.shape, *table.shape[1:])
 

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
+from torch import Tensor
+
+from hsrec_geo.nn.shapes import locate, shapes_are_fixed
 
 
 class RowRMSprop(torch.optim.Optimizer):
@@ -24,6 +27,10 @@ class RowRMSprop(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
+            if not group["params"]:
+                continue
+            # A recorded step can count only on the device.
+            group["steps"] = torch.as_tensor(group["steps"], device=group["params"][0].device)
             group["steps"] += 1
             for weight in group["params"]:
                 if weight.grad is not None:
@@ -36,21 +43,32 @@ class RowRMSprop(torch.optim.Optimizer):
             for weight in group["params"]:
                 weight.mul_((1 - group["lr"] * group["weight_decay"]) ** steps)
 
-    def _update(self, weight: torch.Tensor, rate: float, beta: float, step: int) -> None:
+    def _update(self, weight: Tensor, rate: float, beta: float, step: Tensor) -> None:
         state = self.state[weight]
         if not state:
             state["square"] = torch.zeros_like(weight)
             state["touched"] = weight.new_zeros(len(weight), *[1] * (weight.dim() - 1))
         assert weight.grad is not None
-        gradient = weight.grad.to_sparse(1).coalesce()
-        row, slope = gradient.indices()[0], gradient.values()
+        row, slope = _rows(weight.grad)
         # Float32 counts to 2**24 exactly, and torch gives every state the type of its parameter.
-        now = step % 2**24
+        now = (step % 2**24).to(weight.dtype)
         kept = beta ** ((now - state["touched"][row]) % 2**24)
         square = (
             state["square"].index_select(0, row).mul_(kept).addcmul_(slope, slope, value=1 - beta)
         )
         state["square"].index_copy_(0, row, square)
-        state["touched"].index_fill_(0, row, now)
-        scale = square.div_(1 - beta**step).sqrt_().add_(1e-8)
-        weight.index_add_(0, row, slope.div(scale).mul_(-rate))
+        state["touched"][row] = now
+        scale = square.div_(1 - beta ** step.double()).sqrt_().add_(1e-8)
+        weight.index_copy_(0, row, weight.index_select(0, row).addcdiv_(slope, scale, value=-rate))
+
+
+def _rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """The rows that have a gradient, and the whole of each. With fixed shapes, rows may repeat."""
+    if not gradient.is_sparse:
+        return torch.arange(len(gradient), device=gradient.device), gradient
+    if not shapes_are_fixed():
+        gradient = gradient.coalesce()
+        return gradient.indices()[0], gradient.values()
+    row, parts = gradient._indices()[0], gradient._values()
+    place = locate(row, row, len(gradient))
+    return row, torch.zeros_like(parts).index_add_(0, place, parts).index_select(0, place)

@@ -74,13 +74,13 @@ class Trainer:
         asked = self.loader.blocks if config.loss in ("bce", "bpr") and config.filter_seen else []
         negatives = NegativeSampler(asked, model.num_items, shard.item_events.to(device))
         self.objective = Objective(model, negatives)
-        self.fixed = on_gpu and alone and model.replayable and not self.large
-        if self.fixed and config.compile:
+        self.fixed = on_gpu and alone and model.replayable
+        if self.fixed and config.compile and not self.large:
             self.objective.compile(dynamic=True)
         self.rows = self.optimizers[-1] if isinstance(self.optimizers[-1], RowRMSprop) else None
         replay = self.fixed and config.cuda_graphs
         self.replay: CudaGraphStep[Lesson] | None = (
-            CudaGraphStep(self.learn, fabric.device) if replay else None
+            CudaGraphStep(self.learn, device) if replay else None
         )
         self.parts = 1 if on_gpu else self._count_parts(shard.predicted)
         self.total = torch.zeros((), device=fabric.device)

@@ -10,8 +10,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from hsrec_geo.loader import Histories, NegativeSampler, WindowLoader
 from hsrec_geo.models import MODELS, Baseline, Popular
 from hsrec_geo.nn import fixed_shapes
+from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.train import Objective
 from hsrec_geo.train.cuda_graph import CudaGraphStep
+from hsrec_geo.train.optimizer import make_optimizers
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 CASES = [(name, {}) for name in MODELS if not issubclass(MODELS[name][0], Popular | Baseline)] + [
@@ -32,7 +34,7 @@ class Reads(TorchDispatchMode):
         reads = bool(tags & set(operator.tags)) and "output_size" not in (kwargs or {})
         if operator in (torch.ops.aten.index.Tensor, torch.ops.aten.index_put_.default):
             reads = any(index is not None and index.dtype == torch.bool for index in args[1])
-        if reads:
+        if reads or operator is torch.ops.aten._coalesce.default:
             self.found.add(str(operator))
         return operator(*args, **(kwargs or {}))
 
@@ -59,6 +61,20 @@ def test_with_fixed_shapes_a_step_reads_no_value(prepare):
         step = prepare("cpu")
         with Reads() as reads:
             step()
+    assert not reads.found
+
+
+def test_with_fixed_shapes_sparse_updates_read_no_value(typed_shop, random_model):
+    model = random_model("hsrec", typed_shop, dim=2, num_links=2).train()
+    histories = Histories.from_graph(typed_shop.graph, True)
+    objective = Objective(model, NegativeSampler(histories, 40))
+    tables = [model.nodes.weight, model.bias, model.terms["facts"].paths.gain]
+    with fixed_shapes(), sparse_gradients(tables):
+        objective(WindowLoader(histories, 12, 100, True).epoch()[0]).backward()
+        _, rows = make_optimizers(model, 1)
+        with Reads() as reads:
+            rows.step()
+    assert all(table.grad.is_sparse for table in tables)
     assert not reads.found
 
 
@@ -114,3 +130,17 @@ def test_the_default_models_loss_compiles_as_one_graph(typed_shop, random_model)
         lesson = WindowLoader(histories, 12, 100, True).epoch()[0]
     compiled = torch.compile(objective, backend="eager", fullgraph=True)
     assert_close(compiled(lesson), objective(lesson))
+
+
+@needs_cuda
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [*CASES, ("hsrec", {"sparse_rows": 29}), ("hsrec", {"sparse_rows": 29, "dim": 256})],
+)
+def test_replayed_steps_learn_what_ordinary_ones_do(train, typed_shop, name, settings):
+    split, run = typed_shop.split("last-step"), {"device": "cuda", "epochs": 6, "patience": 9}
+    ordinary, replayed = (
+        [epoch.loss for epoch in train(name, split, cuda_graphs=on, **run, **settings)[1].epochs]
+        for on in (False, True)
+    )
+    assert replayed == pytest.approx(ordinary, rel=2e-3)

@@ -8,6 +8,7 @@ from hsrec_geo.evaluation import Cases, evaluate
 from hsrec_geo.loader import Histories, Statistics
 from hsrec_geo.loader.shards import deal
 from hsrec_geo.models import Domain, build
+from hsrec_geo.nn import fixed_shapes
 from hsrec_geo.nn.table import sparse_gradients
 from hsrec_geo.ranking import Ranker
 from hsrec_geo.store import load_checkpoint, save_checkpoint
@@ -15,8 +16,9 @@ from hsrec_geo.train.sparse import RowRMSprop
 from hsrec_geo.train.trainer import Trainer
 
 
+@pytest.mark.parametrize("fixed", [False, True])
 @pytest.mark.parametrize("shape", [(12,), (12, 3)])
-def test_it_moves_as_dense_adam_without_momentum(shape):
+def test_it_moves_as_dense_adam_without_momentum(shape, fixed):
     weight = torch.nn.Parameter(torch.randn(shape))
     twin = torch.nn.Parameter(weight.detach().clone())
     optimizers = (
@@ -29,8 +31,9 @@ def test_it_moves_as_dense_adam_without_momentum(shape):
             rows, torch.randn(4, *shape[1:]), shape, check_invariants=True
         )
         twin.grad = weight.grad.to_dense()
-        for optimizer in optimizers:
-            optimizer.step()
+        with fixed_shapes(fixed):
+            for optimizer in optimizers:
+                optimizer.step()
     assert_close(weight, twin)
 
 
