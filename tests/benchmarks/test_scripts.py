@@ -159,7 +159,7 @@ def run_hsrec(command):
 
 def run_workers(arguments, workers):
     """Each worker is stood in for by one whole run, in which every table counts as large."""
-    sys.argv = [*arguments[1:], "--set=sparse_rows=9"]
+    sys.argv = [*(x for x in arguments[1:] if x != "--sharded"), "--set=sparse_rows=9"]
     with redirect_stdout(io.StringIO()) as output:
         if arguments[0] == "-c":
             exec(arguments[1])
