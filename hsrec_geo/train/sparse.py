@@ -64,11 +64,11 @@ class RowRMSprop(torch.optim.Optimizer):
 
 def _rows(gradient: Tensor) -> tuple[Tensor, Tensor]:
     """The rows that have a gradient, and the whole of each. With fixed shapes, rows may repeat."""
+    if not shapes_are_fixed():
+        gradient = gradient.to_sparse(1).coalesce()
+        return gradient.indices()[0], gradient.values()
     if not gradient.is_sparse:
         return torch.arange(len(gradient), device=gradient.device), gradient
-    if not shapes_are_fixed():
-        gradient = gradient.coalesce()
-        return gradient.indices()[0], gradient.values()
     row, parts = gradient._indices()[0], gradient._values()
     place = locate(row, row, len(gradient))
     return row, torch.zeros_like(parts).index_add_(0, place, parts).index_select(0, place)

@@ -16,9 +16,10 @@ from hsrec_geo.train.sparse import RowRMSprop
 from hsrec_geo.train.trainer import Trainer
 
 
+@pytest.mark.parametrize("dense", [False, True])
 @pytest.mark.parametrize("fixed", [False, True])
 @pytest.mark.parametrize("shape", [(12,), (12, 3)])
-def test_it_moves_as_dense_adam_without_momentum(shape, fixed):
+def test_it_moves_as_dense_adam_without_momentum(shape, fixed, dense):
     weight = torch.nn.Parameter(torch.randn(shape))
     twin = torch.nn.Parameter(weight.detach().clone())
     optimizers = (
@@ -31,6 +32,8 @@ def test_it_moves_as_dense_adam_without_momentum(shape, fixed):
             rows, torch.randn(4, *shape[1:]), shape, check_invariants=True
         )
         twin.grad = weight.grad.to_dense()
+        if dense:
+            weight.grad = twin.grad.clone()
         with fixed_shapes(fixed):
             for optimizer in optimizers:
                 optimizer.step()
