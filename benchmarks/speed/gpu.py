@@ -28,7 +28,7 @@ RUNS: list[tuple[str, dict[str, Any]]] = [
     ("hsrec", {"compile": True}),
     ("hsrec", {"compile": True, "batch_events": 10_240}),
     ("hsrec", {}),
-    ("hsrec", {"cuda_graphs": False, "epochs": 1}),
+    ("hsrec", {"cuda_graphs": False, "epochs": 2}),
     ("hsrec", {"batch_events": 10_240}),
     ("hsrec", {"sparse_rows": 1000}),
     ("sasrec", {}),
